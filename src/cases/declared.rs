@@ -1,0 +1,67 @@
+//! The cases of `health.toml`.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Case, launch};
+use crate::config::health::{self, DeclaredCase};
+use crate::config::profile;
+use crate::model::{Origin, Tier};
+use crate::output::schema;
+use crate::parse::manifest::Ecosystem;
+use crate::parse::{command, text};
+use crate::skill::{Declarations, Skill};
+
+pub fn cases(skill: &Skill) -> Vec<Case> {
+    skill.health.cases.iter().map(|declared| case(skill, declared)).collect()
+}
+
+fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
+    let (health, tier) = (&skill.health, declared.tier.unwrap_or(Tier::Core));
+    let run = skill.scripts_run_by(&declared.run);
+    let scripts: Vec<_> = run.iter().filter_map(|(_, index)| Some(&skill.scripts[(*index)?])).collect();
+    let mut needs = launch::needs(skill, &scripts);
+    let ecosystem = scripts.iter().find_map(|script| script.ecosystem()).unwrap_or(Ecosystem::Python);
+    for package in Declarations::optional(skill, ecosystem).into_iter().filter(|_| tier == Tier::Core) {
+        needs.dispensable.push(package.clone());
+        needs.packages.push(package);
+    }
+    let base = Case::new(skill, Origin::Declared, scripts.first().copied(), declared.run.clone(), Arc::new(needs));
+    let read_schema = |path: &String| skill.read_json(path).and_then(|document| schema::compile(&document).map(|_| document));
+    let output_schema = declared.expect.json_schema.as_ref().map(read_schema).transpose();
+    let input_schema = health.input_schema.as_ref().and_then(|path| read_schema(path).ok());
+    let breaks = |(schema, stdin): (_, &String)| match serde_json::from_str(stdin) {
+        Ok(document) => schema::check(&schema, &document).err(),
+        Err(error) => Some(format!("it is not JSON: {error}")),
+    };
+    let place = skill.health_source.find(&format!("\"{}\"", declared.id));
+    Case {
+        id: declared.id.clone(),
+        tier,
+        script: base.script.clone().or_else(|| run.first().map(|(resolved, _)| resolved.rest.clone())),
+        source: place.map(|offset| (health::FILE.into(), text::line_at(&skill.health_source, offset))),
+        stdin: declared.stdin.clone().unwrap_or_default().into_bytes(),
+        is_documented: declared.stdin.is_none() && is_documented(skill, &declared.run),
+        breaks_input_schema: input_schema.zip(declared.stdin.as_ref()).and_then(breaks),
+        cold_timeout: declared.cold_timeout.map_or(base.cold_timeout, Duration::from_secs_f64),
+        timeout: declared.timeout.map_or(base.timeout, Duration::from_secs_f64),
+        profile: declared.profile.as_ref().or(health.profile.as_ref()).map_or(profile::DEFAULT, String::as_str).into(),
+        env_overrides: health.env_overrides.clone().into_iter().chain(declared.env_overrides.clone()).collect(),
+        expect: declared.expect.clone(),
+        unusable: output_schema.as_ref().err().cloned(),
+        schema: output_schema.unwrap_or_default(),
+        mocks: declared.mocks.clone(),
+        ..base
+    }
+}
+
+/// Whether the documents give the very arguments that a case does.
+fn is_documented(skill: &Skill, line: &str) -> bool {
+    let commands = command::steps(line).into_iter().flat_map(|step| step.commands);
+    commands.into_iter().any(|command| {
+        let Some(launch) = command.launch() else { return false };
+        let own = || command.words[launch.script + 1..].iter().map(|word| &word.text);
+        let same_script = |call: &&crate::skill::Invocation| call.script.is_some_and(|index| command.words[launch.script].text.ends_with(crate::parse::path::file_name(&skill.scripts[index].path)));
+        skill.invocations.iter().filter(same_script).any(|call| call.arguments(skill).iter().map(|word| &word.text).eq(own()))
+    })
+}

@@ -1,0 +1,172 @@
+//! Where cases come from: `health.toml`, and what can be derived from a skill's scripts and documents.
+
+pub mod boundary;
+mod declared;
+mod documented;
+mod inputs;
+mod launch;
+mod samples;
+mod startup;
+pub mod sweep;
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::blame::Inputs;
+use crate::config::health::{Expect, Mock};
+use crate::config::profile;
+use crate::model::{CaseResult, Cause, Origin, Outcome, Scenario, Tier};
+use crate::skill::{Needs, Script, Skill};
+
+const COLD_TIMEOUT: f64 = 60.0;
+const TIMEOUT: f64 = 15.0;
+
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub id: String,
+    pub tier: Tier,
+    pub origin: Origin,
+    pub script: Option<String>,
+    /// A shell line, started in the skill's copy.
+    pub command: String,
+    /// The script's arguments, where the command is no more than a launcher and these.
+    pub arguments: Option<Vec<String>>,
+    /// Earlier steps of the same block.
+    pub setup: Vec<String>,
+    /// The file and line that give the command.
+    pub source: Option<(String, u32)>,
+    pub stdin: Vec<u8>,
+    /// Files to put into the skill's copy first.
+    pub files: Vec<(String, Vec<u8>)>,
+    pub made_up: Vec<String>,
+    pub inputs: Inputs,
+    /// Whether the command is one that the documents give in full.
+    pub is_documented: bool,
+    /// Whether reading the script showed that it does not take this command.
+    pub misfits: bool,
+    pub breaks_input_schema: Option<String>,
+    pub cold_timeout: Duration,
+    pub timeout: Duration,
+    pub profile: String,
+    pub env_overrides: BTreeMap<String, String>,
+    pub expect: Expect,
+    pub schema: Option<serde_json::Value>,
+    pub mocks: Vec<Mock>,
+    pub scenario: Option<Scenario>,
+    pub needs: Arc<Needs>,
+    /// Why it cannot be judged, where that is known before it runs.
+    pub unusable: Option<String>,
+}
+
+impl Case {
+    /// An extension case with the skill's settings.
+    fn new(skill: &Skill, origin: Origin, script: Option<&Script>, command: String, needs: Arc<Needs>) -> Self {
+        let health = &skill.health;
+        Self {
+            id: format!("{origin}:{}", script.map_or("", |script| &script.path)),
+            tier: Tier::Extension,
+            origin,
+            script: script.map(|script| script.path.clone()),
+            command,
+            arguments: None,
+            setup: Vec::new(),
+            source: None,
+            stdin: Vec::new(),
+            files: Vec::new(),
+            made_up: Vec::new(),
+            inputs: Inputs::AsWritten,
+            is_documented: false,
+            misfits: false,
+            breaks_input_schema: None,
+            cold_timeout: Duration::from_secs_f64(health.cold_timeout.unwrap_or(COLD_TIMEOUT)),
+            timeout: Duration::from_secs_f64(health.timeout.unwrap_or(TIMEOUT)),
+            profile: profile::DEFAULT.into(),
+            env_overrides: health.env_overrides.clone(),
+            expect: Expect::default(),
+            schema: None,
+            mocks: Vec::new(),
+            scenario: None,
+            needs,
+            unusable: None,
+        }
+    }
+
+    /// Its result as long as it has not run.
+    pub fn left_out(&self, reason: &str) -> CaseResult {
+        CaseResult {
+            id: self.id.clone(),
+            tier: self.tier,
+            origin: self.origin,
+            script: self.script.clone(),
+            command: self.command.clone(),
+            file: self.source.as_ref().map(|(file, _)| file.clone()),
+            line: self.source.as_ref().map(|(_, line)| *line),
+            scenario: self.scenario.clone(),
+            outcome: Outcome::Skipped,
+            blame: None,
+            cause: Some(Cause::LeftOut),
+            evidence: Some(reason.into()),
+            crash_site: None,
+            made_up: self.made_up.clone(),
+            setup: Vec::new(),
+            runs: Vec::new(),
+            control_runs: Vec::new(),
+            output: None,
+            host_folders: Vec::new(),
+            packages: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+}
+
+/// The derived cases of one script. They run in turn, since each builds on what the one before showed.
+#[derive(Debug)]
+pub struct Series {
+    pub startup: Case,
+    pub documented: Vec<Case>,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Declared cases and tests, which stand alone.
+    pub single: Vec<Case>,
+    pub series: Vec<Series>,
+}
+
+impl Plan {
+    /// The declared and startup cases: all that a scan which runs nothing lists.
+    pub fn outline(skill: &Skill) -> Self {
+        let series = skill.entry_points().map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
+        Self { single: declared::cases(skill), series: series.collect() }
+    }
+
+    pub fn full(skill: &Skill) -> Self {
+        let series = skill.entry_points().map(|script| {
+            let needs = Arc::new(launch::needs(skill, &[script]));
+            Series { documented: documented::cases(skill, script, &needs), startup: startup::case(skill, script, needs) }
+        });
+        Self { single: declared::cases(skill).into_iter().chain(tests::cases(skill)).collect(), series: series.collect() }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.single.iter().chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
+    }
+
+    /// A documented command of the case's script that ought to work.
+    pub fn example_for(&self, case: &Case) -> Option<&Case> {
+        let documented = self.series.iter().flat_map(|series| &series.documented);
+        documented.filter(|example| example.script == case.script && !example.misfits).min_by_key(|example| example.inputs)
+    }
+}
+
+/// Gives each case an id that ends with its number.
+fn numbered(cases: impl IntoIterator<Item = Case>) -> Vec<Case> {
+    cases.into_iter().zip(1..).map(|(case, number)| Case { id: format!("{}:{number}", case.id), ..case }).collect()
+}
+
+fn quote(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./=:,+@%".contains(c));
+    if is_plain { word.into() } else { shlex::try_quote(word).unwrap_or_default().into_owned() }
+}

@@ -1,0 +1,90 @@
+//! `rules/hosts.toml`.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::model::{Host, words};
+
+words! {
+    /// Something about a skill that makes some host leave it out.
+    Obstacle {
+        WrongCaseEntry = "wrong-case-entry",
+        LinkedEntry = "linked-entry",
+        Bom = "bom",
+        Utf16 = "utf-16",
+        NotUtf8 = "not-utf-8",
+        NoFrontmatter = "no-frontmatter",
+        UnquotedColon = "unquoted-colon",
+        UnquotedNestedColon = "unquoted-nested-colon",
+        UnquotedReserved = "unquoted-reserved",
+        DuplicateKey = "duplicate-key",
+        UnreadableYaml = "unreadable-yaml",
+        NoDescription = "no-description",
+        NoName = "no-name",
+        NameNotText = "name-not-text",
+        LongName = "long-name",
+        MetadataNotAMap = "metadata-not-a-map",
+    }
+}
+
+words! {
+    /// Which of two skills of one name a host keeps.
+    Collision { First = "first", All = "all", UserFolder = "user-folder", Any = "any" }
+}
+
+words! {
+    Unit { CodePoints = "code-points", Utf16 = "utf-16" }
+}
+
+#[derive(Debug, Deserialize)]
+pub struct DescriptionLimit {
+    pub limit: usize,
+    pub unit: Unit,
+    /// Another key that counts towards the limit.
+    pub with: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Behaviour {
+    pub version: String,
+    pub drops: Vec<Obstacle>,
+    pub user: Vec<String>,
+    pub project: Vec<String>,
+    pub depth: Option<usize>,
+    #[serde(default)]
+    pub loads_nested: bool,
+    #[serde(default)]
+    pub skips_dot_folders: bool,
+    pub collision: Collision,
+    pub description: Option<DescriptionLimit>,
+    /// Characters of names and descriptions that it lists in full.
+    pub catalogue: Option<usize>,
+    #[serde(default)]
+    pub commands: Vec<String>,
+    #[serde(default)]
+    pub variables: Vec<String>,
+    #[serde(default)]
+    pub tools: Vec<String>,
+    #[serde(default)]
+    pub keys: Vec<String>,
+    #[serde(default)]
+    pub runs_inline_commands: bool,
+}
+
+pub fn get(host: Host) -> &'static Behaviour {
+    static HOSTS: LazyLock<BTreeMap<Host, Behaviour>> =
+        LazyLock::new(|| super::embedded(include_str!("../../rules/hosts.toml")));
+    &HOSTS[&host]
+}
+
+/// "pi", "pi and codex", "pi, codex and opencode".
+pub fn listed(hosts: &[Host]) -> String {
+    match hosts {
+        [] => String::new(),
+        [only] => only.to_string(),
+        [first @ .., last] => format!("{} and {last}", first.iter().map(|host| host.as_str()).collect::<Vec<_>>().join(", ")),
+    }
+}

@@ -1,0 +1,82 @@
+//! `rules/packages.toml`: which package provides which import.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::parse::manifest::{Ecosystem, Requirement, normalise};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Table {
+    standard: HashSet<String>,
+    same: HashSet<String>,
+    platform: HashSet<String>,
+    renamed: HashMap<String, Vec<String>>,
+    brings: HashMap<String, Vec<String>>,
+}
+
+#[derive(Deserialize)]
+struct Tables {
+    python: Table,
+    node: Table,
+}
+
+pub fn get(ecosystem: Ecosystem) -> &'static Table {
+    static TABLES: LazyLock<Tables> = LazyLock::new(|| {
+        let mut tables: Tables = super::embedded(include_str!("../../rules/packages.toml"));
+        tables.python.brings = tables.python.brings.into_iter().map(|(name, list)| (normalise(&name), list)).collect();
+        tables
+    });
+    match ecosystem {
+        Ecosystem::Python => &TABLES.python,
+        Ecosystem::Node => &TABLES.node,
+    }
+}
+
+/// The part of an import that names a package: `a` of `a.b`, `google.genai`, `@scope/name` of `@scope/name/x`.
+pub fn import_root(ecosystem: Ecosystem, module: &str) -> &str {
+    let prefixes = |separator| module.match_indices(separator).map(|(at, _)| &module[..at]).chain([module]);
+    let root = match ecosystem {
+        Ecosystem::Node => prefixes('/').nth(usize::from(module.starts_with('@'))),
+        Ecosystem::Python => {
+            prefixes('.').rfind(|prefix| get(ecosystem).renamed.contains_key(*prefix)).or(prefixes('.').next())
+        }
+    };
+    root.unwrap_or(module)
+}
+
+/// The package that may be installed for an import, if the table knows one.
+pub fn known_package(ecosystem: Ecosystem, root: &str) -> Option<Requirement> {
+    let table = get(ecosystem);
+    let name = table.renamed.get(root).and_then(|names| names.first()).or_else(|| table.same.get(root));
+    Requirement::named(ecosystem, name?)
+}
+
+impl Table {
+    pub fn is_standard(&self, root: &str) -> bool {
+        self.standard.contains(root) || root.starts_with('_') || root.contains(':')
+    }
+
+    /// Whether it comes with a device toolkit or a host application, and not from an index.
+    pub fn is_platform(&self, root: &str) -> bool {
+        self.platform.contains(root)
+    }
+
+    /// The names of the packages that provide an import.
+    pub fn providers<'a>(&'a self, root: &'a str) -> Vec<&'a str> {
+        self.renamed.get(root).map_or(vec![root], |names| names.iter().map(String::as_str).collect())
+    }
+
+    pub fn provides(&self, package: &str, root: &str) -> bool {
+        let package = normalise(package);
+        let bare = package.trim_start_matches("python-").trim_end_matches("-python");
+        bare == normalise(root) || self.providers(root).iter().any(|name| normalise(name) == package)
+    }
+
+    /// Whether installing `package` also installs the provider of an import.
+    pub fn brings(&self, package: &str, root: &str) -> bool {
+        self.brings.get(package).is_some_and(|imports| imports.iter().any(|import| import == root))
+    }
+}

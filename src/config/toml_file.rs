@@ -1,0 +1,56 @@
+//! Reads a user's TOML, with errors that give the place and the remedy.
+
+use serde::de::DeserializeOwned;
+
+use crate::parse::{pattern, text};
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{line}:{column}: {message}. {remedy}")]
+pub struct Invalid {
+    pub line: u32,
+    pub column: u32,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl Invalid {
+    /// A fault in the value that `needle` shows, found after the file was parsed.
+    pub fn near(source: &str, needle: &str, message: String, remedy: impl Into<String>) -> Self {
+        Self::at(source, source.rfind(needle).unwrap_or(0), message, remedy.into())
+    }
+
+    fn at(source: &str, offset: usize, message: String, remedy: String) -> Self {
+        Self { line: text::line_at(source, offset), column: text::column_at(source, offset), message, remedy }
+    }
+}
+
+pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Invalid> {
+    toml::from_str(source).map_err(|error| {
+        let (message, remedy) = reword(error.message());
+        Invalid::at(source, error.span().map_or(0, |span| span.start), message, remedy)
+    })
+}
+
+/// Turns serde's wording into a message and a remedy.
+pub fn reword(message: &str) -> (String, String) {
+    let quoted: Vec<_> = pattern!("`([^`]*)`").captures_iter(message).map(|found| found.extract::<1>().1[0]).collect();
+    match &quoted[..] {
+        [wrong, known @ ..] if message.starts_with("unknown ") => {
+            let kind = if message.starts_with("unknown field") { "key" } else { "value" };
+            (format!("unknown {kind} `{wrong}`"), suggest(wrong, known.iter().copied()))
+        }
+        [key] if message.starts_with("missing field") => (format!("the key `{key}` is missing"), "Add it here.".into()),
+        _ if message.starts_with("invalid type") => {
+            let plain = message.replace("f64", "a number").replace("a sequence", "a list").replace("a map", "a table");
+            (pattern!(r"\b[iu](8|16|32|64)\b").replace(&plain, "a whole number").into(), "Give a value of that type.".into())
+        }
+        _ => (message.trim().into(), "Correct the TOML at this place.".into()),
+    }
+}
+
+pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match text::nearest(wrong, known.clone()) {
+        Some(right) => format!("Did you mean `{right}`?"),
+        None => format!("Use one of: {}.", known.collect::<Vec<_>>().join(", ")),
+    }
+}

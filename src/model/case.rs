@@ -1,0 +1,234 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::words;
+
+words! {
+    Tier { Core = "core", Extension = "extension" }
+}
+
+words! {
+    /// Where a case comes from.
+    Origin {
+        Declared = "declared",
+        Startup = "startup",
+        Documented = "documented",
+        Sweep = "sweep",
+        Tests = "tests",
+        Boundary = "boundary",
+    }
+}
+
+words! {
+    Outcome { Passed = "passed", Flaky = "flaky", Failed = "failed", Skipped = "skipped" }
+}
+
+words! {
+    /// Whose fault it is that a case did not pass. Only `skill` costs points.
+    Blame {
+        Skill = "skill",
+        Environment = "environment",
+        Case = "case",
+        Scanner = "scanner",
+        Undetermined = "undetermined",
+    }
+}
+
+words! {
+    /// The kind of evidence behind a blame.
+    Cause {
+        Crash = "crash",
+        RejectedCommand = "rejected-command",
+        MissingScript = "missing-script",
+        DoesNothing = "does-nothing",
+        Expectation = "expectation",
+        FailingTests = "failing-tests",
+        Requirements = "requirements",
+        DependencyDrift = "dependency-drift",
+        Timeout = "timeout",
+        Resources = "resources",
+        Package = "package",
+        Program = "program",
+        Variable = "variable",
+        Interpreter = "interpreter",
+        Device = "device",
+        Network = "network",
+        HiddenPath = "hidden-path",
+        Interactive = "interactive",
+        Server = "server",
+        Input = "input",
+        ExitCode = "exit-code",
+        Sandbox = "sandbox",
+        Profile = "profile",
+        LeftOut = "left-out",
+    }
+}
+
+words! {
+    /// How a run ended.
+    Ending {
+        Exit = "exit",
+        Signal = "signal",
+        Timeout = "timeout",
+        /// Stopped for printing more than the limit.
+        Flood = "flood",
+        /// A derived case, stopped early because it only waited for clients or for the network.
+        Waiting = "waiting",
+    }
+}
+
+/// What was observed of one command, with no judgement.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    pub command: String,
+    /// The folder in which it started, as the case saw it.
+    pub folder: String,
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
+    pub seconds: f64,
+    /// Path of the log, relative to the report folder.
+    pub stdout: String,
+    /// Path of the log, relative to the report folder.
+    pub stderr: String,
+    /// Files that the run made or changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// Hosts that it tried to reach and the sandbox blocked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub blocked_hosts: Vec<String>,
+    /// What it asked of mocks and allowed hosts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requests: Vec<Request>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Request {
+    /// `CONNECT` for a connection to an allowed host, whose content is not read.
+    pub method: String,
+    pub url: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub body: String,
+    /// Null where no mock matched, or the mock did not answer.
+    pub status: Option<u16>,
+}
+
+/// The same case with one thing changed.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct ControlRun {
+    pub change: String,
+    pub passed: bool,
+    pub run: Run,
+}
+
+/// What a profile made of a case's output.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct OutputCheck {
+    pub profile: String,
+    pub score: u8,
+    pub problems: Vec<String>,
+}
+
+/// A host folder that a case could read because a variable named it.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct HostFolder {
+    pub variable: String,
+    pub path: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CaseResult {
+    pub id: String,
+    pub tier: Tier,
+    pub origin: Origin,
+    pub script: Option<String>,
+    pub command: String,
+    /// The file that gives the command.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    /// What a boundary case varies.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<Scenario>,
+    pub outcome: Outcome,
+    pub blame: Option<Blame>,
+    pub cause: Option<Cause>,
+    pub evidence: Option<String>,
+    /// The skill's own line at which it crashed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crash_site: Option<Site>,
+    /// Files and values that skillpulse supplied in the user's place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub made_up: Vec<String>,
+    /// Earlier steps of the same block, run first in the same sandbox.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub setup: Vec<Run>,
+    pub runs: Vec<Run>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub control_runs: Vec<ControlRun>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output: Option<OutputCheck>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub host_folders: Vec<HostFolder>,
+    /// The requirements that were installed for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub packages: Vec<String>,
+    /// Remarks that cost no points, such as a slow warm run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Site {
+    pub file: String,
+    pub line: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Scenario {
+    pub kind: ScenarioKind,
+    /// The input or the URL that was varied.
+    pub target: String,
+}
+
+words! {
+    ScenarioKind {
+        Ordinary = "ordinary",
+        Options = "options",
+        Empty = "empty",
+        Overlong = "overlong",
+        Special = "special-characters",
+        NotUtf8 = "not-utf8",
+        ApiTimeout = "api-timeout",
+        ApiRateLimit = "api-429",
+        ApiError = "api-500",
+        ApiMalformed = "api-malformed",
+    }
+}
+
+impl ScenarioKind {
+    pub fn is_api_fault(self) -> bool {
+        self >= Self::ApiTimeout
+    }
+}
+
+impl CaseResult {
+    pub fn passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    pub fn blames_skill(&self) -> bool {
+        self.blame == Some(Blame::Skill)
+    }
+
+    /// Whether the case told us anything about the skill, good or bad.
+    pub fn judged(&self) -> bool {
+        self.passed() || self.blames_skill()
+    }
+
+    pub fn is_fatal(&self) -> bool {
+        self.tier == Tier::Core && self.outcome == Outcome::Failed && self.blames_skill()
+    }
+}

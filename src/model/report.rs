@@ -1,0 +1,132 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    CaseResult, Deduction, Dimension, Finding, Host, HostVersion, Load, RuleSummary, ScenarioKind, SelfCheck, Verdict,
+    words,
+};
+
+/// The version of the format of `report.json`.
+pub const SCHEMA: u32 = 1;
+
+/// The result of one scan.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Report {
+    pub schema: u32,
+    /// The release of skillpulse that scanned.
+    pub version: String,
+    pub started: String,
+    pub seconds: f64,
+    /// True where a signal ended the scan, so that some cases did not run.
+    pub interrupted: bool,
+    pub settings: Settings,
+    /// What concerns the whole scan and no single skill.
+    pub notices: Vec<String>,
+    /// Sorted by path.
+    pub skills: Vec<SkillReport>,
+    /// Findings about a folder of skills, which cost no skill points. Their `file` is that folder.
+    pub library_findings: Vec<Finding>,
+    /// The rules that have findings here.
+    pub rules: BTreeMap<String, RuleSummary>,
+    pub capability_map: CapabilityMap,
+    pub self_check: SelfCheck,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Settings {
+    /// The paths that were scanned, as given.
+    pub paths: Vec<String>,
+    /// The back end that ran the cases; null where nothing ran.
+    pub sandbox: Option<String>,
+    pub static_only: bool,
+    pub hosts: Vec<HostVersion>,
+    pub weights: BTreeMap<Dimension, u32>,
+    /// Equal for two scans whose scores can be compared.
+    pub digest: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct SkillReport {
+    /// The skill's folder below the scanned root; "." for the root itself.
+    pub path: String,
+    pub name: String,
+    /// Null only where the scanner faulted before it measured anything.
+    pub score: Option<u8>,
+    pub verdict: Verdict,
+    /// The chief reason for a verdict other than `healthy`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The share of the applicable weight that was measured.
+    pub coverage: f64,
+    /// Null where a dimension does not apply or could not be measured.
+    pub dimensions: BTreeMap<Dimension, Option<u8>>,
+    pub deductions: Vec<Deduction>,
+    pub hosts: BTreeMap<Host, Load>,
+    /// Why a host drops the skill.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dropped_because: BTreeMap<Host, String>,
+    pub tokens: Tokens,
+    pub profile: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// The scripts that are entry points.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub scripts: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// Findings that the configuration hides.
+    pub suppressed: usize,
+    pub cases: Vec<CaseResult>,
+}
+
+/// Estimated cost in a model's context.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Tokens {
+    pub description: usize,
+    pub body: usize,
+    /// The documents that SKILL.md leads to.
+    pub references: usize,
+}
+
+/// Which kinds of scenario hold, for each skill that has cases and across the library.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CapabilityMap {
+    pub skills: BTreeMap<String, Capabilities>,
+    pub tags: BTreeMap<String, Capabilities>,
+    pub profiles: BTreeMap<String, Capabilities>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Capabilities {
+    pub scenarios: BTreeMap<ScenarioKind, Stability>,
+    /// The mocked URL whose faults broke the most cases.
+    pub most_fragile_api: Option<String>,
+    /// Most failures first.
+    pub look_at: Vec<LookAt>,
+}
+
+words! {
+    Stability { Stable = "stable", Weak = "weak", Untested = "untested" }
+}
+
+words! {
+    LookAt { Prompt = "prompt", Script = "script", Fallback = "fallback" }
+}
+
+impl Report {
+    pub fn cases(&self) -> impl Iterator<Item = (&SkillReport, &CaseResult)> {
+        self.skills.iter().flat_map(|skill| skill.cases.iter().map(move |case| (skill, case)))
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = (&SkillReport, &Finding)> {
+        self.skills.iter().flat_map(|skill| skill.findings.iter().map(move |finding| (skill, finding)))
+    }
+}
+
+impl SkillReport {
+    /// A file of the skill, as a path below the scanned root.
+    pub fn locate(&self, file: &str) -> String {
+        if self.path == "." { file.to_owned() } else { format!("{}/{file}", self.path) }
+    }
+}

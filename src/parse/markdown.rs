@@ -1,0 +1,161 @@
+//! What a Markdown document points to and tells its reader to run.
+
+use std::ops::Range;
+
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+
+use super::command::{self, Step};
+use super::mention::{self, Mention, Setting};
+use super::one_of;
+
+/// A fenced block or an inline span that holds shell.
+#[derive(Debug)]
+pub struct Block {
+    /// Their offsets count from the start of the document.
+    pub steps: Vec<Step>,
+    pub inline: bool,
+    /// The heading that it stands under.
+    pub heading: Range<usize>,
+    pub start: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Markdown {
+    pub mentions: Vec<Mention>,
+    pub blocks: Vec<Block>,
+    /// Every code block, with whether it holds shell.
+    pub fences: Vec<(Range<usize>, bool)>,
+}
+
+const SHELLS: &str = "bash sh shell zsh console terminal shell-session cmd powershell";
+
+impl Markdown {
+    /// Reads `text` from the byte `from` on.
+    pub fn parse(text: &str, from: usize) -> Self {
+        let mut this = Self::default();
+        let (mut heading, mut link_depth, mut in_fence) = (0..0, 0, false);
+        for (event, span) in Parser::new_ext(&text[from..], Options::empty()).into_offset_iter() {
+            let span = span.start + from..span.end + from;
+            match event {
+                Event::Start(Tag::Heading { .. }) => heading = span,
+                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                    link_depth += 1;
+                    this.mentions.extend(mention::from_link(&dest_url, span, &heading));
+                }
+                Event::End(TagEnd::Link | TagEnd::Image) => link_depth -= 1,
+                Event::Start(Tag::CodeBlock(kind)) => {
+                    in_fence = true;
+                    this.read_fence(text, span, &kind, &heading);
+                }
+                Event::End(TagEnd::CodeBlock) => in_fence = false,
+                // The text of a link only labels its target.
+                Event::Code(_) | Event::Text(_) if link_depth > 0 || in_fence => {}
+                Event::Code(_) => this.read_inline_code(text, span, &heading),
+                Event::Text(_) => mention::find(text, span, Setting::Prose, &heading, &mut this.mentions),
+                _ => {}
+            }
+        }
+        this
+    }
+
+    pub fn fence_at(&self, offset: usize) -> Option<&(Range<usize>, bool)> {
+        self.fences.get(self.fences.partition_point(|(span, _)| span.end <= offset)).filter(|f| f.0.contains(&offset))
+    }
+
+    fn read_fence(&mut self, text: &str, span: Range<usize>, kind: &CodeBlockKind, heading: &Range<usize>) {
+        let (language, content) = match kind {
+            CodeBlockKind::Indented => ("", span.clone()),
+            CodeBlockKind::Fenced(info) => {
+                let source = &text[span.clone()];
+                let start = source.find('\n').map_or(source.len(), |at| at + 1);
+                let end = source.trim_end().trim_end_matches(['`', '~']).len().max(start);
+                (info.split([' ', ',', '{']).next().unwrap_or_default(), span.start + start..span.start + end)
+            }
+        };
+        let is_shell = one_of(&language.to_ascii_lowercase(), SHELLS);
+        self.fences.push((span.clone(), is_shell));
+        if is_shell || language.is_empty() || language == "text" {
+            let setting = if is_shell { Setting::Shell } else { Setting::Listing };
+            mention::find(text, content.clone(), setting, heading, &mut self.mentions);
+            self.read_shell(text, content, span.start, false, heading);
+        }
+    }
+
+    fn read_inline_code(&mut self, text: &str, span: Range<usize>, heading: &Range<usize>) {
+        let source = &text[span.clone()];
+        let ticks = source.len() - source.trim_start_matches('`').len();
+        let content = span.start + ticks..span.end - ticks;
+        let spaced = text[content.clone()].trim().contains(' ');
+        let setting = if spaced { Setting::Phrase } else { Setting::Code };
+        mention::find(text, content.clone(), setting, heading, &mut self.mentions);
+        if spaced {
+            self.read_shell(text, content, span.start, true, heading);
+        }
+    }
+
+    fn read_shell(&mut self, text: &str, content: Range<usize>, start: usize, inline: bool, heading: &Range<usize>) {
+        let source = &text[content.clone()];
+        // Splitting allocates, and most blocks run no script at all.
+        if !super::pattern!(r"(?-u)\.(py|sh|bash|[mc]?[jt]s)\b|python[0-9.]* -m |(scripts|bin)/|\bcd |git clone")
+            .is_match(source)
+        {
+            return;
+        }
+        let mut steps = command::steps(source);
+        for step in &mut steps {
+            step.offset += content.start;
+        }
+        self.blocks.push(Block { steps, inline, heading: heading.clone(), start });
+    }
+}
+
+/// The language and content of each fenced block.
+pub fn fenced_blocks(text: &str) -> Vec<(String, String)> {
+    let (mut blocks, mut open) = (Vec::new(), None);
+    for event in Parser::new(text) {
+        match (event, &mut open) {
+            (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
+                open = Some((info.split(' ').next().unwrap_or_default().to_lowercase(), String::new()));
+            }
+            (Event::Text(text), Some((_, content))) => *content += &text,
+            (Event::End(TagEnd::CodeBlock), _) => blocks.extend(open.take()),
+            _ => {}
+        }
+    }
+    blocks
+}
+
+/// The text of each heading, and whether anything but headings stands in the document.
+pub fn outline(text: &str) -> (Vec<String>, bool) {
+    let (mut headings, mut open, mut has_body) = (Vec::new(), None, false);
+    for event in Parser::new(text) {
+        match (event, &mut open) {
+            (Event::Start(Tag::Heading { .. }), _) => open = Some(String::new()),
+            (Event::End(TagEnd::Heading(_)), _) => headings.extend(open.take()),
+            (Event::Text(text) | Event::Code(text), Some(heading)) => *heading += &text,
+            (Event::Text(_) | Event::Code(_), None) => has_body = true,
+            _ => {}
+        }
+    }
+    (headings, has_body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn paths(text: &str) -> Vec<String> {
+        Markdown::parse(text, 0).mentions.into_iter().map(|mention| mention.path).collect()
+    }
+
+    #[test]
+    fn paths_are_found_in_every_setting() {
+        let text = "[a](refs/a%20b.md#top), `scripts/b.py`, see docs/c.md.\n\n参见references/d.md。\n\n```sh\ncat x/e.txt\n```";
+        assert_eq!(paths(text), ["refs/a b.md", "scripts/b.py", "docs/c.md", "references/d.md", "x/e.txt"]);
+    }
+
+    #[test]
+    fn look_alikes_are_not_paths() {
+        assert!(paths("`kernel[grid](...args)` [docs/a.md](https://example.com/a.md) https://x.org/b/c.md").is_empty());
+    }
+}

@@ -1,0 +1,138 @@
+//! Bytes to text, and facts about text that need no grammar.
+
+use encoding_rs::{Encoding, GBK, UTF_8};
+
+use crate::model::shortened;
+
+/// How a file was saved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Saved {
+    #[default]
+    Utf8,
+    Utf8Bom,
+    Utf16,
+    Gbk,
+    /// UTF-8 with stray bytes, the first of them on this line.
+    Damaged(u32),
+}
+
+/// Decodes a file as people save it, with `\n` for every line ending.
+pub fn decode(bytes: Vec<u8>) -> (String, Saved) {
+    let (text, saved) = match Encoding::for_bom(&bytes) {
+        Some((encoding, _)) => {
+            (encoding.decode(&bytes).0.into_owned(), if encoding == UTF_8 { Saved::Utf8Bom } else { Saved::Utf16 })
+        }
+        None => match String::from_utf8(bytes) {
+            Ok(text) => (text, Saved::Utf8),
+            Err(error) => decode_legacy(error.as_bytes(), error.utf8_error().valid_up_to()),
+        },
+    };
+    match memchr::memchr(b'\r', text.as_bytes()) {
+        Some(_) => (text.replace("\r\n", "\n"), saved),
+        None => (text, saved),
+    }
+}
+
+fn decode_legacy(bytes: &[u8], valid: usize) -> (String, Saved) {
+    // A Latin-1 letter before an ASCII one also decodes as GBK, but never as a run of Chinese.
+    let chinese_run = bytes.windows(6).any(|run| run.iter().all(|byte| *byte >= 0xa1));
+    match GBK.decode_without_bom_handling_and_without_replacement(bytes) {
+        Some(text) if chinese_run => (text.into_owned(), Saved::Gbk),
+        _ => (String::from_utf8_lossy(bytes).into_owned(), Saved::Damaged(newlines(&bytes[..valid]) + 1)),
+    }
+}
+
+fn newlines(bytes: &[u8]) -> u32 {
+    memchr::memchr_iter(b'\n', bytes).count() as u32
+}
+
+/// The line, counted from 1, that holds the byte at `offset`.
+pub fn line_at(text: &str, offset: usize) -> u32 {
+    newlines(&text.as_bytes()[..offset.min(text.len())]) + 1
+}
+
+/// The column, in characters from 1, of the byte at `offset`.
+pub fn column_at(text: &str, offset: usize) -> u32 {
+    let before = &text[..text.floor_char_boundary(offset)];
+    before.rsplit('\n').next().unwrap_or_default().chars().count() as u32 + 1
+}
+
+/// The bytes of the line that holds `offset`, without its line ending.
+pub fn line_around(text: &str, offset: usize) -> std::ops::Range<usize> {
+    let bytes = text.as_bytes();
+    let start = memchr::memrchr(b'\n', &bytes[..offset]).map_or(0, |at| at + 1);
+    start..memchr::memchr(b'\n', &bytes[offset..]).map_or(text.len(), |at| offset + at)
+}
+
+/// One line, fit to be quoted.
+pub fn excerpt(text: &str, line: u32) -> String {
+    shortened(text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().trim(), 240)
+}
+
+/// Line numbers for many offsets into one text.
+pub struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|end| *end < offset) as u32 + 1
+    }
+}
+
+/// Estimates tokens: one for four bytes of alphabetic text, and one for each CJK character.
+pub fn tokens(text: &str) -> usize {
+    // These lead bytes start the three-byte characters from U+3000 on.
+    let wide = text.bytes().filter(|byte| (0xe3..=0xef).contains(byte)).count();
+    (text.len() - 3 * wide).div_ceil(4) + wide
+}
+
+/// The candidate that `wrong` is most likely a misspelling of.
+pub fn nearest<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let rated = candidates.into_iter().map(|known| {
+        let lower = known.to_lowercase();
+        let extends = lower.len().min(wrong.len()) > 3 && (lower.starts_with(&wrong) || wrong.starts_with(&lower));
+        (strsim::normalized_damerau_levenshtein(&wrong, &lower).max(if extends { 0.65 } else { 0.0 }), known)
+    });
+    rated.filter(|(likeness, _)| *likeness >= 0.65).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, known)| known)
+}
+
+/// Whether `word` stands in `text` with no letter, digit or underscore against it.
+pub fn has_word(text: &str, word: &str) -> bool {
+    let joins = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+    let bytes = text.as_bytes();
+    !word.is_empty()
+        && memchr::memmem::find_iter(bytes, word)
+            .any(|at| !joins(bytes[..at].last()) && !joins(bytes.get(at + word.len())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_the_same_text() {
+        let utf16 = "\u{feff}技能说明\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (bytes, saved) in [
+            ("技能说明\r\n".into(), Saved::Utf8),
+            ("\u{feff}技能说明\n".into(), Saved::Utf8Bom),
+            (utf16, Saved::Utf16),
+            (GBK.encode("技能说明\n").0.into_owned(), Saved::Gbk),
+        ] {
+            assert_eq!(decode(bytes), ("技能说明\n".to_owned(), saved));
+        }
+    }
+
+    #[test]
+    fn latin1_is_damage_and_not_chinese() {
+        assert_eq!(decode(b"one\ncaf\xe9s\n".to_vec()).1, Saved::Damaged(2));
+    }
+
+    #[test]
+    fn chinese_costs_a_token_a_character() {
+        assert_eq!((tokens("人物场景"), tokens("eight ch")), (4, 2));
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs one untrusted shell line to its end. This is the sandbox helper's side, which has a single thread.
+
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{self, Pid, PidfdFlags, Signal, WaitOptions, WaitStatus};
+use serde::{Deserialize, Serialize};
+
+use crate::model::Ending;
+
+/// A case that prints more than this is stopped.
+pub const MAX_OUTPUT_BYTES: usize = 16 << 20;
+const GRACE: Duration = Duration::from_millis(500);
+const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub line: String,
+    pub folder: PathBuf,
+    pub variables: Vec<(String, String)>,
+    pub timeout: Duration,
+    /// Whether to stop it early where it only waits for clients or for the network.
+    pub impatient: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Exit {
+    pub ending: Ending,
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+    pub seconds: f64,
+}
+
+/// What looks on while a job runs.
+pub trait Observer {
+    /// A descriptor that wants `attend` called when it can be read.
+    fn descriptor(&self) -> Option<BorrowedFd<'_>>;
+    fn attend(&mut self);
+    fn only_waits(&mut self) -> bool;
+}
+
+/// The processes of one job.
+struct Family {
+    leader: Pid,
+    status: Option<WaitStatus>,
+    /// As the first process of a PID namespace we can reach all, even those that left the group.
+    owns_namespace: bool,
+}
+
+impl Family {
+    fn signal(&self, signal: Signal) {
+        // The group of `Pid::INIT` is -1 to the kernel: every process but this one.
+        _ = process::kill_process_group(if self.owns_namespace { Pid::INIT } else { self.leader }, signal);
+    }
+
+    fn reap(&mut self, options: WaitOptions) {
+        while let Ok(Some((pid, status))) = process::wait(options) {
+            if pid == self.leader {
+                self.status = Some(status);
+            }
+        }
+    }
+}
+
+impl Drop for Family {
+    fn drop(&mut self) {
+        self.signal(Signal::KILL);
+        self.reap(WaitOptions::empty());
+    }
+}
+
+struct Capture {
+    pipe: Option<std::fs::File>,
+    bytes: Vec<u8>,
+}
+
+impl Capture {
+    fn new(pipe: Option<impl Into<std::os::fd::OwnedFd>>) -> io::Result<Self> {
+        let pipe = pipe.map(|pipe| std::fs::File::from(pipe.into()));
+        pipe.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
+        Ok(Self { pipe, bytes: Vec::new() })
+    }
+
+    fn drain(&mut self) {
+        let room = (MAX_OUTPUT_BYTES + 1).saturating_sub(self.bytes.len());
+        if self.pipe.as_ref().is_some_and(|pipe| pipe.take(room as u64).read_to_end(&mut self.bytes).is_ok()) {
+            self.pipe = None;
+        }
+    }
+}
+
+/// Returns how the job ended, with its stdout and stderr. Fails if `lifeline`, which leads to the scanner, closes.
+pub fn run(
+    job: &Job,
+    mut stdin: &[u8],
+    lifeline: BorrowedFd,
+    observer: &mut impl Observer,
+    owns_namespace: bool,
+) -> io::Result<(Exit, [Vec<u8>; 2])> {
+    let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().find(|path| std::path::Path::new(path).exists());
+    let mut command = Command::new(shell.unwrap_or("/bin/sh"));
+    command.args(["-c", &job.line]).current_dir(&job.folder).envs(job.variables.iter().cloned()).process_group(0);
+    // An empty pipe would tell a script that input is on its way.
+    command.stdin(if stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
+    let started = Instant::now();
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut family = Family { leader: Pid::from_child(&child), status: None, owns_namespace };
+    let exited = process::pidfd_open(family.leader, PidfdFlags::empty()).ok();
+    let mut outputs = [Capture::new(child.stdout.take())?, Capture::new(child.stderr.take())?];
+    let mut input = Capture::new(child.stdin.take())?.pipe;
+    let mut stopped: Option<(Ending, Instant)> = None;
+    while family.status.is_none() {
+        let readable = outputs.iter().filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
+        let readable = [lifeline].into_iter().chain(readable).chain(exited.as_ref().map(AsFd::as_fd)).chain(observer.descriptor());
+        let mut waits: Vec<_> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        waits.extend(input.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
+        _ = poll(&mut waits, Some(&TICK));
+        if !waits[0].revents().is_empty() {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        }
+        match input.as_mut().map(|pipe| pipe.write(stdin)) {
+            Some(Ok(written)) if written < stdin.len() => stdin = &stdin[written..],
+            Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+            _ => input = None,
+        }
+        outputs.iter_mut().for_each(Capture::drain);
+        observer.attend();
+        family.reap(WaitOptions::NOHANG);
+        let reason = match () {
+            () if outputs.iter().any(|output| output.bytes.len() > MAX_OUTPUT_BYTES) => Some(Ending::Flood),
+            () if family.status.is_some() => None,
+            () if started.elapsed() > job.timeout => Some(Ending::Timeout),
+            () => (job.impatient && observer.only_waits()).then_some(Ending::Waiting),
+        };
+        match (stopped, reason) {
+            (Some((_, since)), _) if since.elapsed() > GRACE => family.signal(Signal::KILL),
+            (None, Some(reason)) => {
+                stopped = Some((reason, Instant::now()));
+                family.signal(Signal::TERM);
+            }
+            _ => {}
+        }
+    }
+    let seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
+    let (code, signal) = family.status.map_or((None, None), |status| (status.exit_status(), status.terminating_signal()));
+    // What the job left running may hold the pipes open, so it goes before the last read.
+    drop(family);
+    outputs.iter_mut().for_each(Capture::drain);
+    let exit = match stopped {
+        Some((ending, _)) => Exit { ending, code: None, signal: None, seconds },
+        None => Exit { ending: if signal.is_some() { Ending::Signal } else { Ending::Exit }, code, signal, seconds },
+    };
+    Ok((exit, outputs.map(|output| output.bytes)))
+}

@@ -1,0 +1,95 @@
+//! Masks secret values before anything is stored or printed.
+
+use aho_corasick::AhoCorasick;
+
+use crate::parse::{one_of, pattern};
+
+const MASK: &str = "[masked]";
+/// A secret's first characters are masked from this many on, since scripts print such prefixes.
+const SHORTEST_PREFIX: usize = 8;
+/// Shorter values, such as `1` or `true`, would mask ordinary words and hide nothing.
+const SHORTEST_SECRET: usize = 5;
+
+pub fn is_secret_name(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    let mut words = name.split(['_', '-', '.']);
+    let last = words.next_back().unwrap_or_default();
+    let is_secret = |word: &str| {
+        one_of(word, "KEY KEYS PASS PASSWD PASSPHRASE CREDENTIAL CREDENTIALS AUTH AUTHORIZATION COOKIE PAT DSN WEBHOOK JWT BEARER SECRETS")
+            || ["TOKEN", "SECRET", "PASSWORD", "APIKEY"].iter().any(|end| word.ends_with(end))
+    };
+    let is_setting = one_of(last, "SOCK DIR PATH FILE LIMIT COUNT TYPE MODE METHOD ENABLED NAME TTL HEADER PREFIX");
+    is_secret(last) || last == "PWD" && name != "PWD" || !is_setting && words.any(is_secret)
+}
+
+/// The passwords of the URLs in a value. A lone user name is a token.
+fn url_passwords(value: &str) -> impl Iterator<Item = &str> {
+    let credentials = pattern!(r"://(?:[^/\s:@]*:([^/\s]+)|([^/\s:@]{16,}))@").captures_iter(value);
+    credentials.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
+}
+
+pub fn is_credential(name: &str, value: &str) -> bool {
+    is_secret_name(name) || url_passwords(value).next().is_some()
+}
+
+#[derive(Debug, Default)]
+pub struct Redactor {
+    secrets: Vec<String>,
+    starts: Option<AhoCorasick>,
+}
+
+impl Redactor {
+    pub fn new<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut secrets = Vec::new();
+        for (name, value) in variables {
+            secrets.extend(is_secret_name(name).then(|| value.trim().to_owned()));
+            for password in url_passwords(value) {
+                secrets.extend([password.to_owned(), percent_encoding::percent_decode_str(password).decode_utf8_lossy().into()]);
+            }
+        }
+        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && secret != "false");
+        let starts = secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(SHORTEST_PREFIX)]);
+        Self { starts: (!secrets.is_empty()).then(|| AhoCorasick::new(starts).ok()).flatten(), secrets }
+    }
+
+    pub fn bytes(&self, text: &[u8]) -> Vec<u8> {
+        let (mut masked, mut done) = (Vec::with_capacity(text.len()), 0);
+        let mut found: Vec<_> = self.starts.iter().flat_map(|starts| starts.find_overlapping_iter(text)).collect();
+        found.sort_by_key(|found| found.start());
+        for found in found {
+            let secret = self.secrets[found.pattern()].as_bytes();
+            let length = text[found.start()..].iter().zip(secret).take_while(|(a, b)| a == b).count();
+            if found.start() >= done {
+                masked.extend([&text[done..found.start()], MASK.as_bytes()].concat());
+            }
+            done = done.max(found.start() + length);
+        }
+        masked.extend(&text[done..]);
+        masked
+    }
+
+    pub fn mask(&self, text: &mut String) {
+        if self.starts.as_ref().is_some_and(|starts| starts.is_match(text.as_str())) {
+            *text = String::from_utf8_lossy(&self.bytes(text.as_bytes())).into_owned();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_prefixes_and_url_passwords_are_masked() {
+        let redactor = Redactor::new([("MAPS_API_KEY", "sk-0123456789"), ("INDEX", "https://me:hunter22@host/"), ("NAME", "ordinary")]);
+        let mut text = "sk-0123456789 sk-01234... sk-012 hunter22 ordinary".to_owned();
+        redactor.mask(&mut text);
+        assert_eq!(text, "[masked] [masked]... sk-012 [masked] ordinary");
+    }
+
+    #[test]
+    fn settings_about_secrets_are_not_secrets() {
+        assert!(["GITHUB_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "MYSQL_PWD"].iter().all(|name| is_secret_name(name)));
+        assert!(!["PWD", "MAX_TOKENS", "SSH_AUTH_SOCK", "KEYBOARD", "AUTHOR"].iter().any(|name| is_secret_name(name)));
+    }
+}

@@ -1,0 +1,35 @@
+//! What only some hosts give a meaning to: variables, tools, and commands that run at load.
+
+use memchr::memmem;
+
+use crate::config::hosts::{self, listed};
+use crate::parse::pattern;
+use crate::rules::{Context, Findings};
+
+pub fn check(context: &Context, out: &mut Findings) {
+    let (skill, entry) = (context.skill, context.skill.entry());
+    let body = skill.body();
+    let at = |offset: usize| (entry.path.as_str(), entry.line_at(skill.frontmatter.body_offset + offset));
+    for host in crate::model::Host::ALL.iter().filter(|host| context.hosts != [**host]) {
+        let others: Vec<_> = context.hosts.iter().copied().filter(|other| other != host).collect();
+        for variable in &hosts::get(*host).variables {
+            // `${NAME:-default}` works anywhere.
+            let mut uses = memmem::find_iter(body.as_bytes(), variable).filter(|offset| !body[offset + variable.len()..].starts_with(":-"));
+            if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$')) {
+                out.add("host-variable", variable, at(offset), format!("`{variable}` is set by {host}, but not by {}", listed(&others)));
+            }
+        }
+        for tool in &hosts::get(*host).tools {
+            if let Some(offset) = memmem::find(body.as_bytes(), tool.as_bytes()) {
+                out.add("host-tool", tool, at(offset), format!("`{tool}` is a tool of {host} only"));
+            }
+        }
+    }
+    let running: Vec<_> = context.hosts.iter().copied().filter(|host| hosts::get(*host).runs_inline_commands).collect();
+    for found in pattern!(r"!`[^`\n]+`").find_iter(body).filter(|_| !running.is_empty()) {
+        if body[..found.start()].chars().next_back().is_none_or(char::is_whitespace) {
+            let message = format!("{} is run by {} when the skill loads", found.as_str(), listed(&running));
+            out.add("load-time-command", found.as_str(), at(found.start()), message);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Variables that a script cannot do without and that nothing declares.
+
+use crate::model::Severity;
+use crate::parse::one_of;
+use crate::redact::is_secret_name;
+use crate::rules::{Context, Findings};
+
+/// Whether a system, a shell, a CI service or a host sets the variable, and not the skill's user.
+pub fn is_ambient(name: &str) -> bool {
+    let prefixes = "XDG_ GITHUB_ RUNNER_ CI_ LC_ BASH SSH_ CLAUDE_ CODEX_ PYTHON NODE_ NPM_ PIP_ UV_ CONDA_ CARGO_ RUSTUP_ \
+        PYENV_ LD_ SSL_ SKILLPULSE_ DBUS_ GIT_ SUDO_";
+    let names = "HOME PATH PWD OLDPWD USER LOGNAME USERNAME USERPROFILE APPDATA LOCALAPPDATA SHELL TERM LANG TZ TMPDIR TMP \
+        TEMP DISPLAY EDITOR HOSTNAME CI UID EUID IFS RANDOM OSTYPE VIRTUAL_ENV WORKSPACE NO_COLOR COLUMNS RANK \
+        LOCAL_RANK WORLD_SIZE";
+    !is_secret_name(name) && (one_of(name, names) || prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix)))
+}
+
+pub fn check(context: &Context, out: &mut Findings) {
+    let skill = context.skill;
+    for script in skill.scripts.iter().filter(|script| script.is_live()) {
+        for used in script.facts.variables.iter().filter(|used| used.required || !used.has_default && is_secret_name(&used.name)) {
+            if !is_ambient(&used.name) && !skill.declarations().declares_variable(&used.name) {
+                let message = format!("`{}` is read, but declared nowhere", used.name);
+                out.add("undeclared-variable", &used.name, (&script.path, used.line), message).soften_if(!used.required, Severity::Note);
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What rules write to.
+
+use crate::config::catalogue;
+use crate::model::{Finding, Severity};
+use crate::skill::Skill;
+
+/// A change to the finding's file that is certain to be right.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Repair {
+    /// On the finding's line.
+    Replace { old: String, new: String },
+    /// Save as UTF-8 without a BOM.
+    Recode,
+    UnixLineEndings,
+    MakeExecutable(String),
+    Rename(String),
+}
+
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub finding: Finding,
+    pub repair: Option<Repair>,
+}
+
+#[derive(Debug, Default)]
+pub struct Findings(pub Vec<Draft>);
+
+impl Findings {
+    pub fn add(&mut self, rule: &str, subject: &str, (file, line): (&str, u32), message: String) -> &mut Draft {
+        let rule = catalogue::rule(rule);
+        let finding = Finding {
+            rule: rule.id.clone(),
+            severity: rule.severity,
+            dimension: rule.dimension,
+            message,
+            subject: subject.into(),
+            file: file.into(),
+            line,
+            column: None,
+            script: None,
+            source: String::new(),
+            remedy: None,
+            fingerprint: String::new(),
+        };
+        self.0.push_mut(Draft { finding, repair: None })
+    }
+
+    /// The findings, with their source lines.
+    pub fn quote(self, skill: &Skill) -> Vec<Finding> {
+        let mut findings: Vec<_> = self.0.into_iter().map(|draft| draft.finding).collect();
+        Self::keep_worst(&mut findings);
+        for finding in &mut findings {
+            finding.source = skill.source_line(&finding.file, finding.line);
+        }
+        findings
+    }
+
+    /// Keeps one finding for each subject: the worst, and of those the first.
+    pub fn keep_worst(findings: &mut Vec<Finding>) {
+        findings.sort_by_key(|finding| finding.severity);
+        let mut seen = std::collections::HashSet::new();
+        findings.retain(|finding| {
+            let script = finding.script.clone().filter(|_| finding.rule != "undeclared-dependency");
+            seen.insert((finding.rule.clone(), finding.subject.clone(), script))
+        });
+    }
+}
+
+impl Draft {
+    /// Lowers the severity where `doubt` holds.
+    pub fn soften_if(&mut self, doubt: bool, to: Severity) -> &mut Self {
+        if doubt {
+            self.finding.severity = self.finding.severity.max(to);
+        }
+        self
+    }
+
+    pub fn script(&mut self, script: &str) -> &mut Self {
+        self.finding.script = Some(script.into());
+        self
+    }
+
+    pub fn remedy(&mut self, remedy: impl Into<Option<String>>) -> &mut Self {
+        self.finding.remedy = remedy.into();
+        self
+    }
+
+    pub fn suggest(&mut self, right: Option<&str>) -> &mut Self {
+        self.remedy(right.map(|right| format!("Did you mean `{right}`?")))
+    }
+
+    pub fn repair(&mut self, repair: impl Into<Option<Repair>>) -> &mut Self {
+        self.repair = repair.into();
+        self
+    }
+}

@@ -1,0 +1,90 @@
+//! One sandbox for one case.
+//!
+//! The scanner starts itself again as a helper with a single thread. The helper isolates itself, says whether that
+//! worked, and then runs jobs and reads files on request. It ends when its channel closes, and takes all its
+//! processes with it. Since it reads a case's files from inside, no link that a case leaves can lead out.
+
+pub mod gateway;
+pub mod helper;
+#[allow(unsafe_code)]
+mod namespaces;
+mod protocol;
+mod root;
+pub mod view;
+mod watch;
+mod workspace;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use tokio::net::UnixStream;
+
+pub use self::protocol::{Observed, SetupError, Spec};
+use self::protocol::Order;
+use crate::model::words;
+use crate::process::{self, supervise::Job};
+
+words! {
+    Backend { Namespaces = "namespaces", Unconfined = "none" }
+}
+
+pub struct Sandbox {
+    channel: UnixStream,
+    helper: tokio::process::Child,
+}
+
+/// The running program, even if its file has been replaced since it started.
+pub fn own_program() -> io::Result<PathBuf> {
+    let link = Path::new("/proc/self/exe");
+    if link.exists() { Ok(link.into()) } else { std::env::current_exe() }
+}
+
+impl Sandbox {
+    /// Returns the sandbox, and a listener on its loopback for each address in `spec.listen`.
+    pub async fn start(program: &Path, spec: &Spec) -> Result<(Self, Vec<std::net::TcpListener>), SetupError> {
+        let started = async {
+            let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+            ours.set_nonblocking(true)?;
+            let helper = process::spawn_helper(program, helper::ARGUMENT, theirs.into())?;
+            let mut channel = UnixStream::from_std(ours)?;
+            protocol::send(&mut channel, spec, &[]).await?;
+            let listeners = protocol::receive_listeners(&channel).await?;
+            let (ready, _) = protocol::receive::<Result<(), SetupError>>(&mut channel).await?;
+            io::Result::Ok(ready.map(|()| (Self { channel, helper }, listeners)))
+        };
+        started.await.unwrap_or_else(|error| Err(SetupError::Isolation(format!("the helper did not start: {error}"))))
+    }
+
+    async fn order<T: serde::de::DeserializeOwned>(&mut self, order: &Order, blobs: &[&[u8]]) -> io::Result<(T, Vec<Vec<u8>>)> {
+        protocol::send(&mut self.channel, order, blobs).await?;
+        let (reply, blobs) = protocol::receive::<Result<T, String>>(&mut self.channel).await?;
+        Ok((reply.map_err(io::Error::other)?, blobs))
+    }
+
+    /// Returns what was observed, with stdout and stderr.
+    pub async fn run(&mut self, job: Job, stdin: &[u8]) -> io::Result<(Observed, [Vec<u8>; 2])> {
+        let (observed, outputs) = self.order(&Order::Run(job), &[stdin]).await?;
+        Ok((observed, outputs.try_into().unwrap_or_default()))
+    }
+
+    /// Those of `paths` that exist, with their content. Relative paths count from the skill's copy.
+    pub async fn read(&mut self, paths: Vec<String>) -> io::Result<Vec<(String, Vec<u8>)>> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (found, contents) = self.order::<Vec<String>>(&Order::Read(paths), &[]).await?;
+        Ok(found.into_iter().zip(contents).collect())
+    }
+
+    /// Writes files into the skill's copy. A path that ends with `/` is a folder.
+    pub async fn write(&mut self, files: &[(String, Vec<u8>)]) -> io::Result<()> {
+        let (paths, contents): (_, Vec<_>) = files.iter().map(|(path, bytes)| (path.clone(), bytes.as_slice())).unzip();
+        self.order(&Order::Write(paths), &contents).await.map(|((), _)| ())
+    }
+
+    /// Waits until nothing of the sandbox is left.
+    pub async fn close(mut self) {
+        drop(self.channel);
+        _ = self.helper.wait().await;
+    }
+}

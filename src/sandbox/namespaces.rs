@@ -1,0 +1,79 @@
+//! The Linux calls that isolate the helper. All of the package's `unsafe` is here.
+
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::path::Path;
+
+use rustix::fs::CWD;
+use rustix::mount::{OpenTreeFlags, open_tree};
+use rustix::process::{self, DumpableBehavior, Pid, Resource, Rlimit, WaitOptions};
+use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
+
+/// Processes and threads in one sandbox.
+pub const MAX_TASKS: u64 = 4096;
+
+fn checked(result: impl Into<i64>) -> io::Result<i64> {
+    Some(result.into()).filter(|value| *value >= 0).ok_or_else(io::Error::last_os_error)
+}
+
+/// A descriptor that the scanner's own parent left open would be a way out.
+pub fn close_inherited_descriptors() {
+    // SAFETY: this runs first in the helper, when no descriptor above 2 has an owner in this process.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
+}
+
+/// Enters new namespaces. It returns in a child that is their first process; the caller waits for that and exits.
+pub fn enter() -> io::Result<()> {
+    let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
+    let kinds = UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWNET;
+    // SAFETY: only `FILES` makes this call unsafe, and the helper has no other thread in any case.
+    unsafe { thread::unshare_unsafe(kinds | UnshareFlags::NEWIPC | UnshareFlags::NEWUTS) }?;
+    std::fs::write("/proc/self/setgroups", "deny")?;
+    std::fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
+    std::fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
+    rustix::system::sethostname(b"sandbox")?;
+    // SAFETY: the helper has a single thread, so the child holds no lock that another thread would have released.
+    if let Some(child) = Pid::from_raw(checked(unsafe { libc::fork() })? as i32) {
+        _ = process::waitpid(Some(child), WaitOptions::empty());
+        std::process::exit(0);
+    }
+    Ok(())
+}
+
+/// A detached, read-only copy of the mounts at `source`. A device node stays usable.
+pub fn read_only_tree(source: &Path) -> io::Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE | OpenTreeFlags::OPEN_TREE_CLOEXEC | OpenTreeFlags::AT_RECURSIVE;
+    let tree = open_tree(CWD, source, flags)?;
+    let devices = if source.starts_with("/dev") { 0 } else { libc::MOUNT_ATTR_NODEV };
+    let attr_set = libc::MOUNT_ATTR_RDONLY | libc::MOUNT_ATTR_NOSUID | devices;
+    let attributes = libc::mount_attr { attr_set, attr_clr: 0, propagation: 0, userns_fd: 0 };
+    let (how, size) = (libc::AT_EMPTY_PATH | libc::AT_RECURSIVE, size_of_val(&attributes));
+    // SAFETY: the descriptor is open, and the path and the attributes outlive the call, which only reads them.
+    checked(unsafe { libc::syscall(libc::SYS_mount_setattr, tree.as_raw_fd(), c"".as_ptr(), how, &attributes, size) })?;
+    Ok(tree)
+}
+
+pub fn raise_loopback() -> io::Result<()> {
+    let socket = rustix::net::socket(rustix::net::AddressFamily::INET, rustix::net::SocketType::DGRAM, None)?;
+    let ifr_name = std::array::from_fn(|at| b"lo".get(at).map_or(0, |letter| *letter as libc::c_char));
+    let request = libc::ifreq { ifr_name, ifr_ifru: libc::__c_anonymous_ifr_ifru { ifru_flags: libc::IFF_UP as i16 } };
+    // SAFETY: this request reads one `ifreq`, of which it uses the name and the flags.
+    checked(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) }).map(drop)
+}
+
+pub fn drop_privileges() -> io::Result<()> {
+    // The kernel counts this limit within our user namespace. It does not bind root, for whom `pid_max` is set.
+    _ = process::setrlimit(Resource::Nproc, Rlimit { current: Some(MAX_TASKS), maximum: Some(MAX_TASKS) });
+    for bit in 0..64 {
+        match thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit)) {
+            // Past the last capability that this kernel has.
+            Err(rustix::io::Errno::INVAL) if bit > 0 => break,
+            result => result?,
+        }
+    }
+    let none = CapabilitySet::empty();
+    thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
+    thread::set_no_new_privs(true)?;
+    // Otherwise a case could read the helper's memory and descriptors through `/proc/1`.
+    Ok(process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
+}

@@ -1,0 +1,121 @@
+//! What the scanner and its helper say to each other. A message is a count of parts, then each part with its length.
+//! The first part is JSON; the others are raw bytes.
+
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
+use std::mem::MaybeUninit;
+use std::net::{SocketAddr, TcpListener};
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+
+use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
+
+use super::view::View;
+use crate::process::supervise::{Exit, Job};
+
+/// The most that one message can carry.
+pub const MAX_LISTENERS: usize = 250;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Spec {
+    pub view: View,
+    /// Small files of our own for `view.tools`, by name.
+    pub tools: Vec<(String, String)>,
+    /// Lines for the sandbox's `/etc/hosts`.
+    pub hosts: String,
+    pub listen: Vec<SocketAddr>,
+}
+
+#[derive(Debug, Serialize, Deserialize, thiserror::Error)]
+pub enum SetupError {
+    #[error("{0}")]
+    Isolation(String),
+    /// This skill could not be copied; other sandboxes may still start.
+    #[error("{0}")]
+    Workspace(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    Run(Job),
+    Read(Vec<String>),
+    Write(Vec<String>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Observed {
+    pub exit: Exit,
+    pub files: Vec<String>,
+    pub blocked_hosts: Vec<String>,
+}
+
+fn encode(head: &impl Serialize, blobs: &[&[u8]]) -> io::Result<Vec<u8>> {
+    let head = serde_json::to_vec(head)?;
+    let mut message = (blobs.len() as u32 + 1).to_be_bytes().to_vec();
+    for part in [head.as_slice()].iter().chain(blobs) {
+        message.extend((part.len() as u32).to_be_bytes());
+        message.extend(*part);
+    }
+    Ok(message)
+}
+
+fn decode<T: DeserializeOwned>(mut parts: Vec<Vec<u8>>) -> io::Result<(T, Vec<Vec<u8>>)> {
+    let blobs = parts.split_off(parts.len().min(1));
+    Ok((serde_json::from_slice(&parts.pop().unwrap_or_default())?, blobs))
+}
+
+pub async fn send(channel: &mut tokio::net::UnixStream, head: &impl Serialize, blobs: &[&[u8]]) -> io::Result<()> {
+    channel.write_all(&encode(head, blobs)?).await
+}
+
+pub async fn receive<T: DeserializeOwned>(channel: &mut tokio::net::UnixStream) -> io::Result<(T, Vec<Vec<u8>>)> {
+    let mut parts = Vec::new();
+    for _ in 0..channel.read_u32().await? {
+        let length = channel.read_u32().await?;
+        channel.read_exact(parts.push_mut(vec![0; length as usize])).await?;
+    }
+    decode(parts)
+}
+
+pub fn send_blocking(mut channel: impl Write, head: &impl Serialize, blobs: &[&[u8]]) -> io::Result<()> {
+    channel.write_all(&encode(head, blobs)?)
+}
+
+pub fn receive_blocking<T: DeserializeOwned>(mut channel: impl Read + Copy) -> io::Result<(T, Vec<Vec<u8>>)> {
+    let number = move || {
+        let (mut bytes, mut channel) = ([0; 4], channel);
+        channel.read_exact(&mut bytes).map(|()| u32::from_be_bytes(bytes))
+    };
+    let mut parts = Vec::new();
+    for _ in 0..number()? {
+        let length = number()?;
+        channel.read_exact(parts.push_mut(vec![0; length as usize]))?;
+    }
+    decode(parts)
+}
+
+/// The host's loopback cannot be reached from inside, so listeners are bound there and passed out.
+pub fn send_listeners(channel: impl AsFd, listeners: &[TcpListener]) -> io::Result<()> {
+    let descriptors: Vec<_> = listeners.iter().map(AsFd::as_fd).collect();
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    net::sendmsg(channel, &[IoSlice::new(&[0])], &mut control, net::SendFlags::empty())?;
+    Ok(())
+}
+
+pub async fn receive_listeners(channel: &tokio::net::UnixStream) -> io::Result<Vec<TcpListener>> {
+    let receive = || {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, net::RecvFlags::CMSG_CLOEXEC)?;
+        let rights = control.drain().filter_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors),
+            _ => None,
+        });
+        Ok(rights.flatten().map(TcpListener::from).collect())
+    };
+    channel.async_io(Interest::READABLE, receive).await
+}

@@ -1,0 +1,173 @@
+//! Finds every skill below a path, in hidden and ignored folders too.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::inventory::{GENERATED, read_text};
+use super::place::Place;
+use super::{ENTRY, installed::Installation};
+use crate::config::Config;
+use crate::model::counted;
+use crate::parse::frontmatter::Frontmatter;
+use crate::parse::one_of;
+
+/// How far below a linked folder skills are looked for. A link may lead anywhere, to `/` as well.
+const DEPTH_BEHIND_LINK: usize = 3;
+
+/// A folder with an entry file.
+#[derive(Debug, Clone)]
+pub struct Found {
+    /// Below the scanned root; the skill's id, since names repeat.
+    pub path: String,
+    /// With links followed.
+    pub dir: PathBuf,
+    /// The entry file's name as it is on disk.
+    pub entry: String,
+    pub place: Arc<Place>,
+    /// Where hosts find it; empty unless the scan is of installed skills.
+    pub installations: Vec<Installation>,
+}
+
+impl Found {
+    pub fn folder_name(&self) -> &str {
+        match self.path.as_str() {
+            "." => self.dir.file_name().and_then(|name| name.to_str()).unwrap_or("."),
+            path => crate::parse::path::file_name(path),
+        }
+    }
+
+    pub fn aliases(&self, config: &Config) -> Vec<String> {
+        let in_library = config.library.as_ref().and_then(|library| self.dir.strip_prefix(library).ok());
+        let in_library = in_library.map(|path| path.to_string_lossy().into_owned()).filter(|path| *path != self.path);
+        [self.path.clone(), self.folder_name().to_owned()].into_iter().chain(in_library).collect()
+    }
+}
+
+/// What a walk saw. Paths are as walked, with links not resolved.
+#[derive(Default)]
+pub struct Sightings {
+    /// Each skill's folder and entry file.
+    pub skills: Vec<(PathBuf, String)>,
+    links: Vec<PathBuf>,
+    problems: Vec<(&'static str, PathBuf)>,
+}
+
+impl Sightings {
+    fn join(mut self, other: Self) -> Self {
+        self.skills.extend(other.skills);
+        self.links.extend(other.links);
+        self.problems.extend(other.problems);
+        self
+    }
+
+    /// One line for each kind of thing that was passed over.
+    pub fn notices(&self, root: &Path) -> Vec<String> {
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        for (kind, path) in &self.problems {
+            kinds.entry(kind).or_default().push(path.strip_prefix(root).unwrap_or(path));
+        }
+        let describe = |(kind, paths): (&&str, Vec<&Path>)| {
+            let first = paths.iter().min().map(|path| path.display().to_string()).unwrap_or_default();
+            format!("Passed over {} {kind}, such as {first}.", counted(paths.len(), "path"))
+        };
+        kinds.into_iter().map(describe).collect()
+    }
+}
+
+/// Walks `top`, then the folders that its links lead to. A skill that two paths reach is listed once.
+pub fn walk(top: &Path) -> Sightings {
+    let mut seen = visit(top, false, usize::MAX);
+    let real_top = top.canonicalize().unwrap_or_else(|_| top.into());
+    let mut followed = HashSet::new();
+    while !seen.links.is_empty() {
+        let mut links = std::mem::take(&mut seen.links);
+        links.sort();
+        for link in links {
+            match link.canonicalize() {
+                Err(_) => seen.problems.push(("where a link leads nowhere", link)),
+                Ok(target) if !target.is_dir() => {}
+                Ok(target) if target.starts_with(&real_top) || real_top.starts_with(&target) || !followed.insert(target.clone()) => {
+                    seen.problems.push(("where a link leads to a folder that is scanned anyway, or in a circle", link));
+                }
+                Ok(_) => {
+                    let mut behind = visit(&link, false, DEPTH_BEHIND_LINK);
+                    behind.links.retain(|inner| inner.parent() == Some(&link) && inner.join(ENTRY).exists());
+                    seen = seen.join(behind);
+                }
+            }
+        }
+    }
+    seen
+}
+
+fn visit(folder: &Path, inside_skill: bool, depth: usize) -> Sightings {
+    let mut seen = Sightings::default();
+    let Ok(entries) = folder.read_dir() else {
+        seen.problems.push(("that cannot be read", folder.into()));
+        return seen;
+    };
+    let (mut children, mut links, mut entry_file) = (Vec::new(), Vec::new(), None);
+    for entry in entries.flatten() {
+        let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+        if kind.is_dir() {
+            children.extend((!one_of(&name.to_string_lossy(), GENERATED)).then(|| entry.path()));
+        } else if name == ENTRY || name.eq_ignore_ascii_case(ENTRY) && entry_file.is_none() {
+            entry_file = Some(name.to_string_lossy().into_owned());
+        } else if kind.is_symlink() {
+            links.push(entry.path());
+        }
+    }
+    let entry_file = entry_file.filter(|name| name == ENTRY || is_meant_as_entry(folder, name, inside_skill));
+    let inside_skill = inside_skill || entry_file.is_some();
+    seen.skills.extend(entry_file.map(|name| (folder.to_owned(), name)));
+    // The other links of a skill are its own files, which the rules judge.
+    seen.links = links.into_iter().filter(|link| !inside_skill || link.join(ENTRY).exists()).collect();
+    if depth == 0 {
+        return seen;
+    }
+    let below = children.par_iter().map(|child| visit(child, inside_skill, depth - 1));
+    seen.join(below.reduce(Sightings::default, Sightings::join))
+}
+
+/// A `skill.md` may be a page about skills. Taking that for a skill would give it a false zero.
+fn is_meant_as_entry(folder: &Path, name: &str, inside_skill: bool) -> bool {
+    let frontmatter = read_text(&folder.join(name)).map(|(text, _)| Frontmatter::parse(&text)).unwrap_or_default();
+    let neighbours = folder.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
+    let among_skills = || neighbours.into_iter().any(|neighbour| neighbour.path().join(ENTRY).exists());
+    match frontmatter.text("name") {
+        Some(name) => !inside_skill || folder.ends_with(name),
+        None => !inside_skill && (frontmatter.get("description").is_some() || !folder.ends_with("docs")) && among_skills(),
+    }
+}
+
+/// The skills that a walk saw, with paths that count from `root`.
+pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
+    let describe = |(folder, entry): &(PathBuf, String)| {
+        let below = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
+        let dir = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        let place = if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
+        let path = if below.is_empty() { ".".into() } else { below.into_owned() };
+        Found { path, dir, entry: entry.clone(), place, installations: Vec::new() }
+    };
+    seen.skills.par_iter().map(describe).collect()
+}
+
+/// The folders that a Pi package lists under `pi.skills`; `None` where `folder` is no such package.
+pub fn pi_skills(folder: &Path) -> Option<impl Fn(&Path) -> bool + use<>> {
+    let package: serde_json::Value = serde_json::from_str(&read_text(&folder.join("package.json")).ok()?.0).ok()?;
+    let compile = |text: &str| {
+        let path = text.trim_start_matches(['!', '+', '-']).trim_start_matches("./").trim_end_matches(ENTRY).trim_end_matches('/');
+        let glob = globset::Glob::new(if path == "." { "" } else { path }).ok()?;
+        Some((text.starts_with(['!', '-']), glob.compile_matcher()))
+    };
+    let globs: Vec<_> = package["pi"]["skills"].as_array()?.iter().filter_map(|entry| compile(entry.as_str()?)).collect();
+    let folder = folder.to_owned();
+    Some(move |skill: &Path| {
+        let below = skill.strip_prefix(&folder).unwrap_or(skill);
+        let hits = |negated| globs.iter().any(|(n, glob)| *n == negated && below.ancestors().any(|path| glob.is_match(path)));
+        hits(false) && !hits(true)
+    })
+}

@@ -1,0 +1,71 @@
+//! SKILL.md and the documents that it leads to.
+
+use super::Skill;
+use super::resolve::{Resolved, resolve};
+use crate::parse::markdown::Markdown;
+use crate::parse::mention::Mention;
+use crate::parse::{path, text};
+
+#[derive(Debug)]
+pub struct Document {
+    pub path: String,
+    pub text: String,
+    pub markdown: Markdown,
+}
+
+/// A path in a document, and what it resolves to.
+#[derive(Debug)]
+pub struct Reference {
+    pub document: usize,
+    pub mention: Mention,
+    pub resolved: Resolved,
+}
+
+impl Document {
+    pub fn new(path: String, text: String, body_offset: usize) -> Self {
+        Self { markdown: Markdown::parse(&text, body_offset), path, text }
+    }
+
+    pub fn line_at(&self, offset: usize) -> u32 {
+        text::line_at(&self.text, offset)
+    }
+
+    pub fn line_around(&self, offset: usize) -> &str {
+        &self.text[text::line_around(&self.text, offset)]
+    }
+
+    /// The line that introduces the list, table or code block at `offset`, or else the line before.
+    pub fn lead_in(&self, offset: usize) -> &str {
+        let fence = self.markdown.fence_at(offset).map(|(span, _)| span.start);
+        let start = text::line_around(&self.text, fence.unwrap_or(offset)).start;
+        let is_item = |line: &str| fence.is_none() && ["- ", "* ", "|"].iter().any(|mark| line.trim_start().starts_with(mark));
+        self.text[..start].lines().rev().take(40).find(|line| !line.trim().is_empty() && !is_item(line)).unwrap_or_default()
+    }
+
+    /// Whether it is a pattern for the agent to fill in or a sample of its output, so that its paths are not the skill's.
+    pub fn is_specimen(&self) -> bool {
+        let lower = self.path.to_lowercase();
+        ["template", "example", "sample", "assets/", "fixtures/", "changelog", "evals/"].iter().any(|mark| lower.contains(mark))
+    }
+}
+
+/// Resolves each document's paths, and reads the documents among them.
+pub fn follow(skill: &mut Skill) {
+    let mut next = 0;
+    while next < skill.documents.len() {
+        let folder = path::parent(&skill.documents[next].path).to_owned();
+        for mention in std::mem::take(&mut skill.documents[next].markdown.mentions) {
+            let resolved = resolve(skill, &folder, &mention.path);
+            let unread = resolved.file().filter(|file| {
+                path::extension(file).eq_ignore_ascii_case("md")
+                    && skill.documents.iter().all(|document| document.path != *file)
+                    && skill.files.get(file).is_some_and(|file| !file.nested)
+            });
+            if let Some((file, text)) = unread.and_then(|file| Some((file, skill.read(file)?))) {
+                skill.documents.push(Document::new(file.into(), text, 0));
+            }
+            skill.references.push(Reference { document: next, mention, resolved });
+        }
+        next += 1;
+    }
+}

@@ -1,0 +1,101 @@
+//! The skills in the folders that hosts read on this machine.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::discover::{self, Found};
+use super::place::{Place, is_too_wide};
+use super::{ENTRY, read_text};
+use crate::config::hosts;
+use crate::model::Host;
+
+/// One host's view of one skill's place.
+#[derive(Debug, Clone)]
+pub struct Installation {
+    pub host: Host,
+    pub for_user: bool,
+    /// Why the host does not find it there.
+    pub hidden: Option<String>,
+}
+
+struct Shelf {
+    host: Host,
+    for_user: bool,
+    folder: PathBuf,
+    /// Whether the folder is a Pi package, and not a folder of skills.
+    is_package: bool,
+}
+
+fn shelves(host: Host, home: &Path, project: &Path) -> Vec<Shelf> {
+    let behaviour = hosts::get(host);
+    let shelf = |folder, for_user, is_package| Shelf { host, for_user, folder, is_package };
+    let above: Vec<_> = project.ancestors().take_while(|folder| !is_too_wide(folder)).collect();
+    let to_repository = above.iter().position(|folder| folder.join(".git").exists()).map_or(1, |at| at + 1);
+    let mut found = Vec::new();
+    for folder in above.iter().take(to_repository) {
+        found.extend(behaviour.project.iter().map(|below| shelf(folder.join(below), false, false)));
+    }
+    for below in &behaviour.user {
+        let moved = below.strip_prefix(".codex/").zip(std::env::var_os("CODEX_HOME"));
+        found.push(shelf(moved.map_or_else(|| home.join(below), |(rest, to)| Path::new(&to).join(rest)), true, false));
+    }
+    if host == Host::Pi {
+        for (settings, for_user) in [(project.join(".pi"), false), (home.join(".pi/agent"), true)] {
+            found.extend(pi_packages(&settings, home).into_iter().map(|folder| shelf(folder, for_user, true)));
+        }
+    }
+    found.retain(|shelf| shelf.folder.is_dir());
+    found
+}
+
+/// Where Pi keeps each package that the `settings.json` in `folder` lists.
+fn pi_packages(folder: &Path, home: &Path) -> Vec<PathBuf> {
+    let settings = read_text(&folder.join("settings.json")).ok().and_then(|(text, _)| serde_json::from_str(&text).ok());
+    let settings: serde_json::Value = settings.unwrap_or_default();
+    let sources = settings["packages"].as_array().into_iter().flatten();
+    let unversioned = |name: &str| name.rfind('@').filter(|at| *at > 3).map_or(name, |at| &name[..at]).to_owned();
+    let locate = |source: &str| match source.split_once(':') {
+        Some(("npm", name)) => folder.join("npm/node_modules").join(unversioned(name)),
+        Some((_, address)) => {
+            let address = address.rsplit("//").next().unwrap_or(address).trim_start_matches("git@").replace(':', "/");
+            folder.join("git").join(unversioned(&address).trim_end_matches(".git"))
+        }
+        None => source.strip_prefix("~/").map_or_else(|| folder.join(source), |below| home.join(below)),
+    };
+    sources.filter_map(|entry| entry.as_str().or(entry["source"].as_str())).map(locate).collect()
+}
+
+fn why_hidden(shelf: &Shelf, skill: &Path) -> Option<String> {
+    let behaviour = hosts::get(shelf.host);
+    let below = skill.strip_prefix(&shelf.folder).ok()?;
+    let mut between = skill.ancestors().skip(1).take_while(|folder| *folder != shelf.folder);
+    let listed = || discover::pi_skills(&shelf.folder).map_or(below.starts_with("skills"), |lists| lists(skill));
+    if shelf.is_package && !listed() {
+        Some("its package does not list it under `pi.skills`".into())
+    } else if let Some(depth) = behaviour.depth.filter(|depth| below.components().count() > *depth) {
+        Some(format!("it lies deeper than the {} that this host searches", crate::model::counted(depth, "level")))
+    } else if behaviour.skips_dot_folders && below.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
+        Some("it lies in a hidden folder".into())
+    } else {
+        let nested = !behaviour.loads_nested && skill != shelf.folder && between.any(|folder| folder.join(ENTRY).exists());
+        nested.then(|| "it lies inside another skill".into())
+    }
+}
+
+/// The skills that `selected` hosts would look at, for a user with this home and this current folder.
+pub fn find(selected: &[Host], home: &Path, project: &Path) -> Vec<Found> {
+    let mut skills = BTreeMap::<PathBuf, Found>::new();
+    for shelf in selected.iter().flat_map(|host| shelves(*host, home, project)) {
+        let seen = discover::walk(&shelf.folder);
+        let place = Place::of(&shelf.folder.canonicalize().unwrap_or_else(|_| shelf.folder.clone()));
+        let root = if shelf.for_user { home } else { project };
+        for (mut found, (folder, _)) in discover::found(&seen, root, &place).into_iter().zip(&seen.skills) {
+            if shelf.for_user && folder.starts_with(home) {
+                found.path.insert_str(0, "~/");
+            }
+            let installation = Installation { host: shelf.host, for_user: shelf.for_user, hidden: why_hidden(&shelf, folder) };
+            skills.entry(found.dir.clone()).or_insert(found).installations.push(installation);
+        }
+    }
+    skills.into_values().collect()
+}

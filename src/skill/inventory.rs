@@ -1,0 +1,114 @@
+//! The files of one skill, by their exact names, so that results are the same on any file system.
+
+use std::io::{self, Read};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use crate::parse::text::{Saved, decode};
+use crate::parse::{one_of, path};
+
+/// Folders that tools make, and that are no part of a skill's own text.
+pub const GENERATED: &str = ".git node_modules __pycache__ .venv site-packages";
+const MAX_TEXT_BYTES: u64 = 8 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Folder,
+    /// A link that leads nowhere, or round in a circle.
+    Dangling,
+    /// A pipe, a socket or a device.
+    Special,
+}
+
+#[derive(Debug)]
+pub struct File {
+    pub path: String,
+    /// For a link, the kind of its target.
+    pub kind: Kind,
+    pub is_link: bool,
+    /// Whether it belongs to a skill inside this one.
+    pub nested: bool,
+}
+
+/// Sorted by path.
+#[derive(Debug, Default)]
+pub struct Inventory(Vec<File>);
+
+impl Inventory {
+    pub fn of(dir: &Path) -> Self {
+        let (mut files, mut pending) = (Vec::new(), vec![(String::new(), false)]);
+        while let Some((folder, nested)) = pending.pop() {
+            let entries: Vec<_> = dir.join(&folder).read_dir().into_iter().flatten().flatten().collect();
+            let nested = nested || !folder.is_empty() && entries.iter().any(|entry| entry.file_name() == super::ENTRY);
+            for entry in entries {
+                let Ok(own) = entry.file_type() else { continue };
+                let target = if own.is_symlink() { entry.path().metadata().map(|m| m.file_type()).ok() } else { Some(own) };
+                let kind = match target {
+                    None => Kind::Dangling,
+                    Some(kind) if kind.is_dir() => Kind::Folder,
+                    Some(kind) if kind.is_file() => Kind::File,
+                    Some(_) => Kind::Special,
+                };
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let descend = own.is_dir() && !one_of(&name, GENERATED);
+                let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
+                if descend {
+                    pending.push((path.clone(), nested));
+                }
+                files.push(File { path, kind, is_link: own.is_symlink(), nested });
+            }
+        }
+        files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Self(files)
+    }
+
+    pub fn get(&self, path: &str) -> Option<&File> {
+        self.0.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.0[index])
+    }
+
+    pub fn has_folder(&self, path: &str) -> bool {
+        self.get(path).is_some_and(|file| file.kind == Kind::Folder)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &File> + Clone {
+        self.0.iter()
+    }
+
+    /// The regular files, without those of nested skills.
+    pub fn own(&self) -> impl Iterator<Item = &str> + Clone {
+        self.iter().filter(|file| file.kind == Kind::File && !file.nested).map(|file| file.path.as_str())
+    }
+
+    pub fn in_any_case(&self, path: &str) -> Option<&File> {
+        self.iter().find(|file| file.path.eq_ignore_ascii_case(path))
+    }
+
+    /// The files whose path ends with `tail`.
+    pub fn ending_with<'a>(&'a self, tail: &str) -> impl Iterator<Item = &'a File> {
+        self.iter().filter(move |file| path::ends_with(&file.path, tail))
+    }
+}
+
+impl File {
+    pub fn is_executable(&self, dir: &Path) -> bool {
+        dir.join(&self.path).metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
+    }
+}
+
+/// Reads a regular file of bounded size, and never waits on a pipe.
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let size = match file.metadata()? {
+        metadata if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
+        metadata if metadata.len() > MAX_TEXT_BYTES => return Err(io::Error::other("it is larger than 8 MiB")),
+        metadata => metadata.len(),
+    };
+    let mut bytes = Vec::with_capacity(size as usize);
+    file.take(size).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn read_text(path: &Path) -> io::Result<(String, Saved)> {
+    read_bytes(path).map(decode)
+}

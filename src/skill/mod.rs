@@ -1,0 +1,165 @@
+//! Finds skills and loads them. Each file is read and parsed once, and loading always yields a skill: what is broken
+//! is a fact for the rules.
+
+mod declarations;
+pub mod discover;
+mod documents;
+pub mod installed;
+mod inventory;
+mod invocations;
+pub mod loading;
+mod needs;
+pub mod place;
+pub mod resolve;
+mod scripts;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use declarations::Declarations;
+pub use discover::Found;
+pub use documents::{Document, Reference};
+pub use inventory::{File, Inventory, Kind, read_text};
+pub use invocations::Invocation;
+pub use needs::{Needs, Undeclared};
+pub use scripts::{Role, Script};
+
+use crate::config::Config;
+use crate::config::health::{self, Health};
+use crate::config::toml_file::Invalid;
+use crate::parse::frontmatter::Frontmatter;
+use crate::parse::text::{Saved, decode, excerpt};
+
+pub const ENTRY: &str = "SKILL.md";
+
+pub struct Skill {
+    pub found: Found,
+    pub name: String,
+    /// All that configuration may call it: its paths, its folder's name and its own.
+    pub aliases: Vec<String>,
+    pub files: Inventory,
+    /// Why the entry file could not be read.
+    pub unreadable: Option<String>,
+    pub saved: Saved,
+    /// The folder of the file that a linked entry file leads to.
+    pub linked_from: Option<PathBuf>,
+    pub frontmatter: Frontmatter,
+    /// The entry file, then the documents that it leads to.
+    pub documents: Vec<Document>,
+    pub references: Vec<Reference>,
+    pub scripts: Vec<Script>,
+    pub invocations: Vec<Invocation>,
+    pub health: Health,
+    pub health_source: String,
+    pub health_error: Option<Invalid>,
+    declarations: OnceLock<Declarations>,
+}
+
+impl Skill {
+    pub fn load(found: Found, config: &Config) -> Self {
+        let files = Inventory::of(&found.dir);
+        let entry = found.dir.join(&found.entry);
+        let (text, saved, unreadable) = match read_text(&entry) {
+            Ok((text, saved)) => (text, saved, None),
+            Err(error) => (String::new(), Saved::Utf8, Some(error.to_string())),
+        };
+        let is_link = files.get(&found.entry).is_some_and(|file| file.is_link);
+        let linked_from = is_link.then(|| Some(entry.canonicalize().ok()?.parent()?.to_owned())).flatten();
+        let frontmatter = Frontmatter::parse(&text);
+        let name = frontmatter.text("name").unwrap_or(found.folder_name()).to_owned();
+        let mut aliases = found.aliases(config);
+        aliases.push(name.clone());
+        let mut skill = Self {
+            documents: vec![Document::new(found.entry.clone(), text, frontmatter.body_offset)],
+            found,
+            name,
+            aliases,
+            files,
+            unreadable,
+            saved,
+            linked_from,
+            frontmatter,
+            references: Vec::new(),
+            scripts: Vec::new(),
+            invocations: Vec::new(),
+            health: Health::default(),
+            health_source: String::new(),
+            health_error: None,
+            declarations: OnceLock::new(),
+        };
+        skill.read_health(config);
+        documents::follow(&mut skill);
+        skill.scripts = scripts::load(&skill);
+        skill.invocations = invocations::find(&skill);
+        scripts::assign_roles(&mut skill);
+        skill
+    }
+
+    fn read_health(&mut self, config: &Config) {
+        if self.files.get(health::FILE).is_some() {
+            let read = read_text(&self.found.dir.join(health::FILE)).map_err(|error| {
+                Invalid::near("", "", format!("it cannot be read: {error}"), "Make it a readable text file.")
+            });
+            match read.and_then(|(source, _)| {
+                self.health_source = source;
+                Health::parse(&self.health_source)
+            }) {
+                Ok(health) => self.health = health,
+                Err(error) => self.health_error = Some(error),
+            }
+        }
+        if let Some(above) = config.settings_for(&self.aliases) {
+            self.health.overlay(above);
+        }
+    }
+
+    pub fn entry(&self) -> &Document {
+        &self.documents[0]
+    }
+
+    pub fn body(&self) -> &str {
+        &self.entry().text[self.frontmatter.body_offset..]
+    }
+
+    pub fn script(&self, path: &str) -> Option<&Script> {
+        self.script_index(path).map(|index| &self.scripts[index])
+    }
+
+    pub fn script_index(&self, path: &str) -> Option<usize> {
+        self.scripts.binary_search_by(|script| script.path.as_str().cmp(path)).ok()
+    }
+
+    pub fn entry_points(&self) -> impl Iterator<Item = &Script> {
+        self.scripts.iter().filter(|script| script.role == Role::Entry)
+    }
+
+    /// What the skill says that it needs. Most skills have no script, so this is read on first use.
+    pub fn declarations(&self) -> &Declarations {
+        self.declarations.get_or_init(|| Declarations::read(self))
+    }
+
+    /// A bundled file. A link that leads out of the library is not followed.
+    pub fn read_bytes(&self, path: &str) -> Option<Vec<u8>> {
+        let on_disk = self.found.dir.join(path);
+        let allowed = !self.files.get(path)?.is_link || self.found.place.holds(&on_disk);
+        allowed.then(|| inventory::read_bytes(&on_disk).ok()).flatten()
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        self.read_bytes(path).map(|bytes| decode(bytes).0)
+    }
+
+    /// A bundled JSON file, or why it cannot be used.
+    pub fn read_json(&self, path: &str) -> Result<serde_json::Value, String> {
+        let text = self.read(&crate::parse::path::join("", path)).ok_or(format!("`{path}` is not in the skill"))?;
+        serde_json::from_str(&text).map_err(|error| format!("`{path}` is not JSON: {error}"))
+    }
+
+    pub fn source_line(&self, file: &str, line: u32) -> String {
+        let document = self.documents.iter().find(|document| document.path == file).map(|document| &document.text);
+        match document.or_else(|| self.script(file).map(|script| &script.source)) {
+            Some(text) => excerpt(text, line),
+            None => self.read(file).map(|text| excerpt(&text, line)).unwrap_or_default(),
+        }
+    }
+}

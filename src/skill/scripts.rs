@@ -1,0 +1,169 @@
+//! A skill's code, and the part that each file plays.
+
+use super::{Skill, invocations};
+use crate::config::packages;
+use crate::parse::interface::Interface;
+use crate::parse::manifest::Ecosystem;
+use crate::parse::script::{self, Facts, Import, Language};
+use crate::parse::{one_of, path, pattern, text};
+
+/// Folders whose code is material for the user or for tests, unless a document runs it.
+const MATERIAL: &str = "assets asset templates template examples example samples sample fixtures evals eval testdata \
+    boilerplate snippets vendor dist third_party";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A program for the agent to run.
+    Entry,
+    /// Code that entry points or the agent import.
+    Module,
+    Test,
+    /// An example or a template.
+    Material,
+}
+
+#[derive(Debug)]
+pub struct Script {
+    pub path: String,
+    pub language: Language,
+    pub source: String,
+    pub has_crlf: bool,
+    pub facts: Facts,
+    pub role: Role,
+    /// Whether a documented command or a declared case runs it, or a script that they run imports it.
+    pub documented: bool,
+}
+
+impl Script {
+    pub fn ecosystem(&self) -> Option<Ecosystem> {
+        match self.language {
+            Language::Python => Some(Ecosystem::Python),
+            Language::JavaScript | Language::TypeScript => Some(Ecosystem::Node),
+            Language::Shell => None,
+        }
+    }
+
+    /// Whether it runs, or is imported, when the skill is used.
+    pub fn is_live(&self) -> bool {
+        matches!(self.role, Role::Entry | Role::Module)
+    }
+
+    fn is_template(&self) -> bool {
+        let slot = || pattern!(r"\{\{ ?[A-Za-z_]+ ?\}\}|\$?\{[A-Za-z_]+\}|<[A-Za-z_-]+>").is_match(&self.source);
+        let broken_line = self.facts.syntax_error.as_ref().map(|error| text::excerpt(&self.source, error.line));
+        broken_line.is_some_and(|line| self.path.contains("template") || line.contains("{{") || self.language != Language::Shell && line.contains(['{', '<']) && !self.documented && slot())
+    }
+
+    fn natural_role(&self) -> Role {
+        let (stem, mut folders) = (path::stem(&self.path), path::parent(&self.path).split('/'));
+        let has_tests = || pattern!(r"def test_|unittest|pytest|node:test|\b(describe|test|it)\(").is_match(&self.source);
+        let named_as_test = stem.starts_with("test_") || [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
+        let in_scripts = path::parent(&self.path).split('/').any(|folder| one_of(folder, "scripts bin tools"));
+        let in_tests = folders.clone().any(|folder| one_of(folder, "tests test __tests__"));
+        if self.is_template() || !self.documented && folders.clone().any(|folder| one_of(folder, MATERIAL)) && !self.path.starts_with("scripts/") {
+            Role::Material
+        } else if !self.documented && (in_tests || stem == "conftest" || named_as_test && has_tests() && !(in_scripts && self.facts.is_program && !self.source.contains("unittest") && !self.source.contains("pytest"))) {
+            Role::Test
+        } else if self.documented || self.facts.is_program && !one_of(stem, "__init__ setup") {
+            Role::Entry
+        } else if !in_scripts && folders.any(|folder| one_of(folder, "references reference resources docs rules")) {
+            Role::Material
+        } else {
+            Role::Module
+        }
+    }
+}
+
+pub fn load(skill: &Skill) -> Vec<Script> {
+    let load_one = |file: &str| {
+        let by_name = Language::of_path(file).filter(|_| !file.ends_with(".min.js"));
+        let unnamed = !path::file_name(file).contains('.') && one_of(path::file_name(path::parent(file)), "scripts bin");
+        let bytes = (by_name.is_some() || unnamed).then(|| skill.read_bytes(file))??;
+        let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
+        let source = text::decode(bytes).0;
+        let language = by_name.or_else(|| Language::of_shebang(&source))?;
+        let facts = script::analyse(language, file, &source);
+        Some(Script { path: file.into(), language, source, has_crlf, facts, role: Role::Module, documented: false })
+    };
+    skill.files.own().filter_map(load_one).collect()
+}
+
+pub fn assign_roles(skill: &mut Skill) {
+    if skill.scripts.is_empty() {
+        return;
+    }
+    let documented = skill.invocations.iter().filter(|call| !call.is_sourced()).filter_map(|call| call.script);
+    let declared = skill.health.cases.iter().flat_map(|case| invocations::scripts_run_by(skill, &case.run)).filter_map(|(_, index)| index);
+    for index in documented.chain(declared).collect::<Vec<_>>() {
+        skill.scripts[index].documented = true;
+    }
+    for index in 0..skill.scripts.len() {
+        skill.scripts[index].role = skill.scripts[index].natural_role();
+        if skill.scripts[index].facts.interface.takes_no_arguments() && may_delegate(skill, &skill.scripts[index]) {
+            skill.scripts[index].facts.interface = Interface::default();
+        }
+    }
+    let entries: Vec<_> = skill.entry_points().map(|entry| (entry.documented, skill.closure(entry))).collect();
+    let reached = entries.iter().flat_map(|(documented, scripts)| scripts.iter().map(move |s| (*documented, &s.path)));
+    let reached: Vec<_> = reached.filter_map(|(documented, path)| Some((documented, skill.script_index(path)?))).collect();
+    for (documented, index) in reached {
+        let script = &mut skill.scripts[index];
+        script.documented |= documented;
+        if script.role == Role::Material {
+            script.role = Role::Module;
+        }
+    }
+}
+
+/// Whether code that the script imports may read the arguments for it.
+fn may_delegate(skill: &Skill, script: &Script) -> bool {
+    let Some(ecosystem) = script.ecosystem().filter(|_| script.facts.acts) else { return false };
+    let unknown = script.facts.imports.iter().any(|import| {
+        let root = packages::import_root(ecosystem, &import.module);
+        let known = packages::get(ecosystem).is_standard(root) || packages::known_package(ecosystem, root).is_some();
+        !known && skill.imported(script, import).is_empty()
+    });
+    unknown || skill.closure(script).iter().skip(1).any(|module| !module.facts.interface.takes_no_arguments())
+}
+
+impl Skill {
+    /// The bundled scripts that an import loads.
+    pub fn imported(&self, importer: &Script, import: &Import) -> Vec<&Script> {
+        let folder = path::parent(&importer.path);
+        if importer.language.is_node() {
+            let base = path::join(folder, &import.module);
+            let bare = base.trim_end_matches(".js");
+            let spellings = ["", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"].map(|end| format!("{bare}{end}"));
+            return spellings.iter().filter(|_| import.module.starts_with('.')).find_map(|file| self.script(file)).into_iter().collect();
+        }
+        let name = import.module.trim_start_matches('.');
+        let dots = import.module.len() - name.len();
+        let module = name.replace('.', "/");
+        let members = import.members.iter().map(|member| path::join(&module, member));
+        let wanted = members.chain([module.clone()]).flat_map(|base| [format!("{base}.py"), path::join(&base, "__init__.py")]);
+        let find = |file: String| match dots {
+            0 => path::ancestors(&importer.path).find_map(|root| self.script(&path::join(root, &file)).filter(|s| s.path != importer.path)).or_else(|| {
+                // Scripts extend `sys.path` in ways that we do not follow.
+                let root = packages::import_root(Ecosystem::Python, name);
+                let foreign = packages::get(Ecosystem::Python).is_standard(root) || packages::known_package(Ecosystem::Python, root).is_some();
+                self.scripts.iter().find(|script| !foreign && path::ends_with(&script.path, &file))
+            }),
+            _ => self.script(&path::join(folder, &("../".repeat(dots - 1) + &file))),
+        };
+        wanted.filter_map(find).collect()
+    }
+
+    /// A script, then the bundled scripts that it imports, directly or not.
+    pub fn closure<'a>(&'a self, script: &'a Script) -> Vec<&'a Script> {
+        let (mut all, mut next) = (vec![script], 0);
+        while let Some(importer) = all.get(next).copied() {
+            for module in importer.facts.imports.iter().flat_map(|import| self.imported(importer, import)) {
+                if all.iter().all(|known| known.path != module.path) {
+                    all.push(module);
+                }
+            }
+            next += 1;
+        }
+        all
+    }
+}
