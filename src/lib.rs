@@ -1,1 +1,42 @@
-mod config; mod model; mod output; mod parse; mod process; mod provision; mod redact; mod rules; mod sandbox; mod skill;
+//! Tells which agent skills really work: reads them, runs their scripts in sandboxes, and decides whose fault each
+//! failure is.
+//!
+//! ```no_run
+//! // Sandboxes start this program again as their helper, so this call comes first in `main`.
+//! skillpulse::serve_if_helper();
+//!
+//! let mut options = skillpulse::Options::default();
+//! options.paths = vec!["skills".into()];
+//! for skill in skillpulse::scan(&options, &|_| {})?.skills {
+//!     println!("{} is {}", skill.path, skill.verdict);
+//! }
+//! # Ok::<(), skillpulse::ScanError>(())
+//! ```
+
+mod blame;
+mod cases;
+#[doc(hidden)]
+pub mod cli;
+mod config;
+pub mod model;
+mod output;
+mod parse;
+mod process;
+mod provision;
+mod redact;
+mod render;
+mod repair;
+mod rules;
+mod run;
+mod sandbox;
+mod scaffold;
+mod scan;
+mod score;
+mod skill;
+mod store;
+
+pub use config::{ConfigError, EnvPolicy, Permissions, SandboxChoice};
+pub use model::Report;
+pub use run::Event;
+pub use sandbox::helper::serve_if_helper;
+pub use scan::{Options, ScanError, scan};

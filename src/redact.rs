@@ -15,8 +15,10 @@ pub fn is_secret_name(name: &str) -> bool {
     let mut words = name.split(['_', '-', '.']);
     let last = words.next_back().unwrap_or_default();
     let is_secret = |word: &str| {
-        one_of(word, "KEY KEYS PASS PASSWD PASSPHRASE CREDENTIAL CREDENTIALS AUTH AUTHORIZATION COOKIE PAT DSN WEBHOOK JWT BEARER SECRETS")
-            || ["TOKEN", "SECRET", "PASSWORD", "APIKEY"].iter().any(|end| word.ends_with(end))
+        one_of(
+            word,
+            "KEY KEYS PASS PASSWD PASSPHRASE CREDENTIAL CREDENTIALS AUTH AUTHORIZATION COOKIE PAT DSN WEBHOOK JWT BEARER SECRETS",
+        ) || ["TOKEN", "SECRET", "PASSWORD", "APIKEY"].iter().any(|end| word.ends_with(end))
     };
     let is_setting = one_of(last, "SOCK DIR PATH FILE LIMIT COUNT TYPE MODE METHOD ENABLED NAME TTL HEADER PREFIX");
     is_secret(last) || last == "PWD" && name != "PWD" || !is_setting && words.any(is_secret)
@@ -44,7 +46,10 @@ impl Redactor {
         for (name, value) in variables {
             secrets.extend(is_secret_name(name).then(|| value.trim().to_owned()));
             for password in url_passwords(value) {
-                secrets.extend([password.to_owned(), percent_encoding::percent_decode_str(password).decode_utf8_lossy().into()]);
+                secrets.extend([
+                    password.to_owned(),
+                    percent_encoding::percent_decode_str(password).decode_utf8_lossy().into(),
+                ]);
             }
         }
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && secret != "false");
@@ -81,7 +86,11 @@ mod tests {
 
     #[test]
     fn values_prefixes_and_url_passwords_are_masked() {
-        let redactor = Redactor::new([("MAPS_API_KEY", "sk-0123456789"), ("INDEX", "https://me:hunter22@host/"), ("NAME", "ordinary")]);
+        let redactor = Redactor::new([
+            ("MAPS_API_KEY", "sk-0123456789"),
+            ("INDEX", "https://me:hunter22@host/"),
+            ("NAME", "ordinary"),
+        ]);
         let mut text = "sk-0123456789 sk-01234... sk-012 hunter22 ordinary".to_owned();
         redactor.mask(&mut text);
         assert_eq!(text, "[masked] [masked]... sk-012 [masked] ordinary");
@@ -89,7 +98,11 @@ mod tests {
 
     #[test]
     fn settings_about_secrets_are_not_secrets() {
-        assert!(["GITHUB_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "MYSQL_PWD"].iter().all(|name| is_secret_name(name)));
+        assert!(
+            ["GITHUB_TOKEN", "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "MYSQL_PWD"]
+                .iter()
+                .all(|name| is_secret_name(name))
+        );
         assert!(!["PWD", "MAX_TOKENS", "SSH_AUTH_SOCK", "KEYBOARD", "AUTHOR"].iter().any(|name| is_secret_name(name)));
     }
 }

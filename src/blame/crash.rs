@@ -41,7 +41,8 @@ fn python_trace(text: &str) -> Option<Trace<'_>> {
     let frames: Vec<_> = pattern!(r#"(?m)^(?:E )? +File "([^"]+)", line (\d+)"#).captures_iter(block).collect();
     let after = &block[frames.last()?.get_match().end()..];
     let error = pattern!(r"(?m)^(?:E +)?([A-Za-z_][\w.]*(?::.*)?)$").captures(after)?.get(1)?.as_str();
-    let frames = frames.iter().rev().map(|frame| frame.extract()).map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
+    let frames =
+        frames.iter().rev().map(|frame| frame.extract()).map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
     Some((frames.collect(), error))
 }
 
@@ -57,7 +58,10 @@ fn rich_trace(text: &str) -> Option<Trace<'_>> {
 fn node_trace(text: &str) -> Option<Trace<'_>> {
     let error = pattern!(r"(?m)^(\w*Error(?: \[\w+\])?: .*)\n(?:.*\n){0,8}? +at ").captures(text)?.get(1)?;
     let place = pattern!(r"(?m)(?:^|\(|at )(?:file://)?(/[^\n():]+):(\d+)(?::\d+)?\)?$");
-    let frames = place.captures_iter(text).map(|frame| frame.extract()).map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
+    let frames = place
+        .captures_iter(text)
+        .map(|frame| frame.extract())
+        .map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
     Some((frames.collect(), error.as_str()))
 }
 
@@ -65,7 +69,8 @@ fn node_trace(text: &str) -> Option<Trace<'_>> {
 pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let (frames, summary) = rich_trace(text).or_else(|| python_trace(text)).or_else(|| node_trace(text))?;
     let own = |(file, line): &(&str, u32)| {
-        let file = crate::parse::path::join("", Path::new(file).strip_prefix(folder).map_or(Some(*file), Path::to_str)?);
+        let file =
+            crate::parse::path::join("", Path::new(file).strip_prefix(folder).map_or(Some(*file), Path::to_str)?);
         skill.script(&file).map(|_| Site { file, line: *line })
     };
     let site = frames.iter().find_map(own);
@@ -74,23 +79,49 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let outer_frames = frames.iter().take_while(|frame| own(frame).is_none());
     let inside_package = outer_frames.filter_map(|(file, _)| Some(package.captures(file)?[1].to_owned())).last();
     let kind = summary.split([':', ' ']).next().unwrap_or_default();
-    let source = site.as_ref().and_then(|site| Some(text::excerpt(&skill.script(&site.file)?.source, site.line))).unwrap_or_default();
-    let deliberate = raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(&source) || pattern!(r"argv\[|environ\[").is_match(&source);
-    let bad_call = pattern!(r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but|multiple values for");
+    let source = site
+        .as_ref()
+        .and_then(|site| Some(text::excerpt(&skill.script(&site.file)?.source, site.line)))
+        .unwrap_or_default();
+    let deliberate = raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(&source)
+        || pattern!(r"argv\[|environ\[").is_match(&source);
+    let bad_call = pattern!(
+        r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but|multiple values for"
+    );
     let nature = match kind {
         _ if site.is_none() || deliberate => Nature::Other,
         "SyntaxError" if summary.contains("JSON") => Nature::Other,
         "SyntaxError" | "IndentationError" | "TabError" if raised_here => Nature::Bug,
-        "ImportError" if summary.contains("cannot import name") && raised_here && summary.contains(&*folder.to_string_lossy()) => Nature::Bug,
+        "ImportError"
+            if summary.contains("cannot import name")
+                && raised_here
+                && summary.contains(&*folder.to_string_lossy()) =>
+        {
+            Nature::Bug
+        }
         "TypeError" if bad_call.is_match(summary) && raised_here && !source.contains('*') => Nature::Bug,
         _ if inside_package.is_none() && Symptom::Bug.find(summary).is_some() => Nature::Bug,
-        _ if inside_package.is_none() && one_of(kind, "TypeError AttributeError KeyError IndexError ZeroDivisionError UnboundLocalError RecursionError") => {
+        _ if inside_package.is_none()
+            && one_of(
+                kind,
+                "TypeError AttributeError KeyError IndexError ZeroDivisionError UnboundLocalError RecursionError",
+            ) =>
+        {
             Nature::DependsOnInput
         }
         _ => Nature::Other,
     };
-    let while_spawning = frames.first().is_some_and(|(file, _)| file.ends_with("/subprocess.py")) && kind == "FileNotFoundError";
-    Some(Crash { kind: kind.into(), summary: shortened(summary.trim(), 300), site, inside_package, while_spawning, deliberate, nature })
+    let while_spawning =
+        frames.first().is_some_and(|(file, _)| file.ends_with("/subprocess.py")) && kind == "FileNotFoundError";
+    Some(Crash {
+        kind: kind.into(),
+        summary: shortened(summary.trim(), 300),
+        site,
+        inside_package,
+        while_spawning,
+        deliberate,
+        nature,
+    })
 }
 
 impl Crash {

@@ -13,7 +13,8 @@ fn environment(cause: Cause, evidence: String) -> Option<Step> {
 impl Inquiry<'_> {
     pub(super) fn blocked_network(&self) -> Option<Step> {
         let run = self.failure.run;
-        let unanswered = run.requests.iter().filter(|request| request.status.is_none()).map(|request| request.url.clone());
+        let unanswered =
+            run.requests.iter().filter(|request| request.status.is_none()).map(|request| request.url.clone());
         let blocked: Vec<_> = run.blocked_hosts.iter().cloned().chain(unanswered).collect();
         if blocked.is_empty() {
             return None;
@@ -27,20 +28,30 @@ impl Inquiry<'_> {
     pub(super) fn stopped(&self) -> Option<Step> {
         let shortfall = self.failure.shortfall;
         match (self.failure.run.ending, self.setting.origin) {
-            (Ending::Waiting, _) => decided(Blame::Undetermined, Cause::Server, "it is a server, and was stopped while it waited for clients"),
+            (Ending::Waiting, _) => decided(
+                Blame::Undetermined,
+                Cause::Server,
+                "it is a server, and was stopped while it waited for clients",
+            ),
             (Ending::Timeout, Origin::Declared | Origin::Boundary) => match self.effect(Control::Alone) {
                 Err(ask) => ask,
-                Ok(Effect::Passed(_)) => Some(Step::Excused("it timed out beside other cases, and passed alone".into())),
-                Ok(Effect::FailedAlike) if self.failure.unset.is_empty() => decided(Blame::Skill, Cause::Timeout, format!("{shortfall}, also when run alone")),
+                Ok(Effect::Passed(_)) => {
+                    Some(Step::Excused("it timed out beside other cases, and passed alone".into()))
+                }
+                Ok(Effect::FailedAlike) if self.failure.unset.is_empty() => {
+                    decided(Blame::Skill, Cause::Timeout, format!("{shortfall}, also when run alone"))
+                }
                 Ok(Effect::FailedAlike) => None,
                 Ok(_) => decided(Blame::Undetermined, Cause::Timeout, format!("{shortfall}, but not when run alone")),
             },
             (Ending::Timeout, _) => decided(Blame::Undetermined, Cause::Timeout, shortfall),
             (Ending::Flood, Origin::Declared) => decided(Blame::Skill, Cause::Resources, shortfall),
             (Ending::Flood, _) => decided(Blame::Undetermined, Cause::Resources, shortfall),
-            (Ending::Signal, _) if self.failure.run.signal == Some(libc::SIGKILL) => {
-                decided(Blame::Undetermined, Cause::Resources, "it was killed, as happens when the machine runs out of memory")
-            }
+            (Ending::Signal, _) if self.failure.run.signal == Some(libc::SIGKILL) => decided(
+                Blame::Undetermined,
+                Cause::Resources,
+                "it was killed, as happens when the machine runs out of memory",
+            ),
             _ => None,
         }
     }
@@ -52,8 +63,14 @@ impl Inquiry<'_> {
         }
         let said = self.crash.as_ref().map_or(self.failure.text, |crash| &crash.summary);
         let named: Vec<_> = unset.iter().filter(|name| has_word(said, name)).cloned().collect();
-        let declared: Vec<_> = unset.iter().filter(|name| skill.declarations().declares_variable(name)).cloned().collect();
-        let lacks = |names: &[String]| environment(Cause::Variable, format!("it needs {}, which the case did not have; {}", names.join(", "), self.gist()));
+        let declared: Vec<_> =
+            unset.iter().filter(|name| skill.declarations().declares_variable(name)).cloned().collect();
+        let lacks = |names: &[String]| {
+            environment(
+                Cause::Variable,
+                format!("it needs {}, which the case did not have; {}", names.join(", "), self.gist()),
+            )
+        };
         let is_help = self.setting.origin == Origin::Startup && said.to_lowercase().contains("usage");
         match self.effect(Control::DummyVariables(unset.to_vec())) {
             _ if is_help => None,
@@ -63,14 +80,22 @@ impl Inquiry<'_> {
             Ok(Effect::Passed(_)) => lacks(unset),
             Ok(Effect::FailedDifferently) if !declared.is_empty() => lacks(&declared),
             // A script may refuse a dummy value in the very words that it has for none.
-            Ok(_) if self.is_declared() && !declared.is_empty() && self.failure.run.exit_code != Some(0) && self.is_refusal() => lacks(&declared),
+            Ok(_)
+                if self.is_declared()
+                    && !declared.is_empty()
+                    && self.failure.run.exit_code != Some(0)
+                    && self.is_refusal() =>
+            {
+                lacks(&declared)
+            }
             Ok(_) => None,
         }
     }
 
     /// Whether the script chose to stop, as opposed to falling over.
     fn is_refusal(&self) -> bool {
-        self.sees(Symptom::Usage).is_none() && self.crash.as_ref().is_none_or(|crash| crash.nature == Nature::Other && crash.deliberate)
+        self.sees(Symptom::Usage).is_none()
+            && self.crash.as_ref().is_none_or(|crash| crash.nature == Nature::Other && crash.deliberate)
     }
 
     pub(super) fn lacking_machine(&self) -> Option<Step> {
@@ -81,8 +106,13 @@ impl Inquiry<'_> {
         } else if let Some(path) = self.failure.hidden_path {
             return environment(Cause::HiddenPath, format!("the sandbox hid {path}; {}", self.gist()));
         }
-        let is_usage_text = self.setting.origin == Origin::Startup && self.failure.text.to_lowercase().contains("usage:");
-        let firm = [(Symptom::Program, Cause::Program), (Symptom::ReadOnly, Cause::HiddenPath), (Symptom::Resources, Cause::Resources)];
+        let is_usage_text =
+            self.setting.origin == Origin::Startup && self.failure.text.to_lowercase().contains("usage:");
+        let firm = [
+            (Symptom::Program, Cause::Program),
+            (Symptom::ReadOnly, Cause::HiddenPath),
+            (Symptom::Resources, Cause::Resources),
+        ];
         let worded = [(Symptom::Device, Cause::Device), (Symptom::Absent, Cause::Program)];
         // The author of a declared case has answered for its keys and its input.
         let for_derived = [(Symptom::Credential, Cause::Variable), (Symptom::Interactive, Cause::Interactive)];

@@ -119,7 +119,8 @@ fn decided(blame: Blame, cause: Cause, evidence: impl Into<String>) -> Option<St
 impl<'a> Inquiry<'a> {
     pub fn new(setting: Setting<'a>, failure: Failure<'a>) -> Self {
         // A run that ends well may print a traceback that it handled.
-        let crash = crash::find(failure.text, setting.skill, failure.folder).filter(|_| failure.run.exit_code != Some(0) || failure.text.contains("Traceback"));
+        let crash = crash::find(failure.text, setting.skill, failure.folder)
+            .filter(|_| failure.run.exit_code != Some(0) || failure.text.contains("Traceback"));
         Self { setting, failure, crash, tried: Vec::new() }
     }
 
@@ -160,13 +161,18 @@ impl<'a> Inquiry<'a> {
     fn gist(&self) -> String {
         let said = || gist_of(self.failure.text).map(|line| format!("{}: {line}", self.failure.shortfall));
         let ended_badly = self.failure.run.ending != Ending::Exit || self.failure.run.exit_code != Some(0);
-        self.crash.as_ref().map(Crash::describe).or_else(|| said().filter(|_| ended_badly)).unwrap_or_else(|| self.failure.shortfall.into())
+        self.crash
+            .as_ref()
+            .map(Crash::describe)
+            .or_else(|| said().filter(|_| ended_badly))
+            .unwrap_or_else(|| self.failure.shortfall.into())
     }
 }
 
 /// The line of a run's text that best says what went wrong.
 pub fn gist_of(text: &str) -> Option<String> {
     let mut lines = text.lines().rev().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
-    let telling = lines.clone().take(12).find(|line| crate::parse::pattern!("(?i)error|fail|not found|错误").is_match(line));
+    let telling =
+        lines.clone().take(12).find(|line| crate::parse::pattern!("(?i)error|fail|not found|错误").is_match(line));
     telling.or_else(|| lines.next()).map(|line| shortened(line, 200))
 }

@@ -28,7 +28,13 @@ fn faults(mock: &Mock) -> [(ScenarioKind, Mock); 4] {
     let answer = |status, body: &str| Mock { status: Some(status), body: body.into(), ..mock.clone() };
     [
         (ScenarioKind::ApiTimeout, Mock { delay: 86_400.0, ..mock.clone() }),
-        (ScenarioKind::ApiRateLimit, Mock { headers: [("Retry-After".into(), "1".into())].into(), ..answer(429, "{\"error\": \"too many requests\"}") }),
+        (
+            ScenarioKind::ApiRateLimit,
+            Mock {
+                headers: [("Retry-After".into(), "1".into())].into(),
+                ..answer(429, "{\"error\": \"too many requests\"}")
+            },
+        ),
         (ScenarioKind::ApiError, answer(500, "Internal Server Error")),
         (ScenarioKind::ApiMalformed, answer(200, "{\"data\": [1, ")),
     ]
@@ -74,13 +80,22 @@ fn is_input_file(skill: &Skill, base: &Case, file: &str) -> bool {
 fn targets(skill: &Skill, base: &Case) -> Vec<(usize, Word)> {
     let interface = base.script.as_ref().and_then(|script| skill.script(script)).map(|script| &script.facts.interface);
     let levels = || interface.into_iter().flat_map(|root| root.subcommands.iter().chain([root]));
-    let is_fixed = |text: &String| levels().any(|level| level.names.contains(text) || level.parameters.iter().any(|p| p.choices.contains(text)));
-    let is_text = |text: &String| !looks_like_flag(text) && !is_fixed(text) && text.parse::<f64>().is_err() && !text.contains('/') && path::extension(text).is_empty();
+    let is_fixed = |text: &String| {
+        levels().any(|level| level.names.contains(text) || level.parameters.iter().any(|p| p.choices.contains(text)))
+    };
+    let is_text = |text: &String| {
+        !looks_like_flag(text)
+            && !is_fixed(text)
+            && text.parse::<f64>().is_err()
+            && !text.contains('/')
+            && path::extension(text).is_empty()
+    };
     let mut found = Vec::new();
     for step in command::steps(&base.command) {
         for (command, launch) in step.commands.iter().filter_map(|command| Some((command, command.launch()?))) {
             let words = command.words[launch.script + 1..].iter().chain(&command.reads);
-            let varied = words.filter(|word| is_input_file(skill, base, &path::join("", &word.text)) || is_text(&word.text));
+            let varied =
+                words.filter(|word| is_input_file(skill, base, &path::join("", &word.text)) || is_text(&word.text));
             found.extend(varied.map(|word| (step.offset, word.clone())));
         }
     }

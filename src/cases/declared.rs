@@ -27,7 +27,8 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         needs.packages.push(package);
     }
     let base = Case::new(skill, Origin::Declared, scripts.first().copied(), declared.run.clone(), Arc::new(needs));
-    let read_schema = |path: &String| skill.read_json(path).and_then(|document| schema::compile(&document).map(|_| document));
+    let read_schema =
+        |path: &String| skill.read_json(path).and_then(|document| schema::compile(&document).map(|_| document));
     let output_schema = declared.expect.json_schema.as_ref().map(read_schema).transpose();
     let input_schema = health.input_schema.as_ref().and_then(|path| read_schema(path).ok());
     let breaks = |(schema, stdin): (_, &String)| match serde_json::from_str(stdin) {
@@ -61,7 +62,15 @@ fn is_documented(skill: &Skill, line: &str) -> bool {
     commands.into_iter().any(|command| {
         let Some(launch) = command.launch() else { return false };
         let own = || command.words[launch.script + 1..].iter().map(|word| &word.text);
-        let same_script = |call: &&crate::skill::Invocation| call.script.is_some_and(|index| command.words[launch.script].text.ends_with(crate::parse::path::file_name(&skill.scripts[index].path)));
-        skill.invocations.iter().filter(same_script).any(|call| call.arguments(skill).iter().map(|word| &word.text).eq(own()))
+        let same_script = |call: &&crate::skill::Invocation| {
+            call.script.is_some_and(|index| {
+                command.words[launch.script].text.ends_with(crate::parse::path::file_name(&skill.scripts[index].path))
+            })
+        };
+        skill
+            .invocations
+            .iter()
+            .filter(same_script)
+            .any(|call| call.arguments(skill).iter().map(|word| &word.text).eq(own()))
     })
 }

@@ -22,7 +22,9 @@ const PREPARES: &str = "mkdir echo printf cat cp touch";
 pub fn cases(skill: &Skill, script: &Script, needs: &Arc<Needs>) -> Vec<Case> {
     let calls = skill.invocations.iter().filter(|call| call.script == skill.script_index(&script.path));
     let mut seen = std::collections::HashSet::new();
-    let all = numbered(calls.filter_map(|call| case(skill, script, call, needs)).filter(|case| seen.insert(case.command.clone())));
+    let all = numbered(
+        calls.filter_map(|call| case(skill, script, call, needs)).filter(|case| seen.insert(case.command.clone())),
+    );
     let (mut fitting, mut misfitting) = (0, 0);
     let within_budget = |case: &Case| {
         let count = if case.misfits { &mut misfitting } else { &mut fitting };
@@ -36,14 +38,20 @@ fn case(skill: &Skill, script: &Script, call: &Invocation, needs: &Arc<Needs>) -
     let (wrong, arguments) = (mismatches(skill, call)?, call.arguments(skill));
     let asks_for_help = arguments.iter().any(|word| one_of(&word.text, "--help -h"));
     let interface = &script.facts.interface;
-    let only_names_it = arguments.is_empty() && (interface.parameters.iter().any(|parameter| parameter.required) || !interface.subcommands.is_empty());
+    let only_names_it = arguments.is_empty()
+        && (interface.parameters.iter().any(|parameter| parameter.required) || !interface.subcommands.is_empty());
     if asks_for_help || only_names_it {
         return None;
     }
-    let mut rewriter = Rewriter { skill, supplier: Supplier::new(skill, script), abridged: false, folder: String::new() };
+    let mut rewriter =
+        Rewriter { skill, supplier: Supplier::new(skill, script), abridged: false, folder: String::new() };
     let (setup, scripts) = rewriter.earlier_steps(call);
     let (command, plain) = rewriter.command(call)?;
-    let needs = if scripts.iter().all(|other| other.path == script.path) { needs.clone() } else { Arc::new(launch::needs(skill, &[&scripts[..], &[script]].concat())) };
+    let needs = if scripts.iter().all(|other| other.path == script.path) {
+        needs.clone()
+    } else {
+        Arc::new(launch::needs(skill, &[&scripts[..], &[script]].concat()))
+    };
     let case = Case {
         arguments: plain,
         setup,
@@ -67,12 +75,20 @@ struct Rewriter<'s> {
 /// The files that a command names.
 fn files_in(command: &Command) -> impl Iterator<Item = &str> {
     let words = command.words.iter().skip(command.launch().map_or(1, |launch| launch.script + 1));
-    words.chain(&command.writes).chain(&command.reads).map(|word| word.text.as_str()).filter(|text| text.contains(['.', '/']) && text.len() > 2)
+    words
+        .chain(&command.writes)
+        .chain(&command.reads)
+        .map(|word| word.text.as_str())
+        .filter(|text| text.contains(['.', '/']) && text.len() > 2)
 }
 
 /// The files that a command writes, as far as its form shows.
 fn outputs_of(command: &Command) -> impl Iterator<Item = &str> {
-    let after_flag = command.words.windows(2).filter(|pair| pair[0].text.starts_with('-') && is_output(&pair[0].text)).map(|pair| &pair[1]);
+    let after_flag = command
+        .words
+        .windows(2)
+        .filter(|pair| pair[0].text.starts_with('-') && is_output(&pair[0].text))
+        .map(|pair| &pair[1]);
     after_flag.chain(&command.writes).map(|word| word.text.as_str())
 }
 
@@ -81,23 +97,41 @@ impl<'s> Rewriter<'s> {
     fn earlier_steps(&mut self, call: &Invocation) -> (Vec<String>, Vec<&'s Script>) {
         let (skill, own) = (self.skill, call.command(self.skill));
         let (mut lines, mut scripts) = (Vec::new(), Vec::new());
-        let has_subcommands = call.script.is_some_and(|index| !skill.scripts[index].facts.interface.subcommands.is_empty());
+        let has_subcommands =
+            call.script.is_some_and(|index| !skill.scripts[index].facts.interface.subcommands.is_empty());
         for (index, step) in call.block(skill).steps[..call.step].iter().enumerate() {
-            let earlier = skill.invocations.iter().find(|other| (other.document, other.block, other.step) == (call.document, call.block, index));
+            let earlier = skill
+                .invocations
+                .iter()
+                .find(|other| (other.document, other.block, other.step) == (call.document, call.block, index));
             let earlier = earlier.filter(|other| other.script.is_some() && !other.is_sourced());
-            let makes_input = step.commands.iter().flat_map(outputs_of).any(|made| files_in(own).any(|used| used.starts_with(made)));
+            let makes_input =
+                step.commands.iter().flat_map(outputs_of).any(|made| files_in(own).any(|used| used.starts_with(made)));
             let sets_state = |other: &&Invocation| {
-                let starts = other.arguments(skill).first().is_some_and(|word| pattern!("^(init|create|new|add|setup|start)").is_match(&word.text));
-                makes_input || starts && has_subcommands && other.script == call.script || pattern!("init|setup").is_match(&other.resolved.rest) && other.script != call.script
+                let starts = other
+                    .arguments(skill)
+                    .first()
+                    .is_some_and(|word| pattern!("^(init|create|new|add|setup|start)").is_match(&word.text));
+                makes_input
+                    || starts && has_subcommands && other.script == call.script
+                    || pattern!("init|setup").is_match(&other.resolved.rest) && other.script != call.script
             };
-            let prepares = step.commands.iter().all(|command| one_of(command.program(), PREPARES) && !command.words.iter().any(|word| !word.quoted && word.is_placeholder()));
+            let prepares = step.commands.iter().all(|command| {
+                one_of(command.program(), PREPARES)
+                    && !command.words.iter().any(|word| !word.quoted && word.is_placeholder())
+            });
             let line = match earlier.filter(sets_state) {
                 _ if lines.len() == MAX_EARLIER_STEPS => None,
-                Some(other) => self.command(other).map(|(line, _)| line).inspect(|_| scripts.extend(other.script.map(|at| &skill.scripts[at]))),
+                Some(other) => self
+                    .command(other)
+                    .map(|(line, _)| line)
+                    .inspect(|_| scripts.extend(other.script.map(|at| &skill.scripts[at]))),
                 None => (prepares && (makes_input || step.text.starts_with("mkdir"))).then(|| step.text.clone()),
             };
             if let Some(line) = line {
-                self.supplier.produced.extend(step.commands.iter().flat_map(outputs_of).map(|made| path::join("", made)));
+                self.supplier
+                    .produced
+                    .extend(step.commands.iter().flat_map(outputs_of).map(|made| path::join("", made)));
                 lines.push(line);
             }
         }
@@ -122,14 +156,19 @@ impl<'s> Rewriter<'s> {
         let as_module = call.launch.launcher == Launcher::PythonModule;
         let launcher = match as_module {
             true => format!("python -m {}", quote(&call.script_word(skill).text)),
-            false => format!("{} {}", launch::program(skill, script), quote(&path::relative(&self.folder, &script.path))),
+            false => {
+                format!("{} {}", launch::program(skill, script), quote(&path::relative(&self.folder, &script.path)))
+            }
         };
         let arguments = self.arguments(&script.facts.interface, call.arguments(skill));
         line += &launch::with_arguments(&launcher, &arguments);
         if let Some(file) = &command.reads {
             line += &format!(" < {}", quote(&self.argument(file, &file.text, None, "")));
         }
-        let writes = command.writes.first().filter(|file| !file.is_placeholder() && !file.text.starts_with(['/', '~']) && !step.text.contains("2>"));
+        let writes = command
+            .writes
+            .first()
+            .filter(|file| !file.is_placeholder() && !file.text.starts_with(['/', '~']) && !step.text.contains("2>"));
         if let Some(file) = writes.filter(|_| !command.fed || here_document.is_none()) {
             self.output_folder(&file.text);
             line += &format!(" > {}", quote(&file.text));
@@ -157,10 +196,15 @@ impl<'s> Rewriter<'s> {
         let (mut rewritten, mut position, mut flag) = (Vec::new(), 0, None::<&str>);
         for word in words {
             let text = word.text.as_str();
-            if !word.quoted && (text.starts_with('[') || text.trim_matches(['.', '…']).is_empty() && text.len() > 2 || one_of(text, "$@ $ARGUMENTS")) {
+            if !word.quoted
+                && (text.starts_with('[')
+                    || text.trim_matches(['.', '…']).is_empty() && text.len() > 2
+                    || one_of(text, "$@ $ARGUMENTS"))
+            {
                 self.abridged |= !text.starts_with('[');
             } else if looks_like_flag(text) {
-                flag = (!text.contains('=') && interface.flag(text).is_none_or(|known| known.max_values > 0)).then_some(text);
+                flag = (!text.contains('=') && interface.flag(text).is_none_or(|known| known.max_values > 0))
+                    .then_some(text);
                 rewritten.push(match text.split_once('=') {
                     Some((name, value)) => format!("{name}={}", self.argument(word, value, interface.flag(name), name)),
                     None => text.into(),
@@ -186,27 +230,55 @@ impl<'s> Rewriter<'s> {
     /// One value, with the file that it names supplied.
     fn argument(&mut self, word: &Word, text: &str, parameter: Option<&Parameter>, flag: &str) -> String {
         let resolved = resolve(self.skill, &self.folder, text);
-        let is_path = !text.contains("://") && !text.contains([' ', ',', '=', '@', ':']) && text.contains(char::is_alphabetic);
-        let has_extension = pattern!(r"\.[a-z][a-z0-9]{0,6}$").is_match(text) && !one_of(path::extension(text), "com org io net ai dev");
-        let is_typed = parameter.is_some_and(|parameter| parameter.value_type != ValueType::Text || !parameter.choices.is_empty());
-        let stands_in = is_typed && !text.contains(|c: char| c.is_lowercase() || c.is_ascii_digit()) && parameter.is_some_and(|p| !p.choices.iter().any(|c| c == text));
-        let writes = is_output(flag) || flag.is_empty() && is_output(parameter.map_or(path::stem(text), Parameter::name));
-        if let Some(file) = resolved.file().filter(|file| !file.is_empty() && is_path && (has_extension || text.contains('/'))) {
+        let is_path =
+            !text.contains("://") && !text.contains([' ', ',', '=', '@', ':']) && text.contains(char::is_alphabetic);
+        let has_extension = pattern!(r"\.[a-z][a-z0-9]{0,6}$").is_match(text)
+            && !one_of(path::extension(text), "com org io net ai dev");
+        let is_typed =
+            parameter.is_some_and(|parameter| parameter.value_type != ValueType::Text || !parameter.choices.is_empty());
+        let stands_in = is_typed
+            && !text.contains(|c: char| c.is_lowercase() || c.is_ascii_digit())
+            && parameter.is_some_and(|p| !p.choices.iter().any(|c| c == text));
+        let writes =
+            is_output(flag) || flag.is_empty() && is_output(parameter.map_or(path::stem(text), Parameter::name));
+        if let Some(file) =
+            resolved.file().filter(|file| !file.is_empty() && is_path && (has_extension || text.contains('/')))
+        {
             return path::relative(&self.folder, file);
         } else if resolved.base == Base::Skill && !has_placeholder(&resolved.rest) {
-            return self.argument(&Word { text: resolved.rest.clone(), ..word.clone() }, &resolved.rest, parameter, flag);
-        } else if word.is_placeholder() && has_placeholder(text) || stands_in || text.contains('|') && is_typed || text.contains('*') && !word.quoted {
+            return self.argument(
+                &Word { text: resolved.rest.clone(), ..word.clone() },
+                &resolved.rest,
+                parameter,
+                flag,
+            );
+        } else if word.is_placeholder() && has_placeholder(text)
+            || stands_in
+            || text.contains('|') && is_typed
+            || text.contains('*') && !word.quoted
+        {
             self.abridged |= parameter.is_none() && flag.is_empty();
             let value = self.supplier.value(parameter, &format!("{flag} {text}"));
-            return if self.folder.is_empty() || !value.starts_with("sample-") { value } else { path::relative(&self.folder, &value) };
+            return if self.folder.is_empty() || !value.starts_with("sample-") {
+                value
+            } else {
+                path::relative(&self.folder, &value)
+            };
         } else if is_typed || !is_path || !has_extension && !text.contains('/') {
-            if pattern!(r"(?i)^(your|my)[-_]|xxx").is_match(text) || pattern!("^[A-Z][A-Z_]{3,}$").is_match(text) && !is_typed || text == "." {
+            if pattern!(r"(?i)^(your|my)[-_]|xxx").is_match(text)
+                || pattern!("^[A-Z][A-Z_]{3,}$").is_match(text) && !is_typed
+                || text == "."
+            {
                 self.supplier.note(Inputs::MadeUp, format!("`{text}` stands for something of the user's"));
             }
             return text.into();
         }
         // A path of the user's machine becomes one in the skill's copy.
-        let local = if text.starts_with(['/', '~']) || text.starts_with("..") { path::file_name(text.trim_end_matches('/')) } else { text };
+        let local = if text.starts_with(['/', '~']) || text.starts_with("..") {
+            path::file_name(text.trim_end_matches('/'))
+        } else {
+            text
+        };
         let in_copy = path::join(&self.folder, local);
         match () {
             () if writes => self.output_folder(local),

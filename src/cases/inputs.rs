@@ -1,6 +1,6 @@
 //! Supplies what a command leaves to the user: files, folders and values.
 
-use super::{Case, samples};
+use super::{Case, quote, samples};
 use crate::blame::Inputs;
 use crate::parse::interface::{Parameter, ValueType};
 use crate::parse::{one_of, path, pattern};
@@ -29,12 +29,30 @@ fn mentions(text: &str, list: &str) -> bool {
 
 /// Whether a flag or a name says that the script writes there.
 pub fn is_output(name: &str) -> bool {
-    mentions(name, "o out output outfile outdir save export report dest destination write") && !mentions(name, "in input")
+    mentions(name, "o out output outfile outdir save export report dest destination write")
+        && !mentions(name, "in input")
 }
 
 pub fn takes_file(parameter: &Parameter) -> bool {
     let by_help = pattern!(r"(?i)\b(file|path to)\b").is_match(&parameter.help);
-    parameter.choices.is_empty() && parameter.value_type == ValueType::Text && parameter.max_values > 0 && (by_help || mentions(parameter.name(), "file input infile files"))
+    parameter.choices.is_empty()
+        && parameter.value_type == ValueType::Text
+        && parameter.max_values > 0
+        && (by_help || mentions(parameter.name(), "file input infile files"))
+}
+
+/// A shell line that makes a supplied file again; `None` for one that is not text.
+pub fn supply_line(skill: &Skill, file: &str, content: &[u8]) -> Option<String> {
+    let folder = Some(path::parent(file))
+        .filter(|folder| !folder.is_empty())
+        .map(|folder| format!("mkdir -p {}", quote(folder)));
+    let same_type = skill.files.own().filter(|own| path::extension(own) == path::extension(file));
+    let line = match same_type.into_iter().find(|own| skill.read_bytes(own).as_deref() == Some(content)) {
+        _ if file.ends_with('/') => None,
+        Some(sample) => Some(format!("cp {} {}", quote(sample), quote(file))),
+        None => Some(format!("printf %s {} > {}", quote(std::str::from_utf8(content).ok()?), quote(file))),
+    };
+    Some(folder.into_iter().chain(line).collect::<Vec<_>>().join(" && "))
 }
 
 impl<'s> Supplier<'s> {
@@ -56,15 +74,28 @@ impl<'s> Supplier<'s> {
     /// The bundled samples of a type, those whose names fit `hint` and the script first.
     pub fn bundled(&self, extension: &str, hint: &str) -> Vec<&'s str> {
         let is_sample = |file: &&str| {
-            let in_place = path::parent(file).split('/').any(|folder| one_of(folder, SAMPLE_FOLDERS)) || mentions(path::stem(file), "sample example");
-            in_place && path::extension(file) == extension && !mentions(file, "expected schema template evals output outputs")
+            let in_place = path::parent(file).split('/').any(|folder| one_of(folder, SAMPLE_FOLDERS))
+                || mentions(path::stem(file), "sample example");
+            in_place
+                && path::extension(file) == extension
+                && !mentions(file, "expected schema template evals output outputs")
         };
         let (wanted, of_script) = (words(hint), words(path::stem(&self.script.path)));
-        let alike = |own: &[String], others: &[String]| own.iter().filter(|a| others.iter().any(|b| a.len() > 2 && b.len() > 2 && (a.starts_with(b) || b.starts_with(*a)))).count();
+        let alike = |own: &[String], others: &[String]| {
+            own.iter()
+                .filter(|a| {
+                    others.iter().any(|b| a.len() > 2 && b.len() > 2 && (a.starts_with(b) || b.starts_with(*a)))
+                })
+                .count()
+        };
         let mut found: Vec<_> = self.skill.files.own().filter(is_sample).collect();
         found.sort_by_cached_key(|file| {
             let own = words(path::stem(file));
-            std::cmp::Reverse(2 * alike(&own, &wanted) + alike(&own, &of_script) + 3 * usize::from(self.script.source.contains(path::file_name(file))))
+            std::cmp::Reverse(
+                2 * alike(&own, &wanted)
+                    + alike(&own, &of_script)
+                    + 3 * usize::from(self.script.source.contains(path::file_name(file))),
+            )
         });
         found
     }
@@ -111,13 +142,21 @@ impl<'s> Supplier<'s> {
         }
         let name = format!("{hint} {}", parameter.map_or("", Parameter::name));
         let about = format!("{name} {}", parameter.map_or("", |parameter| &parameter.help));
-        let is_folder = mentions(&name, "dir directory folder repo project root outdir workspace") && !mentions(&name, "name id key");
+        let is_folder = mentions(&name, "dir directory folder repo project root outdir workspace")
+            && !mentions(&name, "name id key");
         let is_folder = is_folder || parameter.is_some_and(|parameter| mentions(&parameter.help, "directory folder"));
-        let is_file = mentions(&name, "file path input") || mentions(hint, FILE_TYPES) || parameter.is_some_and(takes_file);
+        let is_file =
+            mentions(&name, "file path input") || mentions(hint, FILE_TYPES) || parameter.is_some_and(takes_file);
         let value = match parameter.map(|parameter| parameter.value_type) {
-            Some(ValueType::Integer | ValueType::Number) => parameter.and_then(|parameter| parameter.default.as_deref()).unwrap_or("3"),
+            Some(ValueType::Integer | ValueType::Number) => {
+                parameter.and_then(|parameter| parameter.default.as_deref()).unwrap_or("3")
+            }
             _ if is_output(&name) && !mentions(&name, "format type") => {
-                return if is_folder { "sample-output".into() } else { format!("sample-output.{}", self.file_type(&about)) };
+                return if is_folder {
+                    "sample-output".into()
+                } else {
+                    format!("sample-output.{}", self.file_type(&about))
+                };
             }
             _ if is_folder => {
                 self.folder("sample-project");
@@ -132,7 +171,10 @@ impl<'s> Supplier<'s> {
             _ if mentions(&name, "date") => "2024-01-15",
             _ if mentions(&name, "color colour hex") => "#0066CC",
             _ if mentions(&name, "n count number num days port size limit") => "3",
-            _ => parameter.and_then(|parameter| parameter.default.as_deref()).filter(|text| !text.is_empty()).unwrap_or("sample"),
+            _ => parameter
+                .and_then(|parameter| parameter.default.as_deref())
+                .filter(|text| !text.is_empty())
+                .unwrap_or("sample"),
         };
         self.note(Inputs::MadeUp, format!("`{value}` for {}", name.trim()));
         value.into()

@@ -10,12 +10,19 @@ use crate::skill::{Needs, Script, Skill};
 /// The launcher that the documents use for a script.
 fn documented_launcher(skill: &Skill, script: &Script) -> Option<Launcher> {
     let index = skill.script_index(&script.path);
-    skill.invocations.iter().filter(|call| call.script == index).map(|call| call.launch.launcher).find(|launcher| *launcher != Launcher::Direct)
+    skill
+        .invocations
+        .iter()
+        .filter(|call| call.script == index)
+        .map(|call| call.launch.launcher)
+        .find(|launcher| *launcher != Launcher::Direct)
 }
 
 pub fn program(skill: &Skill, script: &Script) -> &'static str {
     let shebang = script.source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-    let wants_bun = documented_launcher(skill, script) == Some(Launcher::Bun) || shebang.contains("bun") || script.source.contains("Bun.");
+    let wants_bun = documented_launcher(skill, script) == Some(Launcher::Bun)
+        || shebang.contains("bun")
+        || script.source.contains("Bun.");
     match script.language {
         Language::Python => "python",
         Language::Shell => "bash",
@@ -28,10 +35,18 @@ pub fn program(skill: &Skill, script: &Script) -> &'static str {
 /// The words that start a script from the skill's folder.
 pub fn command(skill: &Skill, script: &Script) -> String {
     let top = script.path.split('/').next().unwrap_or_default();
-    let in_package = script.facts.imports.iter().any(|import| import.module.starts_with('.') || import.module.split('.').next() == Some(top));
+    let in_package = script
+        .facts
+        .imports
+        .iter()
+        .any(|import| import.module.starts_with('.') || import.module.split('.').next() == Some(top));
     let extends_path = script.source.contains("sys.path");
     let as_module = documented_launcher(skill, script) == Some(Launcher::PythonModule) || in_package && !extends_path;
-    match script.path.strip_suffix(".py").filter(|module| as_module && !module.contains('.') && !path::parent(module).is_empty()) {
+    match script
+        .path
+        .strip_suffix(".py")
+        .filter(|module| as_module && !module.contains('.') && !path::parent(module).is_empty())
+    {
         Some(module) => format!("python -m {}", quote(&module.replace('/', "."))),
         None => format!("{} {}", program(skill, script), quote(&script.path)),
     }

@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use self::inputs::supply_line;
 use crate::blame::Inputs;
 use crate::config::health::{Expect, Mock};
 use crate::config::profile;
@@ -110,12 +111,17 @@ impl Case {
             evidence: Some(reason.into()),
             crash_site: None,
             made_up: self.made_up.clone(),
+            supplied: self.files.clone(),
             setup: Vec::new(),
             runs: Vec::new(),
             control_runs: Vec::new(),
             output: None,
             host_folders: Vec::new(),
             packages: Vec::new(),
+            variables: Vec::new(),
+            unset_variables: Vec::new(),
+            timeouts: None,
+            structure: Vec::new(),
             notes: Vec::new(),
         }
     }
@@ -138,26 +144,38 @@ pub struct Plan {
 impl Plan {
     /// The declared and startup cases: all that a scan which runs nothing lists.
     pub fn outline(skill: &Skill) -> Self {
-        let series = skill.entry_points().map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
+        let series = skill
+            .entry_points()
+            .map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
         Self { single: declared::cases(skill), series: series.collect() }
     }
 
     pub fn full(skill: &Skill) -> Self {
         let series = skill.entry_points().map(|script| {
             let needs = Arc::new(launch::needs(skill, &[script]));
-            Series { documented: documented::cases(skill, script, &needs), startup: startup::case(skill, script, needs) }
+            Series {
+                documented: documented::cases(skill, script, &needs),
+                startup: startup::case(skill, script, needs),
+            }
         });
-        Self { single: declared::cases(skill).into_iter().chain(tests::cases(skill)).collect(), series: series.collect() }
+        Self {
+            single: declared::cases(skill).into_iter().chain(tests::cases(skill)).collect(),
+            series: series.collect(),
+        }
     }
 
     pub fn cases(&self) -> impl Iterator<Item = &Case> {
-        self.single.iter().chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
+        self.single
+            .iter()
+            .chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
     }
 
     /// A documented command of the case's script that ought to work.
     pub fn example_for(&self, case: &Case) -> Option<&Case> {
         let documented = self.series.iter().flat_map(|series| &series.documented);
-        documented.filter(|example| example.script == case.script && !example.misfits).min_by_key(|example| example.inputs)
+        documented
+            .filter(|example| example.script == case.script && !example.misfits)
+            .min_by_key(|example| example.inputs)
     }
 }
 

@@ -1,9 +1,11 @@
 //! Small valid files, for commands that name an input which the user would bring.
 
-const PROSE: &str = "Our team ships a small web shop. Checkout is slow, and customers say so.\nWe want to fix it this quarter.\n";
+const PROSE: &str =
+    "Our team ships a small web shop. Checkout is slow, and customers say so.\nWe want to fix it this quarter.\n";
 const PYTHON: &str = "\"\"\"Adds numbers.\"\"\"\n\n\ndef add(a, b):\n    return a + b\n";
 const JAVASCRIPT: &str = "export function add(a, b) {\n  return a + b;\n}\n";
-const MARKDOWN: &str = "# Sample\n\n## Summary\n\nOur team ships a small web shop.\n\n- Checkout is slow.\n- We want to fix it.\n";
+const MARKDOWN: &str =
+    "# Sample\n\n## Summary\n\nOur team ships a small web shop.\n\n- Checkout is slow.\n- We want to fix it.\n";
 const TABLE: &str = "id,name,date,value\n1,alpha,2024-01-01,10\n2,beta,2024-02-01,20\n3,gamma,2024-03-01,35\n";
 /// One red pixel.
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x02\0\0\0\x90wS\xde\0\0\0\x0cIDATx\x9cc\xf8\xcf\xc0\0\0\x03\x01\x01\0\xc9\xfe\x92\xef\0\0\0\0IEND\xaeB`\x82";
@@ -21,15 +23,21 @@ pub fn file(extension: &str) -> Option<Vec<u8>> {
         "yaml" | "yml" => "name: sample\n",
         "toml" => "name = \"sample\"\n",
         "xml" => "<?xml version=\"1.0\"?>\n<items><item>sample</item></items>\n",
-        "html" => "<!doctype html>\n<html lang=\"en\"><title>Sample</title><body><h1>Sample</h1><p>A small shop.</p></body></html>\n",
-        "svg" => "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 9 9\"><rect width=\"9\" height=\"9\"/></svg>\n",
+        "html" => {
+            "<!doctype html>\n<html lang=\"en\"><title>Sample</title><body><h1>Sample</h1><p>A small shop.</p></body></html>\n"
+        }
+        "svg" => {
+            "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 9 9\"><rect width=\"9\" height=\"9\"/></svg>\n"
+        }
         "css" => "body { color: #222222; background: #ffffff; }\n",
         "sql" => "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT);\nSELECT name FROM items WHERE id = 1;\n",
         "py" => PYTHON,
         "js" | "jsx" | "ts" | "tsx" | "mjs" => JAVASCRIPT,
         "sh" => "#!/bin/sh\necho sample\n",
         "tex" => "\\documentclass{article}\n\\begin{document}\nSample.\n\\end{document}\n",
-        "bib" => "@article{sample2024,\n  author = {Anonymous},\n  title = {A Sample},\n  journal = {Samples},\n  year = {2024}\n}\n",
+        "bib" => {
+            "@article{sample2024,\n  author = {Anonymous},\n  title = {A Sample},\n  journal = {Samples},\n  year = {2024}\n}\n"
+        }
         "fasta" | "fa" => ">sample\nACGTACGTAGCTAGCTAGGCTA\n",
         _ => return None,
     };

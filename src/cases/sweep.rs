@@ -26,39 +26,68 @@ fn waits(name: &str) -> bool {
 fn with_arguments(skill: &Skill, script: &Script, base: &Case, arguments: Vec<String>) -> Case {
     let command = launch::with_arguments(&launch::command(skill, script), &arguments);
     let fresh = Case::new(skill, Origin::Sweep, Some(script), command, base.needs.clone());
-    Case { arguments: Some(arguments), setup: base.setup.clone(), files: base.files.clone(), made_up: base.made_up.clone(), inputs: base.inputs, ..fresh }
+    Case {
+        arguments: Some(arguments),
+        setup: base.setup.clone(),
+        files: base.files.clone(),
+        made_up: base.made_up.clone(),
+        inputs: base.inputs,
+        ..fresh
+    }
 }
 
 pub fn branches<'s>(skill: &'s Skill, script: &'s Script, startup: &Case) -> Vec<Branch<'s>> {
     let root = &script.facts.interface;
     let branch = |subcommand: Option<&'s Interface>| {
         let own = subcommand.unwrap_or(root);
-        let input = own.parameters.iter().filter(|p| takes_file(p) && !is_output(p.name())).min_by_key(|p| (!p.required, p.is_flag()));
+        let input = own
+            .parameters
+            .iter()
+            .filter(|p| takes_file(p) && !is_output(p.name()))
+            .min_by_key(|p| (!p.required, p.is_flag()));
         let supplier = Supplier::new(skill, script);
-        let samples = input.map(|input| supplier.bundled(&supplier.file_type(&format!("{} {}", input.name(), input.help)), input.name()));
+        let samples = input.map(|input| {
+            supplier.bundled(&supplier.file_type(&format!("{} {}", input.name(), input.help)), input.name())
+        });
         let samples = samples.into_iter().flatten().take(SAMPLES_TRIED).map(|sample| input.zip(Some(sample)));
         let starts = samples.chain([None]).map(|sample| built(skill, script, startup, subcommand, sample));
-        Branch { subcommand: subcommand.and_then(|own| own.names.first()).map(String::as_str), starts: starts.collect() }
+        Branch {
+            subcommand: subcommand.and_then(|own| own.names.first()).map(String::as_str),
+            starts: starts.collect(),
+        }
     };
     match &root.subcommands[..] {
         _ if !root.has_parser() || root.parameters.is_empty() && root.subcommands.is_empty() => Vec::new(),
         [] => vec![branch(None)],
-        all => all.iter().filter(|own| own.subcommands.is_empty() && !own.names.iter().any(|name| waits(name))).map(Some).map(branch).collect(),
+        all => all
+            .iter()
+            .filter(|own| own.subcommands.is_empty() && !own.names.iter().any(|name| waits(name)))
+            .map(Some)
+            .map(branch)
+            .collect(),
     }
 }
 
 /// A command with what the parser requires, and `sample` for its input.
-fn built(skill: &Skill, script: &Script, startup: &Case, subcommand: Option<&Interface>, sample: Option<(&Parameter, &str)>) -> Case {
+fn built(
+    skill: &Skill,
+    script: &Script,
+    startup: &Case,
+    subcommand: Option<&Interface>,
+    sample: Option<(&Parameter, &str)>,
+) -> Case {
     let (mut supplier, mut arguments) = (Supplier::new(skill, script), Vec::new());
     for level in [Some(&script.facts.interface), subcommand].into_iter().flatten() {
-        arguments.extend(level.names.first().filter(|_| subcommand.is_some_and(|own| std::ptr::eq(own, level))).cloned());
+        arguments
+            .extend(level.names.first().filter(|_| subcommand.is_some_and(|own| std::ptr::eq(own, level))).cloned());
         for parameter in level.positionals().chain(level.flags()) {
             let sample = sample.filter(|(input, _)| std::ptr::eq(*input, parameter)).map(|(_, file)| file);
             if parameter.required || sample.is_some() {
                 arguments.extend(parameter.is_flag().then(|| parameter.name().to_owned()));
                 sample.inspect(|file| supplier.note(Inputs::Sampled, format!("{file} for {}", parameter.name())));
                 let count = parameter.min_values.max(1).min(parameter.max_values);
-                arguments.extend((0..count).map(|_| sample.map_or_else(|| supplier.value(Some(parameter), ""), Into::into)));
+                arguments
+                    .extend((0..count).map(|_| sample.map_or_else(|| supplier.value(Some(parameter), ""), Into::into)));
             }
         }
     }
@@ -70,13 +99,25 @@ pub fn variations(skill: &Skill, script: &Script, base: &Case) -> Vec<Case> {
     let (root, Some(arguments)) = (&script.facts.interface, &base.arguments) else { return Vec::new() };
     let own = arguments.iter().find_map(|word| root.subcommand(word)).unwrap_or(root);
     let position = |parameter: &Parameter| arguments.iter().position(|word| parameter.names.contains(word));
-    let excluded = |parameter: &Parameter| own.flags().any(|other| other.group.is_some() && other.group == parameter.group && other.name() != parameter.name() && position(other).is_some());
+    let excluded = |parameter: &Parameter| {
+        own.flags().any(|other| {
+            other.group.is_some()
+                && other.group == parameter.group
+                && other.name() != parameter.name()
+                && position(other).is_some()
+        })
+    };
     let set = |parameter: &Parameter, value: Option<&String>| {
         let mut changed = arguments.clone();
-        let given = if parameter.is_flag() { position(parameter).map(|at| at + 1) } else { arguments.iter().position(|word| parameter.choices.contains(word)) };
+        let given = if parameter.is_flag() {
+            position(parameter).map(|at| at + 1)
+        } else {
+            arguments.iter().position(|word| parameter.choices.contains(word))
+        };
         match (given.and_then(|at| changed.get_mut(at)), value) {
             (Some(old), Some(new)) => old.clone_from(new),
-            _ => changed.extend(parameter.is_flag().then(|| parameter.name().to_owned()).into_iter().chain(value.cloned())),
+            _ => changed
+                .extend(parameter.is_flag().then(|| parameter.name().to_owned()).into_iter().chain(value.cloned())),
         }
         changed
     };
@@ -84,10 +125,19 @@ pub fn variations(skill: &Skill, script: &Script, base: &Case) -> Vec<Case> {
     let each = options.map(|parameter| match &parameter.choices[..] {
         [] if !parameter.is_flag() || position(parameter).is_some() => Vec::new(),
         [] if parameter.max_values == 0 => vec![set(parameter, None)],
-        [] if is_output(parameter.name()) && !parameter.name().contains("format") => vec![set(parameter, Some(&Supplier::new(skill, script).value(Some(parameter), "")))],
-        choices => choices.iter().filter(|choice| parameter.default.as_ref() != Some(choice)).map(|choice| set(parameter, Some(choice))).collect(),
+        [] if is_output(parameter.name()) && !parameter.name().contains("format") => {
+            vec![set(parameter, Some(&Supplier::new(skill, script).value(Some(parameter), "")))]
+        }
+        choices => choices
+            .iter()
+            .filter(|choice| parameter.default.as_ref() != Some(choice))
+            .map(|choice| set(parameter, Some(choice)))
+            .collect(),
     });
     let each: Vec<Vec<_>> = each.collect();
     let in_turn = (0..BUDGET).flat_map(|turn| each.iter().filter_map(move |changes| changes.get(turn)));
-    in_turn.filter(|changed| *changed != arguments).map(|changed| with_arguments(skill, script, base, changed.clone())).collect()
+    in_turn
+        .filter(|changed| *changed != arguments)
+        .map(|changed| with_arguments(skill, script, base, changed.clone()))
+        .collect()
 }

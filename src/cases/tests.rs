@@ -16,7 +16,8 @@ pub fn cases(skill: &Skill) -> Vec<Case> {
 fn case(skill: &Skill, script: &Script) -> Option<Case> {
     let (file, source, mut needs) = (quote(&script.path), &script.source, launch::needs(skill, &[script]));
     // Tests load the code under test in ways that imports do not show.
-    let under_test: Vec<_> = skill.scripts.iter().filter(|other| other.is_live() && source.contains(path::stem(&other.path))).collect();
+    let under_test: Vec<_> =
+        skill.scripts.iter().filter(|other| other.is_live() && source.contains(path::stem(&other.path))).collect();
     let more = skill.needs(&under_test);
     needs.packages.extend(more.packages);
     needs.dispensable.extend(more.dispensable);
@@ -32,7 +33,9 @@ fn case(skill: &Skill, script: &Script) -> Option<Case> {
             format!("python -m pytest -q --tb=native -p no:cacheprovider {file}")
         }
         _ if source.contains("bun:test") => format!("bun test ./{file}"),
-        Language::JavaScript | Language::TypeScript if source.contains("node:test") => format!("{} --test {file}", launch::program(skill, script)),
+        Language::JavaScript | Language::TypeScript if source.contains("node:test") => {
+            format!("{} --test {file}", launch::program(skill, script))
+        }
         _ => return None,
     };
     Some(Case::new(skill, Origin::Tests, Some(script), command, Arc::new(needs)))

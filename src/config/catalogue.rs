@@ -95,7 +95,9 @@ pub fn all() -> &'static [Rule] {
             (Dimension::Execution, include_str!("../../rules/execution.toml")),
             (Dimension::Output, include_str!("../../rules/output.toml")),
         ];
-        let read = |(dimension, source)| super::embedded::<File>(source).rule.into_iter().map(move |rule| Rule { dimension, ..rule });
+        let read = |(dimension, source)| {
+            super::embedded::<File>(source).rule.into_iter().map(move |rule| Rule { dimension, ..rule })
+        };
         files.into_iter().flat_map(read).collect()
     });
     &RULES

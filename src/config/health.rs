@@ -96,7 +96,11 @@ impl Health {
         }
         for text in &self.optional_requirements {
             if text.trim().is_empty() || text.contains("://") {
-                return refuse(text, format!("`{text}` is not a package"), "Give a name, with a version bound if you like.");
+                return refuse(
+                    text,
+                    format!("`{text}` is not a package"),
+                    "Give a name, with a version bound if you like.",
+                );
             }
         }
         let overrides = self.cases.iter().flat_map(|case| &case.env_overrides).chain(&self.env_overrides);
@@ -114,11 +118,19 @@ impl Health {
                 return refuse(&id, format!("the case {id} has no usable `run`"), "Give it a shell line.");
             }
             if let Some(selector) = case.expect.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
-                return refuse(selector, format!("`{selector}` is not a CSS selector"), "Write one such as `svg rect`.");
+                return refuse(
+                    selector,
+                    format!("`{selector}` is not a CSS selector"),
+                    "Write one such as `svg rect`.",
+                );
             }
             for mock in &case.mocks {
                 if !url::Url::parse(&mock.url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-                    return refuse(&mock.url, format!("`{}` is not a web address", mock.url), "Start it with https://.");
+                    return refuse(
+                        &mock.url,
+                        format!("`{}` is not a web address", mock.url),
+                        "Start it with https://.",
+                    );
                 }
                 if !(200..600).contains(&mock.status.unwrap_or(200)) || !(0.0..=LONGEST_TIMEOUT).contains(&mock.delay) {
                     let message = format!("the mock of {} has a status or delay out of range", mock.url);

@@ -85,6 +85,8 @@ pub fn listed(hosts: &[Host]) -> String {
     match hosts {
         [] => String::new(),
         [only] => only.to_string(),
-        [first @ .., last] => format!("{} and {last}", first.iter().map(|host| host.as_str()).collect::<Vec<_>>().join(", ")),
+        [first @ .., last] => {
+            format!("{} and {last}", first.iter().map(|host| host.as_str()).collect::<Vec<_>>().join(", "))
+        }
     }
 }

@@ -88,7 +88,9 @@ impl Config {
     /// `folders` are the scanned root and those above it that belong to the same library, nearest first.
     pub fn load<'a>(mut folders: impl Iterator<Item = &'a Path>, explicit: Option<&Path>) -> Result<Self, ConfigError> {
         let mut config = Self::default();
-        if let Some(own) = super::user_config_home().map(|home| home.join("skillpulse").join(FILE)).filter(|f| f.exists()) {
+        if let Some(own) =
+            super::user_config_home().map(|home| home.join("skillpulse").join(FILE)).filter(|f| f.exists())
+        {
             config.overlay(Self::read(&own)?);
         }
         if let Some(folder) = folders.find(|folder| folder.join(FILE).exists()) {
@@ -118,7 +120,8 @@ impl Config {
         for folder in &layer.profile_dirs {
             let folder = path.with_file_name(folder);
             let files = folder.read_dir().map_err(|source| ConfigError::Unreadable { path: folder, source })?;
-            for file in files.flatten().map(|entry| entry.path()).filter(|f| f.extension().is_some_and(|e| e == "toml")) {
+            for file in files.flatten().map(|entry| entry.path()).filter(|f| f.extension().is_some_and(|e| e == "toml"))
+            {
                 // A string in a table's place carries the error to whoever uses the profile.
                 let profile = toml_file::parse(&read(&file)?)
                     .map_or_else(|error| format!("{}:{error}", file.display()).into(), toml::Value::Table);
@@ -133,6 +136,10 @@ impl Config {
         if let Some(id) = named.find(|id| catalogue::find(id).is_none()) {
             let remedy = suggest(id, catalogue::all().iter().map(|rule| rule.id.as_str()));
             return Err(Invalid::near(source, id, format!("unknown rule `{id}`"), remedy));
+        }
+        for entry in self.permissions.iter().flat_map(|permissions| &permissions.allow_network) {
+            super::host_and_port(entry)
+                .map_err(|remedy| Invalid::near(source, entry, format!("`{entry}` cannot be opened"), remedy))?;
         }
         if self.weights().values().all(|weight| *weight == 0) {
             return Err(Invalid::near(source, "weights", "every weight is 0".into(), "Give one a weight above 0."));
@@ -196,7 +203,8 @@ impl Config {
 
     /// A digest of all here that bears on a score.
     pub fn digest(&self) -> String {
-        let scoring = (self.weights(), &self.rules, &self.suppress, self.catalogue_budget, &self.profiles, &self.skills);
+        let scoring =
+            (self.weights(), &self.rules, &self.suppress, self.catalogue_budget, &self.profiles, &self.skills);
         digest(serde_json::to_vec(&scoring), 16)
     }
 }

@@ -13,8 +13,8 @@ pub mod toml_file;
 
 use std::path::PathBuf;
 
-pub use library::{Config, ConfigError, Level};
-pub use permissions::{EnvPolicy, Permissions, SandboxChoice};
+pub use library::{Config, ConfigError};
+pub use permissions::{EnvPolicy, Permissions, SandboxChoice, host_and_port};
 
 /// Reads a file that is compiled in. Tests read them all, so a failure cannot reach a user.
 pub fn embedded<T: serde::de::DeserializeOwned>(source: &str) -> T {
@@ -35,6 +35,7 @@ pub fn user_config_home() -> Option<PathBuf> {
 
 /// Where installed environments are kept.
 pub fn cache_folder() -> PathBuf {
-    let chosen = folder_from("SKILLPULSE_CACHE_DIR").or_else(|| Some(user_folder("XDG_CACHE_HOME", ".cache")?.join("skillpulse")));
+    let chosen = folder_from("SKILLPULSE_CACHE_DIR")
+        .or_else(|| Some(user_folder("XDG_CACHE_HOME", ".cache")?.join("skillpulse")));
     chosen.unwrap_or_else(|| std::env::temp_dir().join(format!("skillpulse-{}", rustix::process::getuid().as_raw())))
 }

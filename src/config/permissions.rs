@@ -29,6 +29,21 @@ pub struct Permissions {
     pub npm_registry: Option<String>,
 }
 
+/// Checks one entry of `allow_network`.
+pub fn host_and_port(text: &str) -> Result<String, &'static str> {
+    let (host, port) = text.split_once(':').unwrap_or((text, "443"));
+    let is_name = !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._".contains(c));
+    match host.parse::<std::net::Ipv4Addr>() {
+        _ if !is_name || !port.parse::<u16>().is_ok_and(|port| port > 0) => {
+            Err("give HOST or HOST:PORT, such as api.example.com, with no scheme, path or wildcard")
+        }
+        Ok(address) if !address.is_loopback() => {
+            Err("give the host's name: the sandbox has no route to a bare address")
+        }
+        _ => Ok(text.to_lowercase()),
+    }
+}
+
 impl Permissions {
     pub fn overlay(&mut self, above: Self) {
         self.sandbox = above.sandbox.or(self.sandbox);

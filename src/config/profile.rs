@@ -99,7 +99,8 @@ fn build(name: &str, own: &Definitions) -> Result<Profile, String> {
         format!("{message}. {remedy}")
     })?;
     profile.name = name.into();
-    let patterns = profile.error_reports.iter().map(|text| Regex::new(text).map_err(|_| format!("`{text}` is not a pattern")));
+    let patterns =
+        profile.error_reports.iter().map(|text| Regex::new(text).map_err(|_| format!("`{text}` is not a pattern")));
     profile.error_patterns = patterns.collect::<Result<_, _>>()?;
     match profile.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
         Some(selector) => Err(format!("`{selector}` is not a CSS selector")),
@@ -115,7 +116,9 @@ fn flatten(name: &str, own: &Definitions, depth: usize) -> Result<toml::Table, S
         (Some(toml::Value::Table(table)), _) => table.clone(),
         (Some(other), _) => return Err(other.as_str().unwrap_or("a profile must be a table").into()),
         (None, Some(source)) => super::embedded(source),
-        (None, None) => return Err(format!("it extends `{name}`, which does not exist. {}", suggest(name, names(own)))),
+        (None, None) => {
+            return Err(format!("it extends `{name}`, which does not exist. {}", suggest(name, names(own))));
+        }
     };
     let extends = table.remove("extends");
     let mut base = match extends.as_ref().and_then(toml::Value::as_str).filter(|base| *base != name) {

@@ -64,7 +64,10 @@ impl Symptom {
         let mut patterns = entries().iter().filter(|(entry, _)| entry.kind == self);
         let found = patterns.find_map(|(_, pattern)| pattern.captures_iter(text).last())?;
         let line = text[crate::parse::text::line_around(text, found.get_match().start())].trim_matches([' ', '│']);
-        Some(Sighting { line: shortened(line, 300), subject: found.get(1).map_or("", |subject| subject.as_str()).into() })
+        Some(Sighting {
+            line: shortened(line, 300),
+            subject: found.get(1).map_or("", |subject| subject.as_str()).into(),
+        })
     }
 }
 

@@ -4,6 +4,9 @@ use serde::de::DeserializeOwned;
 
 use crate::parse::{pattern, text};
 
+/// With more names than this to choose from, only the nearest are listed.
+const MAX_LISTED: usize = 16;
+
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{line}:{column}: {message}. {remedy}")]
 pub struct Invalid {
@@ -42,7 +45,10 @@ pub fn reword(message: &str) -> (String, String) {
         [key] if message.starts_with("missing field") => (format!("the key `{key}` is missing"), "Add it here.".into()),
         _ if message.starts_with("invalid type") => {
             let plain = message.replace("f64", "a number").replace("a sequence", "a list").replace("a map", "a table");
-            (pattern!(r"\b[iu](8|16|32|64)\b").replace(&plain, "a whole number").into(), "Give a value of that type.".into())
+            (
+                pattern!(r"\b[iu](8|16|32|64)\b").replace(&plain, "a whole number").into(),
+                "Give a value of that type.".into(),
+            )
         }
         _ => (message.trim().into(), "Correct the TOML at this place.".into()),
     }
@@ -51,6 +57,14 @@ pub fn reword(message: &str) -> (String, String) {
 pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     match text::nearest(wrong, known.clone()) {
         Some(right) => format!("Did you mean `{right}`?"),
-        None => format!("Use one of: {}.", known.collect::<Vec<_>>().join(", ")),
+        None => {
+            let mut names: Vec<_> = known.collect();
+            if names.len() > MAX_LISTED {
+                names.sort_by_cached_key(|name| strsim::damerau_levenshtein(wrong, name));
+                names.dedup();
+                return format!("The nearest are: {}.", names[..names.len().min(5)].join(", "));
+            }
+            if names.is_empty() { "There are none.".into() } else { format!("Use one of: {}.", names.join(", ")) }
+        }
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -95,6 +97,9 @@ pub struct Run {
     /// Files that the run made or changed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    /// Copies of some of those files, by path relative to the report folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kept_files: BTreeMap<String, String>,
     /// Hosts that it tried to reach and the sandbox blocked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked_hosts: Vec<String>,
@@ -162,6 +167,9 @@ pub struct CaseResult {
     /// Files and values that skillpulse supplied in the user's place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub made_up: Vec<String>,
+    /// The content of those files, for `init`.
+    #[serde(skip)]
+    pub(crate) supplied: Vec<(String, Vec<u8>)>,
     /// Earlier steps of the same block, run first in the same sandbox.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<Run>,
@@ -175,6 +183,18 @@ pub struct CaseResult {
     /// The requirements that were installed for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packages: Vec<String>,
+    /// The names of the variables that it had, of those that the skill declares or reads.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    /// Those that it did not have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unset_variables: Vec<String>,
+    /// Seconds allowed for the first run, and for later ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeouts: Option<[f64; 2]>,
+    /// The files, headings, JSON keys and elements of its output.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub structure: Vec<String>,
     /// Remarks that cost no points, such as a slow warm run.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,

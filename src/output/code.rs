@@ -11,18 +11,24 @@ pub fn check(name: &str, text: &str) -> Option<Result<(), String>> {
     } else if fenced.is_empty() {
         unlabelled(text).filter(|_| name.is_empty())
     } else {
-        let check_block = |(language, code): &(String, String)| parses_as(language, code).or_else(|| unlabelled(code).filter(|_| language.is_empty()));
+        let check_block = |(language, code): &(String, String)| {
+            parses_as(language, code).or_else(|| unlabelled(code).filter(|_| language.is_empty()))
+        };
         fenced.iter().filter_map(check_block).reduce(Result::and)
     }
 }
 
 fn parses_as(label: &str, code: &str) -> Option<Result<(), String>> {
-    let script = |language| analyse(language, "", code).syntax_error.map(|error| format!("line {}: {}", error.line, error.message));
+    let script = |language| {
+        analyse(language, "", code).syntax_error.map(|error| format!("line {}: {}", error.line, error.message))
+    };
     let error = match label {
         "py" | "python" | "python3" => script(Language::Python),
         "js" | "mjs" | "cjs" | "jsx" | "javascript" => script(Language::JavaScript),
         "ts" | "typescript" => script(Language::TypeScript),
-        "sh" | "bash" | "shell" => crate::process::shell_syntax_error(code).map(|(line, error)| format!("line {line}: {error}")),
+        "sh" | "bash" | "shell" => {
+            crate::process::shell_syntax_error(code).map(|(line, error)| format!("line {line}: {error}"))
+        }
         "json" => serde_json::from_str::<serde_json::Value>(code).err().map(|error| error.to_string()),
         "toml" => code.parse::<toml::Table>().err().map(|error| error.message().to_owned()),
         // For these there is no parser here, so only code that was cut short is caught.
@@ -41,9 +47,14 @@ fn unlabelled(code: &str) -> Option<Result<(), String>> {
     }
     // A lone word is a valid program in most languages.
     pattern!(r"[(=]|import ").find(code)?;
-    ["python", "javascript", "typescript"].iter().filter_map(|label| parses_as(label, code)).reduce(|first, next| first.or_else(|error| next.or(Err(error))))
+    ["python", "javascript", "typescript"]
+        .iter()
+        .filter_map(|label| parses_as(label, code))
+        .reduce(|first, next| first.or_else(|error| next.or(Err(error))))
 }
 
 pub fn is_balanced(text: &str) -> bool {
-    [('(', ')'), ('[', ']'), ('{', '}')].iter().all(|(open, close)| text.matches(*open).count() == text.matches(*close).count())
+    [('(', ')'), ('[', ']'), ('{', '}')]
+        .iter()
+        .all(|(open, close)| text.matches(*open).count() == text.matches(*close).count())
 }

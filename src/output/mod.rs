@@ -3,10 +3,11 @@
 mod code;
 mod picture;
 pub mod schema;
+pub mod shape;
 mod structure;
 
 use crate::config::health::Expect;
-use crate::config::profile::{Profile, Structure};
+use crate::config::profile::{Profile, Profiles, Structure};
 use crate::model::{OutputCheck, Request, shortened};
 
 /// What one run produced.
@@ -21,11 +22,16 @@ pub struct Product<'a> {
 impl<'a> Product<'a> {
     /// Each piece with its file name, "" for stdout.
     fn pieces(self) -> impl Iterator<Item = (&'a str, &'a [u8])> {
-        std::iter::once(("", self.stdout)).chain(self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())))
+        std::iter::once(("", self.stdout))
+            .chain(self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())))
     }
 
     fn texts(self) -> impl Iterator<Item = std::borrow::Cow<'a, str>> {
         self.pieces().map(|(_, bytes)| String::from_utf8_lossy(bytes))
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.pieces().all(|(_, bytes)| bytes.trim_ascii().is_empty()) && self.requests.is_empty()
     }
 
     fn selects(self, selector: &str) -> bool {
@@ -44,12 +50,34 @@ pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, p
                 && wanted.body_contains.as_ref().is_none_or(|text| request.body.contains(text))
         })
     };
-    None.or_else(|| expect.contains.iter().find(|text| !stdout.contains(*text)).map(|text| format!("stdout does not contain `{text}`")))
-        .or_else(|| expect.not_contains.iter().find(|text| stdout.contains(*text)).map(|text| format!("stdout contains `{text}`")))
-        .or_else(|| expect.files.iter().find(|name| !has_file(name)).map(|name| format!("the file `{name}` was not written")))
-        .or_else(|| expect.select.iter().find(|css| !product.selects(css)).map(|css| format!("nothing matches the selector `{css}`")))
-        .or_else(|| expect.requests.iter().find(|wanted| !was_requested(wanted)).map(|wanted| format!("no such request went to {}", wanted.url)))
-        .or_else(|| strict(schema?, product).err())
+    None.or_else(|| {
+        expect
+            .contains
+            .iter()
+            .find(|text| !stdout.contains(*text))
+            .map(|text| format!("stdout does not contain `{text}`"))
+    })
+    .or_else(|| {
+        expect.not_contains.iter().find(|text| stdout.contains(*text)).map(|text| format!("stdout contains `{text}`"))
+    })
+    .or_else(|| {
+        expect.files.iter().find(|name| !has_file(name)).map(|name| format!("the file `{name}` was not written"))
+    })
+    .or_else(|| {
+        expect
+            .select
+            .iter()
+            .find(|css| !product.selects(css))
+            .map(|css| format!("nothing matches the selector `{css}`"))
+    })
+    .or_else(|| {
+        expect
+            .requests
+            .iter()
+            .find(|wanted| !was_requested(wanted))
+            .map(|wanted| format!("no such request went to {}", wanted.url))
+    })
+    .or_else(|| strict(schema?, product).err())
 }
 
 /// Strict mode: stdout as a whole, or else one of the JSON files, must fit the schema.
@@ -68,7 +96,7 @@ pub fn is_error_report(profile: &Profile, stdout: &str) -> bool {
 pub fn judge(profile: &Profile, product: Product) -> OutputCheck {
     let verdict = |score: usize, problems| OutputCheck { profile: profile.name.clone(), score: score as u8, problems };
     let stdout = String::from_utf8_lossy(product.stdout);
-    if product.pieces().all(|(_, bytes)| bytes.trim_ascii().is_empty()) && product.requests.is_empty() {
+    if product.is_empty() {
         return verdict(0, vec!["the output is empty".into()]);
     } else if is_error_report(profile, &stdout) {
         return verdict(0, vec![format!("the output is an error report: {}", shortened(stdout.trim(), 120))]);
@@ -105,23 +133,42 @@ fn find_structure(wanted: Structure, product: Product) -> Result<(), String> {
     flawed.unwrap_or_else(|| Err(format!("no {wanted} was found in stdout or in the files written")))
 }
 
+impl Profiles {
+    /// Why a profile must not judge: it cannot be read, or it fails its own samples.
+    pub fn flaw(&self, name: &str) -> Option<String> {
+        self.get(name)?.as_ref().map_or_else(|error| Some(error.clone()), misjudged_sample)
+    }
+}
+
 /// What is wrong with a profile by its own samples.
 pub fn misjudged_sample(profile: &Profile) -> Option<String> {
-    let problems = |sample: &String| judge(profile, Product { stdout: sample.as_bytes(), ..Product::default() }).problems;
+    let problems =
+        |sample: &String| judge(profile, Product { stdout: sample.as_bytes(), ..Product::default() }).problems;
     let bad_schema = profile.json_schema.as_ref().and_then(|document| schema::compile(document).err());
-    let too_strict = || profile.good.iter().flat_map(problems).next().map(|problem| format!("too strict for its good sample: {problem}"));
-    let too_lax = || profile.bad.iter().any(|bad| problems(bad).is_empty()).then(|| "too lax: it accepts its bad sample".into());
+    let too_strict = || {
+        profile
+            .good
+            .iter()
+            .flat_map(problems)
+            .next()
+            .map(|problem| format!("too strict for its good sample: {problem}"))
+    };
+    let too_lax =
+        || profile.bad.iter().any(|bad| problems(bad).is_empty()).then(|| "too lax: it accepts its bad sample".into());
     bad_schema.or_else(too_strict).or_else(too_lax)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::profile::Profiles;
 
     fn score(profile: &str, stdout: &str) -> u8 {
         let profiles = Profiles::new(&Default::default());
-        judge(profiles.get(profile).unwrap().as_ref().unwrap(), Product { stdout: stdout.as_bytes(), ..Product::default() }).score
+        judge(
+            profiles.get(profile).unwrap().as_ref().unwrap(),
+            Product { stdout: stdout.as_bytes(), ..Product::default() },
+        )
+        .score
     }
 
     #[test]

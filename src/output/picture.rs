@@ -24,7 +24,9 @@ pub fn svg(text: &str) -> Option<Result<(), String>> {
     };
     // Inside a page, HTML's rules apply, and those allow what XML does not.
     if pattern!(r"(?i)<(html|body|div|figure|main|section)[\s>]").is_match(&text[..start]) {
-        return Some(super::structure::selects(&text[start..end], "svg > *").then_some(()).ok_or("the SVG draws nothing".into()));
+        return Some(
+            super::structure::selects(&text[start..end], "svg > *").then_some(()).ok_or("the SVG draws nothing".into()),
+        );
     }
     let several = format!("<all xmlns:xlink=\"x\">{}</svg></all>", &text[start..end]);
     let options = roxmltree::ParsingOptions { nodes_limit: 1_000_000, ..Default::default() };

@@ -10,7 +10,9 @@ use crate::parse::{markdown, pattern};
 /// `None` where the piece holds nothing of the kind; an error where it does and that is flawed.
 pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), String>> {
     let text = String::from_utf8_lossy(bytes);
-    let in_any_layer = |check: fn(&str) -> Option<Result<(), String>>| layers(&text).iter().filter_map(|layer| check(layer)).reduce(Result::or);
+    let in_any_layer = |check: fn(&str) -> Option<Result<(), String>>| {
+        layers(&text).iter().filter_map(|layer| check(layer)).reduce(Result::or)
+    };
     match wanted {
         Structure::Json => json_values(&text).next().map(|_| Ok(())),
         Structure::Code => code::check(name, &text),
@@ -24,7 +26,9 @@ pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), St
 
 pub fn selects(text: &str, selector: &str) -> bool {
     let Ok(selector) = Selector::parse(selector) else { return false };
-    layers(text).iter().any(|layer| layer.contains('<') && Html::parse_document(layer).select(&selector).next().is_some())
+    layers(text)
+        .iter()
+        .any(|layer| layer.contains('<') && Html::parse_document(layer).select(&selector).next().is_some())
 }
 
 /// The text, its fenced blocks, and the strings inside its JSON.
@@ -52,10 +56,15 @@ fn json_values(text: &str) -> impl Iterator<Item = Value> {
         match stream.next()? {
             Ok(value) => {
                 done = start + stream.byte_offset();
-                text[done..].lines().next().is_none_or(|rest| rest.trim().is_empty() || rest.starts_with(['<', '`'])).then_some(value)
+                text[done..]
+                    .lines()
+                    .next()
+                    .is_none_or(|rest| rest.trim().is_empty() || rest.starts_with(['<', '`']))
+                    .then_some(value)
             }
             Err(error) => {
-                let read: usize = text[start..].split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
+                let read: usize =
+                    text[start..].split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
                 done = if error.is_eof() { text.len() } else { start + read };
                 None
             }
@@ -67,7 +76,8 @@ fn html(text: &str) -> Option<Result<(), String>> {
     pattern!(r"(?i)<(html|body|div|p|h[1-6]|table|section|main|ul|article)[\s>]").find(text)?;
     let (page, shown) = (Html::parse_document(text), Selector::parse("body *, script").ok()?);
     let has_content = page.select(&shown).any(|element| {
-        ["img", "svg", "canvas", "script", "input"].contains(&element.value().name()) || element.text().any(|text| !text.trim().is_empty())
+        ["img", "svg", "canvas", "script", "input"].contains(&element.value().name())
+            || element.text().any(|text| !text.trim().is_empty())
     });
     Some(has_content.then_some(()).ok_or("the page shows nothing".into()))
 }

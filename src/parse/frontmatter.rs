@@ -117,7 +117,9 @@ impl Frontmatter {
         let error = match load(yaml, DuplicateKeyPolicy::Error) {
             Ok(Value::Object(fields)) => return self.fields = Some(fields),
             Ok(Value::Null) => return self.fields = Some(Map::new()),
-            Ok(_) => return self.flaw(FlawKind::Unreadable, first_line, "the block is not a list of `key: value` lines"),
+            Ok(_) => {
+                return self.flaw(FlawKind::Unreadable, first_line, "the block is not a list of `key: value` lines");
+            }
             Err(error) => error,
         };
         let (repaired, mut flaws) = quote_values(yaml, first_line);

@@ -3,7 +3,8 @@
 use super::manifest::{Ecosystem, Requirement};
 use super::{one_of, path, pattern};
 
-const FLAGS_WITH_VALUE: &str = "-r -e -i -f -c -t -n --index-url --extra-index-url --find-links --target --python --registry";
+const FLAGS_WITH_VALUE: &str =
+    "-r -e -i -f -c -t -n --index-url --extra-index-url --find-links --target --python --registry";
 
 /// The packages that `text` tells its reader to install.
 pub fn requirements(text: &str) -> Vec<Requirement> {
@@ -13,7 +14,8 @@ pub fn requirements(text: &str) -> Vec<Requirement> {
     let mut found = Vec::new();
     for (_, [installer, rest]) in line.captures_iter(text).map(|found| found.extract()) {
         let is_node = installer.starts_with(['n', 'y', 'b']) || installer.starts_with("pnpm");
-        let mut words = rest.split_whitespace().filter(|word| *word != "\\").take(if installer == "--with" { 1 } else { 60 });
+        let mut words =
+            rest.split_whitespace().filter(|word| *word != "\\").take(if installer == "--with" { 1 } else { 60 });
         while let Some(word) = words.next() {
             let word = word.trim_matches(['"', '\'', ',', '.', ')', '*']);
             if one_of(word, FLAGS_WITH_VALUE) {

@@ -82,7 +82,9 @@ fn object<'a, 'b>(expression: Option<&'b Expression<'a>>) -> Option<&'b ObjectEx
 /// The named properties; `None` where the object has others.
 fn properties<'a, 'b>(object: &'b ObjectExpression<'a>) -> Option<Vec<(String, &'b Expression<'a>)>> {
     let named = object.properties.iter().map(|property| match property {
-        ObjectPropertyKind::ObjectProperty(property) => Some((property.key.static_name()?.into_owned(), &property.value)),
+        ObjectPropertyKind::ObjectProperty(property) => {
+            Some((property.key.static_name()?.into_owned(), &property.value))
+        }
         ObjectPropertyKind::SpreadProperty(_) => None,
     });
     named.collect()
@@ -91,7 +93,9 @@ fn properties<'a, 'b>(object: &'b ObjectExpression<'a>) -> Option<Vec<(String, &
 fn strings(expression: &Expression) -> Vec<String> {
     match expression.get_inner_expression() {
         Expression::StringLiteral(literal) => vec![literal.value.to_string()],
-        Expression::ArrayExpression(list) => list.elements.iter().filter_map(|e| e.as_expression()).flat_map(strings).collect(),
+        Expression::ArrayExpression(list) => {
+            list.elements.iter().filter_map(|e| e.as_expression()).flat_map(strings).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -106,7 +110,8 @@ impl Reader<'_> {
     }
 
     fn import(&mut self, module: &str, need: Need, span: Span) {
-        let import = Import { module: module.into(), members: Vec::new(), need: need.max(self.need), line: self.line(span) };
+        let import =
+            Import { module: module.into(), members: Vec::new(), need: need.max(self.need), line: self.line(span) };
         self.facts.imports.push(import);
     }
 
@@ -152,7 +157,8 @@ impl Reader<'_> {
     fn spelt_option(&mut self, spelling: &str, required: bool) {
         let names = spelling.split([' ', ',', '|']).filter(|name| name.starts_with('-')).map(Into::into).collect();
         let mut option = Parameter::flag(names, usize::from(spelling.contains('<')));
-        option.max_values = if spelling.contains("...") { usize::MAX } else { usize::from(spelling.contains(['<', '['])) };
+        option.max_values =
+            if spelling.contains("...") { usize::MAX } else { usize::from(spelling.contains(['<', '['])) };
         self.declared.push(Parameter { required, ..option });
     }
 
@@ -176,7 +182,9 @@ impl Reader<'_> {
                 let names = call.arguments.iter().take(2).filter_map(Argument::as_expression).flat_map(strings);
                 names.for_each(|name| self.described_option(&name, None));
             }
-            ("addOption" | "addCommand" | "commandDir" | "allowUnknownOption" | "passThroughOptions", _) => self.partial = true,
+            ("addOption" | "addCommand" | "commandDir" | "allowUnknownOption" | "passThroughOptions", _) => {
+                self.partial = true
+            }
             _ => {}
         }
     }
@@ -190,7 +198,9 @@ impl Reader<'_> {
             let knowledge = if self.partial { Knowledge::Partial } else { Knowledge::Complete };
             return Interface { knowledge, style: Style::Strict, parameters, ..Interface::default() };
         }
-        if self.imports("commander yargs minimist meow cac sade arg mri citty") || self.source.contains("parseArgs") && self.imports("util node:util") {
+        if self.imports("commander yargs minimist meow cac sade arg mri citty")
+            || self.source.contains("parseArgs") && self.imports("util node:util")
+        {
             return Interface::default();
         }
         if !self.source.contains("argv") && !self.source.contains("Deno.args") {
@@ -199,7 +209,10 @@ impl Reader<'_> {
         let generic = pattern!(r"(?:slice|substring)\(2|/\^-|--\$\{|['\x22]--['\x22] *\+").find_iter(self.source);
         let generic = generic.into_iter().any(|found| !self.source[..found.start()].ends_with("argv."));
         let open = generic || uses_siblings || self.imports("child_process node:child_process");
-        Interface::by_hand(std::mem::take(&mut self.literal_flags), if open { Knowledge::Partial } else { Knowledge::Complete })
+        Interface::by_hand(
+            std::mem::take(&mut self.literal_flags),
+            if open { Knowledge::Partial } else { Knowledge::Complete },
+        )
     }
 }
 

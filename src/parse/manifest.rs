@@ -43,7 +43,8 @@ pub fn normalise(name: &str) -> String {
 
 impl Requirement {
     pub fn python(text: &str) -> Result<Self, String> {
-        let parsed = pep508_rs::Requirement::<VerbatimUrl>::from_str(text).map_err(|error| error.message.to_string())?;
+        let parsed =
+            pep508_rs::Requirement::<VerbatimUrl>::from_str(text).map_err(|error| error.message.to_string())?;
         match parsed.version_or_url {
             Some(VersionOrUrl::Url(_)) => Err("it comes from a URL".into()),
             _ => Ok(Self { ecosystem: Ecosystem::Python, name: parsed.name.to_string(), spec: parsed.to_string() }),
@@ -90,7 +91,9 @@ impl Manifest {
 
     fn add_python(&mut self, text: &str, line: u32) {
         if pattern!(r"://|^-e|^[./]|\.(whl|zip|tar\.gz)$|@ ").is_match(text) {
-            let name = pattern!(r"^([A-Za-z0-9._-]+)(?:\[.*\])? *@|egg=([A-Za-z0-9._-]+)|([A-Za-z0-9_-]+)(?:\.git)?(?:@\S+)?/?$");
+            let name = pattern!(
+                r"^([A-Za-z0-9._-]+)(?:\[.*\])? *@|egg=([A-Za-z0-9._-]+)|([A-Za-z0-9_-]+)(?:\.git)?(?:@\S+)?/?$"
+            );
             let name = name.captures(text).and_then(|found| found.iter().skip(1).flatten().next());
             return self.unindexed.push(normalise(name.map_or(text, |name| name.as_str())));
         }
@@ -130,7 +133,8 @@ impl Manifest {
             manifest.add_python(&text, above + text::line_at(source, source.find(&text).unwrap_or(0)));
         }
         let groups = field("optional-dependencies").into_iter().chain(table.get("dependency-groups"));
-        let mut optional: Vec<_> = groups.filter_map(toml::Value::as_table).flat_map(|g| g.values()).flat_map(list).collect();
+        let mut optional: Vec<_> =
+            groups.filter_map(toml::Value::as_table).flat_map(|g| g.values()).flat_map(list).collect();
         let poetry = table.get("tool").and_then(|tool| tool.get("poetry")?.get("dependencies")?.as_table());
         optional.extend(poetry.into_iter().flat_map(|names| names.keys()).filter(|name| *name != "python").cloned());
         manifest.optional = optional.iter().filter_map(|text| Requirement::python(text).ok()).collect();
@@ -159,8 +163,9 @@ impl Manifest {
 /// Whether a `requires-python` range admits some release of `version`. An unreadable range admits all.
 pub fn admits_python(range: &str, (major, minor): PythonVersion) -> bool {
     use pep508_rs::pep440_rs::{Version, VersionSpecifiers};
-    VersionSpecifiers::from_str(range)
-        .map_or(true, |range| [0, 99].iter().any(|patch| range.contains(&Version::new([major.into(), minor.into(), *patch]))))
+    VersionSpecifiers::from_str(range).map_or(true, |range| {
+        [0, 99].iter().any(|patch| range.contains(&Version::new([major.into(), minor.into(), *patch])))
+    })
 }
 
 /// The names in a dotenv file, those of commented-out lines included. Values are never read.

@@ -14,8 +14,7 @@ pub struct Block {
     /// Their offsets count from the start of the document.
     pub steps: Vec<Step>,
     pub inline: bool,
-    /// The heading that it stands under.
-    pub heading: Range<usize>,
+
     pub start: usize,
 }
 
@@ -77,7 +76,7 @@ impl Markdown {
         if is_shell || language.is_empty() || language == "text" {
             let setting = if is_shell { Setting::Shell } else { Setting::Listing };
             mention::find(text, content.clone(), setting, heading, &mut self.mentions);
-            self.read_shell(text, content, span.start, false, heading);
+            self.read_shell(text, content, span.start, false);
         }
     }
 
@@ -89,11 +88,11 @@ impl Markdown {
         let setting = if spaced { Setting::Phrase } else { Setting::Code };
         mention::find(text, content.clone(), setting, heading, &mut self.mentions);
         if spaced {
-            self.read_shell(text, content, span.start, true, heading);
+            self.read_shell(text, content, span.start, true);
         }
     }
 
-    fn read_shell(&mut self, text: &str, content: Range<usize>, start: usize, inline: bool, heading: &Range<usize>) {
+    fn read_shell(&mut self, text: &str, content: Range<usize>, start: usize, inline: bool) {
         let source = &text[content.clone()];
         // Splitting allocates, and most blocks run no script at all.
         if !super::pattern!(r"(?-u)\.(py|sh|bash|[mc]?[jt]s)\b|python[0-9.]* -m |(scripts|bin)/|\bcd |git clone")
@@ -105,7 +104,7 @@ impl Markdown {
         for step in &mut steps {
             step.offset += content.start;
         }
-        self.blocks.push(Block { steps, inline, heading: heading.clone(), start });
+        self.blocks.push(Block { steps, inline, start });
     }
 }
 

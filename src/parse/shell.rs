@@ -82,13 +82,19 @@ impl<'s> Reader<'s> {
 
     fn expansion(&mut self, text: &str, line: u32) {
         let inner = text.trim_start_matches(['$', '{', '!']);
-        let (name, rest) = inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len()));
+        let (name, rest) =
+            inner.split_at(inner.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(inner.len()));
         self.reads_arguments |= inner.starts_with(['@', '*', '#', '1', '2', '3', '4']);
         // `${1#--}` makes a name of any flag.
         self.forwards |= rest.starts_with("#--}") || rest.starts_with(":2");
         if name.len() > 2 && !name.contains(char::is_lowercase) {
             let has_default = rest.trim_start_matches(':').starts_with(['-', '=', '+']) && !rest.ends_with("-}");
-            self.facts.variables.push(VariableUse { name: name.into(), has_default, required: rest.starts_with(":?"), line });
+            self.facts.variables.push(VariableUse {
+                name: name.into(),
+                has_default,
+                required: rest.starts_with(":?"),
+                line,
+            });
         }
     }
 

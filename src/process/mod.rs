@@ -74,7 +74,12 @@ pub fn spawn_helper(program: &Path, argument: &str, channel: OwnedFd) -> io::Res
 /// Asks `bash -n`, which runs nothing, for the line and text of a syntax error.
 pub fn shell_syntax_error(source: &str) -> Option<(u32, String)> {
     let mut command = std::process::Command::new(which::which("bash").ok()?);
-    command.args(["-O", "extglob", "-n"]).env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
+    command
+        .args(["-O", "extglob", "-n"])
+        .env_clear()
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::piped());
     let mut child = command.spawn().ok()?;
     let mut input = child.stdin.take()?;
     let output = std::thread::scope(|scope| {

@@ -116,7 +116,8 @@ pub fn run(
     let mut stopped: Option<(Ending, Instant)> = None;
     while family.status.is_none() {
         let readable = outputs.iter().filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
-        let readable = [lifeline].into_iter().chain(readable).chain(exited.as_ref().map(AsFd::as_fd)).chain(observer.descriptor());
+        let readable =
+            [lifeline].into_iter().chain(readable).chain(exited.as_ref().map(AsFd::as_fd)).chain(observer.descriptor());
         let mut waits: Vec<_> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
         waits.extend(input.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
         _ = poll(&mut waits, Some(&TICK));
@@ -147,7 +148,8 @@ pub fn run(
         }
     }
     let seconds = (started.elapsed().as_secs_f64() * 1000.0).round() / 1000.0;
-    let (code, signal) = family.status.map_or((None, None), |status| (status.exit_status(), status.terminating_signal()));
+    let (code, signal) =
+        family.status.map_or((None, None), |status| (status.exit_status(), status.terminating_signal()));
     // What the job left running may hold the pipes open, so it goes before the last read.
     drop(family);
     outputs.iter_mut().for_each(Capture::drain);

@@ -16,7 +16,9 @@ pub fn distributions(site: &Path) -> Vec<String> {
 }
 
 fn link(from: &Path, to: &Path) -> bool {
-    from.exists() && to.parent().is_some_and(|folder| std::fs::create_dir_all(folder).is_ok()) && std::fs::hard_link(from, to).is_ok()
+    from.exists()
+        && to.parent().is_some_and(|folder| std::fs::create_dir_all(folder).is_ok())
+        && std::fs::hard_link(from, to).is_ok()
 }
 
 /// Each release of a package is compiled once, and linked into the environments that have it.
@@ -26,7 +28,9 @@ pub async fn compile(python: &Python, environment: &Path, cache: &Path) {
     for distribution in distributions(&site) {
         let record = std::fs::read_to_string(site.join(format!("{distribution}.dist-info/RECORD"))).unwrap_or_default();
         let files = record.lines().filter_map(|line| line.split(',').next());
-        for source in files.filter(|file| file.ends_with(".py") && !file.contains("/tests/") && !file.contains("..") && !file.starts_with('/')) {
+        for source in files.filter(|file| {
+            file.ends_with(".py") && !file.contains("/tests/") && !file.contains("..") && !file.starts_with('/')
+        }) {
             let compiled = path::join(path::parent(source), &format!("__pycache__/{}.{tag}.pyc", path::stem(source)));
             let (kept, wanted) = (cache.join("bytecode").join(&distribution).join(&compiled), site.join(&compiled));
             if !link(&kept, &wanted) {
@@ -35,7 +39,9 @@ pub async fn compile(python: &Python, environment: &Path, cache: &Path) {
         }
     }
     let list = environment.join("uncompiled.txt");
-    if !missing.is_empty() && std::fs::write(&list, missing.iter().map(|(line, ..)| line.as_str()).collect::<String>()).is_ok() {
+    if !missing.is_empty()
+        && std::fs::write(&list, missing.iter().map(|(line, ..)| line.as_str()).collect::<String>()).is_ok()
+    {
         let arguments = ["-I", "-S", "-m", "compileall", "-qq", "--invalidation-mode", "unchecked-hash", "-i"];
         // Without bytecode a case is only slower.
         _ = Tool::new(&python.executable, &site).args(arguments).args([&list]).run(TIME_BUDGET).await;

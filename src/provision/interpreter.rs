@@ -62,7 +62,10 @@ impl Python {
             std::os::unix::fs::symlink(&self.executable, folder.join("bin").join::<String>(name))?;
         }
         let home = self.executable.parent().unwrap_or(&self.prefix).display();
-        std::fs::write(folder.join("pyvenv.cfg"), format!("home = {home}\ninclude-system-site-packages = false\nrelocatable = true\n"))
+        std::fs::write(
+            folder.join("pyvenv.cfg"),
+            format!("home = {home}\ninclude-system-site-packages = false\nrelocatable = true\n"),
+        )
     }
 }
 
@@ -77,8 +80,12 @@ impl Node {
 impl Interpreters {
     /// The usual `python3` if it fits, or else the oldest other one that does.
     pub async fn python(&self, range: Option<&str>, oldest: Option<PythonVersion>) -> Option<Python> {
-        let fits = |python: &&Python| Some(python.version) >= oldest && range.is_none_or(|range| admits_python(range, python.version));
-        let usual = self.usual.get_or_init(|| async { Python::probe(&which::which("python3").or_else(|_| which::which("python")).ok()?).await });
+        let fits = |python: &&Python| {
+            Some(python.version) >= oldest && range.is_none_or(|range| admits_python(range, python.version))
+        };
+        let usual = self.usual.get_or_init(|| async {
+            Python::probe(&which::which("python3").or_else(|_| which::which("python")).ok()?).await
+        });
         match usual.await.as_ref().filter(fits) {
             Some(usual) => Some(usual.clone()),
             None => self.others.get_or_init(other_pythons).await.iter().find(fits).cloned(),
@@ -88,7 +95,8 @@ impl Interpreters {
     pub async fn node(&self) -> Option<&Node> {
         let probe = async {
             let tool = Tool::new(which::which("node").ok()?, neutral()).envs([("NODE_OPTIONS", "")]);
-            let answer = tool.args(["-p", "process.versions.node.split('.')[0] + ' ' + process.execPath"]).ask().await?;
+            let answer =
+                tool.args(["-p", "process.versions.node.split('.')[0] + ' ' + process.execPath"]).ask().await?;
             let (version, executable) = answer.trim().split_once(' ')?;
             Some(Node { executable: executable.into(), version: version.into() })
         };
@@ -100,9 +108,14 @@ impl Interpreters {
 async fn other_pythons() -> Vec<Python> {
     let home = std::env::home_dir().unwrap_or_default();
     let pyenv = std::env::var_os("PYENV_ROOT").map_or(home.join(".pyenv"), PathBuf::from);
-    let kept = [pyenv.join("versions"), home.join(".local/share/uv/python")].into_iter().flat_map(|shelf| shelf.read_dir().into_iter().flatten().flatten());
-    let kept = kept.filter(|entry| pattern!(r"^(cpython-)?3\.([89]|1\d)\.").is_match(&entry.file_name().to_string_lossy()));
-    let on_path = (8..20).filter_map(|minor| which::which(format!("python3.{minor}")).ok()).filter(|path| !path.starts_with(&pyenv));
+    let kept = [pyenv.join("versions"), home.join(".local/share/uv/python")]
+        .into_iter()
+        .flat_map(|shelf| shelf.read_dir().into_iter().flatten().flatten());
+    let kept =
+        kept.filter(|entry| pattern!(r"^(cpython-)?3\.([89]|1\d)\.").is_match(&entry.file_name().to_string_lossy()));
+    let on_path = (8..20)
+        .filter_map(|minor| which::which(format!("python3.{minor}")).ok())
+        .filter(|path| !path.starts_with(&pyenv));
     let programs: Vec<_> = kept.map(|entry| entry.path().join("bin/python3")).chain(on_path).collect();
     let mut found = Vec::new();
     for program in programs {

@@ -62,7 +62,9 @@ impl Refusal {
 impl From<std::io::Error> for Refusal {
     fn from(error: std::io::Error) -> Self {
         Self::machine(match error.kind() {
-            std::io::ErrorKind::TimedOut => format!("the install took longer than its budget of {} s", TIME_BUDGET.as_secs()),
+            std::io::ErrorKind::TimedOut => {
+                format!("the install took longer than its budget of {} s", TIME_BUDGET.as_secs())
+            }
             _ => format!("the install could not be made: {error}"),
         })
     }
@@ -106,15 +108,25 @@ impl Provisioner {
                 Err(refusal) => return Err(refusal),
             }
         }
-        if environment.python.is_none() && (!for_python.is_empty() || wish.python.is_some() || wish.oldest_python.is_some()) {
+        if environment.python.is_none()
+            && (!for_python.is_empty() || wish.python.is_some() || wish.oldest_python.is_some())
+        {
             let oldest = wish.oldest_python.map(|(major, minor)| format!(">={major}.{minor}"));
             let wanted: Vec<_> = wish.python.iter().cloned().chain(oldest).collect();
-            return Err(Refusal { cause: Cause::Interpreter, reason: format!("this machine has no Python {}", wanted.join(",")) });
+            return Err(Refusal {
+                cause: Cause::Interpreter,
+                reason: format!("this machine has no Python {}", wanted.join(",")),
+            });
         }
         if !for_node.is_empty() {
-            let node = self.interpreters.node().await.ok_or(Refusal { cause: Cause::Program, reason: "this machine has no node".into() })?;
+            let node = self
+                .interpreters
+                .node()
+                .await
+                .ok_or(Refusal { cause: Cause::Program, reason: "this machine has no node".into() })?;
             let install = async |folder: &Path| npm::install(folder, &for_node, &self.cache, &self.permissions).await;
-            environment.node_modules = Some(self.cached("node", &node.version, &for_node, install).await?.join("node_modules"));
+            environment.node_modules =
+                Some(self.cached("node", &node.version, &for_node, install).await?.join("node_modules"));
         }
         Ok(environment)
     }
@@ -142,8 +154,15 @@ impl Provisioner {
     ) -> Result<PathBuf, Refusal> {
         let parts = [interpreter, std::env::consts::ARCH, std::env::consts::OS];
         let shelf = self.cache.join(kind);
-        let folder = shelf.join(digest(parts.into_iter().chain(packages.iter().map(|package| package.spec.as_str())), 20));
-        let slot = self.slots.lock().unwrap_or_else(|poisoned| poisoned.into_inner()).entry(folder.clone()).or_default().clone();
+        let folder =
+            shelf.join(digest(parts.into_iter().chain(packages.iter().map(|package| package.spec.as_str())), 20));
+        let slot = self
+            .slots
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner())
+            .entry(folder.clone())
+            .or_default()
+            .clone();
         let make = async {
             if folder.is_dir() {
                 return Ok(folder);
@@ -152,7 +171,10 @@ impl Provisioner {
             }
             let _turn = if packages.is_empty() { None } else { self.installs.acquire().await.ok() };
             std::fs::create_dir_all(&shelf).map_err(|error| {
-                Refusal::machine(format!("the cache {} cannot be written ({error}); set SKILLPULSE_CACHE_DIR", self.cache.display()))
+                Refusal::machine(format!(
+                    "the cache {} cannot be written ({error}); set SKILLPULSE_CACHE_DIR",
+                    self.cache.display()
+                ))
             })?;
             let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(&shelf)?;
             build(draft.path()).await?;
@@ -167,10 +189,18 @@ impl Provisioner {
 }
 
 impl Environment {
+    pub fn node_version(&self, package: &str) -> Option<String> {
+        let manifest = std::fs::read(self.node_modules.as_ref()?.join(package).join("package.json")).ok()?;
+        Some(serde_json::from_slice::<serde_json::Value>(&manifest).ok()?["version"].as_str()?.into())
+    }
+
     /// The installed Python packages, by normalised name, with their versions.
     pub fn python_versions(&self) -> Vec<(String, String)> {
-        let folders = self.python.iter().flat_map(|(folder, python)| bytecode::distributions(&python.site_packages(folder)));
-        let split = |name: String| name.rsplit_once('-').map(|(name, version)| (crate::parse::manifest::normalise(name), version.to_owned()));
+        let folders =
+            self.python.iter().flat_map(|(folder, python)| bytecode::distributions(&python.site_packages(folder)));
+        let split = |name: String| {
+            name.rsplit_once('-').map(|(name, version)| (crate::parse::manifest::normalise(name), version.to_owned()))
+        };
         folders.filter_map(split).collect()
     }
 }

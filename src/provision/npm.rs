@@ -8,14 +8,27 @@ use crate::model::shortened;
 use crate::parse::manifest::Requirement;
 use crate::process::Tool;
 
-pub async fn install(folder: &Path, packages: &[&Requirement], cache: &Path, permissions: &Permissions) -> Result<(), Refusal> {
+pub async fn install(
+    folder: &Path,
+    packages: &[&Requirement],
+    cache: &Path,
+    permissions: &Permissions,
+) -> Result<(), Refusal> {
     let program = which::which("npm").map_err(|_| Refusal::machine("this machine has no npm"))?;
     // With a package.json of its own, npm does not look for a project, or its .npmrc, above this folder.
     std::fs::write(folder.join("package.json"), r#"{"private": true}"#)?;
     std::fs::create_dir(folder.join("node_modules"))?;
     let npm = |verb: &str| {
         // A dependency from git would be built even with scripts turned off.
-        let flags = [verb, "--ignore-scripts", "--git=false", "--no-audit", "--no-fund", "--legacy-peer-deps", "--fetch-retries=0"];
+        let flags = [
+            verb,
+            "--ignore-scripts",
+            "--git=false",
+            "--no-audit",
+            "--no-fund",
+            "--legacy-peer-deps",
+            "--fetch-retries=0",
+        ];
         let tool = Tool::new(&program, folder).args(flags).args(["--prefix".as_ref(), folder.as_os_str()]);
         let tool = tool.envs([("npm_config_cache", cache.join("npm"))]);
         tool.envs(permissions.npm_registry.iter().map(|registry| ("npm_config_registry", registry)))
@@ -24,9 +37,11 @@ pub async fn install(folder: &Path, packages: &[&Requirement], cache: &Path, per
     if done.success {
         return Ok(());
     }
-    let said = done.stderr.lines().filter_map(|line| line.strip_prefix("npm error ").or(line.strip_prefix("npm ERR! ")));
+    let said =
+        done.stderr.lines().filter_map(|line| line.strip_prefix("npm error ").or(line.strip_prefix("npm ERR! ")));
     let reason = format!("npm says: {}", shortened(&said.take(2).collect::<Vec<_>>().join(": "), 240));
     // A scoped name that the registry lacks may be private.
-    let is_unknown = reason.contains("E404") && !reason.contains("/@") && npm("view").args(["ms", "name"]).ask().await.is_some();
+    let is_unknown =
+        reason.contains("E404") && !reason.contains("/@") && npm("view").args(["ms", "name"]).ask().await.is_some();
     Err(if is_unknown || reason.contains("ETARGET") { Refusal::requirements(reason) } else { Refusal::machine(reason) })
 }

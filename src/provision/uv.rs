@@ -34,24 +34,34 @@ impl Uv {
         let pip = || Tool::new(&python.executable, Path::new("/")).args(["-I", "-m", "pip"]);
         let settings = pip().args(["config", "list"]).ask().await.unwrap_or_default();
         let setting = |key: &str| {
-            let listed = ["install", "global"].iter().find_map(|section| {
-                settings.lines().find_map(|line| line.strip_prefix(&format!("{section}.{key}=")))
-            });
+            let listed = ["install", "global"]
+                .iter()
+                .find_map(|section| settings.lines().find_map(|line| line.strip_prefix(&format!("{section}.{key}="))));
             let from_variable = std::env::var(format!("PIP_{}", key.replace('-', "_").to_uppercase())).ok();
-            from_variable.or(listed.map(|value| value.trim_matches('\'').replace("\\n", " "))).filter(|value| !value.is_empty())
+            from_variable
+                .or(listed.map(|value| value.trim_matches('\'').replace("\\n", " ")))
+                .filter(|value| !value.is_empty())
         };
         let mut variables = vec![("UV_CACHE_DIR", cache.join("uv").into()), ("UV_PYTHON_DOWNLOADS", "never".into())];
         for (key, variable) in CARRIED_OVER {
-            let has_own = std::env::var_os(variable).is_some() || *key == "index-url" && std::env::var_os("UV_INDEX_URL").is_some();
+            let has_own = std::env::var_os(variable).is_some()
+                || *key == "index-url" && std::env::var_os("UV_INDEX_URL").is_some();
             // pip passes over a folder that is not there, where uv would fail.
             let usable = |value: &&str| *key != "find-links" || value.contains("://") || Path::new(value).exists();
             let value = setting(key).unwrap_or_default();
-            let value = value.split_whitespace().filter(usable).collect::<Vec<_>>().join(if *key == "find-links" { "," } else { " " });
+            let value = value.split_whitespace().filter(usable).collect::<Vec<_>>().join(if *key == "find-links" {
+                ","
+            } else {
+                " "
+            });
             variables.extend((!has_own && !value.is_empty()).then(|| (*variable, value.into())));
         }
         variables.extend(permissions.python_index.as_ref().map(|index| ("UV_DEFAULT_INDEX", index.into())));
         // uv would otherwise look for settings above the cache, which may lie in the scanned tree.
-        let own_settings = crate::config::user_config_home().map(|home| home.join("uv/uv.toml")).into_iter().chain(["/etc/uv/uv.toml".into()]);
+        let own_settings = crate::config::user_config_home()
+            .map(|home| home.join("uv/uv.toml"))
+            .into_iter()
+            .chain(["/etc/uv/uv.toml".into()]);
         variables.push(match own_settings.into_iter().find(|file| file.is_file()) {
             Some(file) => ("UV_CONFIG_FILE", file.into()),
             None => ("UV_NO_CONFIG", "1".into()),
@@ -66,7 +76,8 @@ impl Uv {
         if !kept.is_dir() {
             let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(cache)?;
             let install = pip().envs(permissions.python_index.iter().map(|index| ("PIP_INDEX_URL", index)));
-            let install = install.args(["install", "--quiet", "--retries", "1", "--only-binary", ":all:", "uv", "--target"]);
+            let install =
+                install.args(["install", "--quiet", "--retries", "1", "--only-binary", ":all:", "uv", "--target"]);
             let done = install.args([draft.path()]).run(TIME_BUDGET).await?;
             if !done.success {
                 let reason = done.stderr.lines().last().unwrap_or_default();
@@ -78,15 +89,24 @@ impl Uv {
     }
 
     fn pip(&self, verb: &str, folder: &Path, list: &str) -> Tool {
-        let tool = Tool::new(&self.program, folder).envs(self.variables.clone()).args(["pip", verb, "--only-binary", ":all:"]);
-        let tool = tool.args(["--python".as_ref(), folder.join("bin/python").as_os_str()]).args(self.no_index.then_some("--no-index"));
-        tool.envs([("UV_NO_WRAP", "1"), ("UV_COMPILE_BYTECODE", "0")]).args((verb == "install").then_some("-r")).args([list])
+        let tool =
+            Tool::new(&self.program, folder).envs(self.variables.clone()).args(["pip", verb, "--only-binary", ":all:"]);
+        let tool = tool
+            .args(["--python".as_ref(), folder.join("bin/python").as_os_str()])
+            .args(self.no_index.then_some("--no-index"));
+        tool.envs([("UV_NO_WRAP", "1"), ("UV_COMPILE_BYTECODE", "0")])
+            .args((verb == "install").then_some("-r"))
+            .args([list])
     }
 
     pub async fn install(&self, folder: &Path, packages: &[&Requirement]) -> Result<(), Refusal> {
         let started = Instant::now();
-        std::fs::write(folder.join("wanted.txt"), packages.iter().map(|package| format!("{}\n", package.spec)).collect::<String>())?;
-        let resolved = self.pip("compile", folder, "wanted.txt").args(["--format", "pylock.toml"]).run(TIME_BUDGET).await?;
+        std::fs::write(
+            folder.join("wanted.txt"),
+            packages.iter().map(|package| format!("{}\n", package.spec)).collect::<String>(),
+        )?;
+        let resolved =
+            self.pip("compile", folder, "wanted.txt").args(["--format", "pylock.toml"]).run(TIME_BUDGET).await?;
         // An older uv knows no such format, and then only the time budget holds.
         if !resolved.success && !resolved.stderr.contains("--format") {
             return Err(self.refusal(&resolved.stderr, folder).await);
@@ -94,7 +114,8 @@ impl Uv {
         if let Some(reason) = over_budget(&resolved.stdout) {
             return Err(Refusal::machine(reason));
         }
-        let installed = self.pip("install", folder, "wanted.txt").run(TIME_BUDGET.saturating_sub(started.elapsed())).await?;
+        let installed =
+            self.pip("install", folder, "wanted.txt").run(TIME_BUDGET.saturating_sub(started.elapsed())).await?;
         if installed.success { Ok(()) } else { Err(self.refusal(&installed.stderr, folder).await) }
     }
 
@@ -111,14 +132,21 @@ impl Uv {
 }
 
 fn classify(stderr: &str) -> Refusal {
-    let text = stderr.split_whitespace().filter(|word| !word.starts_with(['×', '╰', '├', '│'])).collect::<Vec<_>>().join(" ");
+    let text =
+        stderr.split_whitespace().filter(|word| !word.starts_with(['×', '╰', '├', '│'])).collect::<Vec<_>>().join(" ");
     let told = text.find("Because").map_or(text.as_str(), |at| &text[at..]);
     let reason = format!("uv says: {}", shortened(told.split(", we can conclude").next().unwrap_or(told), 240));
-    let of_machine = pattern!(r"Failed to (fetch|download)|not found in the cache|no usable wheels|no wheels|\b40[13]\b|network was disabled");
+    let of_machine = pattern!(
+        r"Failed to (fetch|download)|not found in the cache|no usable wheels|no wheels|\b40[13]\b|network was disabled"
+    );
     let cause = match () {
         () if pattern!(r"does not satisfy Python>|requires Python >").is_match(&text) => Cause::Interpreter,
         () if of_machine.is_match(&text) || text.contains("Python") => Cause::Package,
-        () if pattern!(r"there (is|are) no versions? of|Failed to parse|not found in the package registry|you require").is_match(&text) => {
+        () if pattern!(
+            r"there (is|are) no versions? of|Failed to parse|not found in the package registry|you require"
+        )
+        .is_match(&text) =>
+        {
             Cause::Requirements
         }
         () => Cause::Package,
@@ -128,14 +156,23 @@ fn classify(stderr: &str) -> Refusal {
 
 fn over_budget(lock: &str) -> Option<String> {
     let lock: toml::Table = lock.parse().ok()?;
-    let size = |package: &toml::Value| package.get("wheels")?.as_array()?.iter().filter_map(|wheel| wheel.get("size")?.as_integer()).max();
+    let size = |package: &toml::Value| {
+        package.get("wheels")?.as_array()?.iter().filter_map(|wheel| wheel.get("size")?.as_integer()).max()
+    };
     let packages = lock.get("packages")?.as_array()?;
     let megabytes = packages.iter().filter_map(size).sum::<i64>() as u64 / 1_000_000;
     // Not every index gives sizes. CUDA's libraries alone are several times the budget.
-    let needs_cuda = packages.iter().filter_map(|package| package.get("name")?.as_str()).any(|name| name.starts_with("nvidia-cudnn"));
+    let needs_cuda = packages
+        .iter()
+        .filter_map(|package| package.get("name")?.as_str())
+        .any(|name| name.starts_with("nvidia-cudnn"));
     match () {
-        () if megabytes > SIZE_BUDGET_MB => Some(format!("its packages come to {megabytes} MB, over the budget of {SIZE_BUDGET_MB} MB")),
-        () => needs_cuda.then(|| format!("its packages bring CUDA's libraries, over the budget of {SIZE_BUDGET_MB} MB")),
+        () if megabytes > SIZE_BUDGET_MB => {
+            Some(format!("its packages come to {megabytes} MB, over the budget of {SIZE_BUDGET_MB} MB"))
+        }
+        () => {
+            needs_cuda.then(|| format!("its packages bring CUDA's libraries, over the budget of {SIZE_BUDGET_MB} MB"))
+        }
     }
 }
 
@@ -150,10 +187,17 @@ mod tests {
             ("Because you require six==1.15 and six==1.16", Cause::Requirements),
             ("Because x==1 has no usable wheels and you require x==1", Cause::Package),
             ("Because x was not found in the package registry and you require x. hint: 403 Forbidden", Cause::Package),
-            ("Because the current Python version (3.11) does not satisfy Python>=3.12 and you require x", Cause::Interpreter),
+            (
+                "Because the current Python version (3.11) does not satisfy Python>=3.12 and you require x",
+                Cause::Interpreter,
+            ),
             ("error: Failed to fetch: `https://index.example/x/`", Cause::Package),
         ] {
-            assert_eq!(classify(&format!("{said}, we can conclude that your requirements are unsatisfiable.")).cause, cause, "{said}");
+            assert_eq!(
+                classify(&format!("{said}, we can conclude that your requirements are unsatisfiable.")).cause,
+                cause,
+                "{said}"
+            );
         }
     }
 }

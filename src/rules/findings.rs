@@ -8,7 +8,10 @@ use crate::skill::Skill;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Repair {
     /// On the finding's line.
-    Replace { old: String, new: String },
+    Replace {
+        old: String,
+        new: String,
+    },
     /// Save as UTF-8 without a BOM.
     Recode,
     UnixLineEndings,

@@ -75,7 +75,10 @@ pub fn collisions(listings: &[Listing], selected: &[Host]) -> BTreeMap<String, F
     }
     let report = |(path, (listing, rival, outcomes)): (&str, (&Listing, &Listing, Vec<String>))| {
         let message = format!("`{}` is also the name of `{}`: {}", listing.name, rival.path, outcomes.join(", "));
-        let mut finding = Findings::default().add("name-collision", &listing.name, (&listing.entry, listing.name_line.0), message).finding.clone();
+        let mut finding = Findings::default()
+            .add("name-collision", &listing.name, (&listing.entry, listing.name_line.0), message)
+            .finding
+            .clone();
         finding.source = listing.name_line.1.clone();
         (path.to_owned(), finding)
     };
@@ -86,13 +89,16 @@ pub fn collisions(listings: &[Listing], selected: &[Host]) -> BTreeMap<String, F
 pub fn overflows(listings: &[Listing], selected: &[Host], config: &Config) -> Vec<Finding> {
     let mut over = BTreeMap::<_, Vec<Host>>::new();
     for host in selected {
-        let Some(budget) = hosts::get(*host).catalogue.map(|usual| config.catalogue_budget.unwrap_or(usual)) else { continue };
+        let Some(budget) = hosts::get(*host).catalogue.map(|usual| config.catalogue_budget.unwrap_or(usual)) else {
+            continue;
+        };
         let mut scopes = BTreeMap::<&str, (usize, usize)>::new();
         for (listing, scope) in listings.iter().filter_map(|listing| Some((listing, listing.scope(*host)?))) {
             let (skills, characters) = scopes.entry(scope).or_default();
             (*skills, *characters) = (*skills + 1, *characters + listing.characters);
         }
-        for (scope, size) in scopes.into_iter().filter(|(_, (skills, characters))| *skills > 1 && *characters > budget) {
+        for (scope, size) in scopes.into_iter().filter(|(_, (skills, characters))| *skills > 1 && *characters > budget)
+        {
             over.entry((scope, size, budget)).or_default().push(*host);
         }
     }

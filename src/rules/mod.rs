@@ -82,7 +82,11 @@ pub fn apply(checks: &[Check], context: &Context) -> (Findings, Vec<Fault>) {
     for (check, ids) in checks {
         if let Err(message) = contain(|| check(context, &mut findings)) {
             let skill = Some(context.skill.found.path.clone());
-            faults.extend(ids.iter().map(|id| Fault { part: (*id).into(), skill: skill.clone(), message: message.clone() }));
+            faults.extend(ids.iter().map(|id| Fault {
+                part: (*id).into(),
+                skill: skill.clone(),
+                message: message.clone(),
+            }));
         }
     }
     (findings, faults)
@@ -90,8 +94,10 @@ pub fn apply(checks: &[Check], context: &Context) -> (Findings, Vec<Fault>) {
 
 /// Turns a panic into its message.
 pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| {
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        format!("panicked: {}", text.unwrap_or("no message"))
-    })
+    catch_unwind(AssertUnwindSafe(work)).map_err(|panic| panic_message(&*panic))
+}
+
+pub fn panic_message(panic: &(dyn std::any::Any + Send)) -> String {
+    let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    format!("panicked: {}", text.unwrap_or("no message"))
 }

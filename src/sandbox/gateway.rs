@@ -57,6 +57,7 @@ fn throw_away_authority(hosts: Vec<String>) -> Result<(String, TlsAcceptor), Fai
     server.use_authority_key_identifier_extension = true;
     let chain = vec![server.signed_by(&key, &authority)?.der().clone()];
     let key = rustls::pki_types::PrivatePkcs8KeyDer::from(key.serialize_der());
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, which a mock on loopback does not need")]
     let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key.into())?;
     Ok((authority.pem(), Arc::new(config).into()))
 }
@@ -64,7 +65,8 @@ fn throw_away_authority(hosts: Vec<String>) -> Result<(String, TlsAcceptor), Fai
 impl Gateway {
     /// `allowed` holds `HOST` for ports 80 and 443, or `HOST:PORT`.
     pub fn new(mocks: &[Mock], allowed: &[String]) -> Result<Arc<Self>, Failure> {
-        let mocks: Vec<_> = mocks.iter().map(|mock| Ok((Url::parse(&mock.url)?, mock.clone()))).collect::<Result<_, Failure>>()?;
+        let mocks: Vec<_> =
+            mocks.iter().map(|mock| Ok((Url::parse(&mock.url)?, mock.clone()))).collect::<Result<_, Failure>>()?;
         let mut this = Self { routes: Vec::new(), mocks: Vec::new(), tls: None, requests: Mutex::default() };
         for (url, _) in &mocks {
             let service = if url.scheme() == "https" { Service::Https } else { Service::Http };
@@ -76,7 +78,8 @@ impl Gateway {
                 None => [80, 443].into_iter().for_each(|port| this.add_route(entry, port, Service::Tunnel)),
             }
         }
-        let secure: Vec<_> = this.routes.iter().filter(|route| route.service == Service::Https).map(|r| r.host.clone()).collect();
+        let secure: Vec<_> =
+            this.routes.iter().filter(|route| route.service == Service::Https).map(|r| r.host.clone()).collect();
         this.tls = (!secure.is_empty()).then(|| throw_away_authority(secure)).transpose()?;
         Ok(Arc::new(Self { mocks, ..this }))
     }
@@ -150,7 +153,9 @@ impl Gateway {
                 tokio::io::copy_bidirectional(&mut stream, &mut outside?).await?;
                 Ok(())
             }
-            (Service::Https, Some((_, tls))) => self.talk(tls.accept(stream).await?, &format!("https://{authority}")).await,
+            (Service::Https, Some((_, tls))) => {
+                self.talk(tls.accept(stream).await?, &format!("https://{authority}")).await
+            }
             _ => self.talk(stream, &format!("http://{authority}")).await,
         }
     }
@@ -160,12 +165,17 @@ impl Gateway {
         Ok(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(stream), service).await?)
     }
 
-    async fn answer(&self, request: hyper::Request<Incoming>, origin: &str) -> Result<hyper::Response<Full<Bytes>>, Failure> {
+    async fn answer(
+        &self,
+        request: hyper::Request<Incoming>,
+        origin: &str,
+    ) -> Result<hyper::Response<Full<Bytes>>, Failure> {
         let (head, body) = request.into_parts();
         let url = Url::parse(&format!("{origin}{}", head.uri.path_and_query().map_or("/", |path| path.as_str())))?;
         let body = Limited::new(body, 16 << 20).collect().await?.to_bytes();
         let fitting = self.mocks.iter().filter(|(wanted, mock)| {
-            fits(wanted, &url) && mock.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(head.method.as_str()))
+            fits(wanted, &url)
+                && mock.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(head.method.as_str()))
         });
         let mock = fitting.rev().max_by_key(|(wanted, _)| wanted.as_str().len()).map(|(_, mock)| mock);
         let status = mock.map(|mock| mock.status.unwrap_or(200));
@@ -176,7 +186,8 @@ impl Gateway {
         tokio::time::sleep(Duration::from_secs_f64(mock.delay)).await;
         if !mock.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
             let is_json = mock.body.trim_start().starts_with(['{', '[']);
-            response = response.header("content-type", if is_json { "application/json" } else { "text/plain; charset=utf-8" });
+            response =
+                response.header("content-type", if is_json { "application/json" } else { "text/plain; charset=utf-8" });
         }
         let response = mock.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
         Ok(response.body(mock.body.clone().into())?)
@@ -186,6 +197,9 @@ impl Gateway {
 /// The path must be the same, or start as one that ends with `*`. The request may have more query parameters.
 fn fits(wanted: &Url, asked: &Url) -> bool {
     wanted.origin() == asked.origin()
-        && wanted.path().strip_suffix('*').map_or(wanted.path() == asked.path(), |start| asked.path().starts_with(start))
+        && wanted
+            .path()
+            .strip_suffix('*')
+            .map_or(wanted.path() == asked.path(), |start| asked.path().starts_with(start))
         && wanted.query_pairs().all(|pair| asked.query_pairs().any(|given| given == pair))
 }

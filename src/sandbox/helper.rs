@@ -46,9 +46,17 @@ fn serve() -> io::Result<()> {
             Order::Run(job) => {
                 let before = Snapshot::take(view);
                 let stdin = blobs.first().map_or(&[][..], Vec::as_slice);
-                let ran = supervise::run(&job, stdin, channel.as_fd(), &mut watch, view.confined).map(|(exit, outputs)| {
-                    (Observed { exit, files: Snapshot::take(view).changes(&before, view), blocked_hosts: watch.take() }, outputs.into())
-                });
+                let ran =
+                    supervise::run(&job, stdin, channel.as_fd(), &mut watch, view.confined).map(|(exit, outputs)| {
+                        (
+                            Observed {
+                                exit,
+                                files: Snapshot::take(view).changes(&before, view),
+                                blocked_hosts: watch.take(),
+                            },
+                            outputs.into(),
+                        )
+                    });
                 reply(&channel, ran)?;
             }
             Order::Read(paths) => reply(&channel, Ok(workspace::read(view, paths)))?,
@@ -60,13 +68,16 @@ fn serve() -> io::Result<()> {
 
 fn reply<T: serde::Serialize>(channel: &UnixStream, result: io::Result<(T, Vec<Vec<u8>>)>) -> io::Result<()> {
     match result {
-        Ok((head, blobs)) => protocol::send_blocking(channel, &Ok::<T, ()>(head), &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>()),
+        Ok((head, blobs)) => {
+            protocol::send_blocking(channel, &Ok::<T, ()>(head), &blobs.iter().map(Vec::as_slice).collect::<Vec<_>>())
+        }
         Err(error) => protocol::send_blocking(channel, &Err::<(), _>(error.to_string()), &[]),
     }
 }
 
 fn set_up(spec: &Spec) -> Result<(Vec<TcpListener>, NetworkWatch), SetupError> {
-    let isolation = |step: &'static str| move |error: io::Error| SetupError::Isolation(format!("cannot {step}: {error}"));
+    let isolation =
+        |step: &'static str| move |error: io::Error| SetupError::Isolation(format!("cannot {step}: {error}"));
     for (resource, most) in [(Resource::Data, MAX_DATA_BYTES), (Resource::Core, 0)] {
         let limit = Some(getrlimit(resource).maximum.map_or(most, |hard| hard.min(most)));
         _ = setrlimit(resource, Rlimit { current: limit, maximum: limit });

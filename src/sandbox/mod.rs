@@ -19,8 +19,8 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::UnixStream;
 
-pub use self::protocol::{Observed, SetupError, Spec};
 use self::protocol::Order;
+pub use self::protocol::{Observed, SetupError, Spec};
 use crate::model::words;
 use crate::process::{self, supervise::Job};
 
@@ -55,7 +55,11 @@ impl Sandbox {
         started.await.unwrap_or_else(|error| Err(SetupError::Isolation(format!("the helper did not start: {error}"))))
     }
 
-    async fn order<T: serde::de::DeserializeOwned>(&mut self, order: &Order, blobs: &[&[u8]]) -> io::Result<(T, Vec<Vec<u8>>)> {
+    async fn order<T: serde::de::DeserializeOwned>(
+        &mut self,
+        order: &Order,
+        blobs: &[&[u8]],
+    ) -> io::Result<(T, Vec<Vec<u8>>)> {
         protocol::send(&mut self.channel, order, blobs).await?;
         let (reply, blobs) = protocol::receive::<Result<T, String>>(&mut self.channel).await?;
         Ok((reply.map_err(io::Error::other)?, blobs))

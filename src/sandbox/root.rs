@@ -50,10 +50,12 @@ fn attach(tree: &OwnedFd, target: &Path) -> io::Result<()> {
 
 fn stage(view: &View) -> io::Result<()> {
     mount::mount_change("/", MountPropagationFlags::REC | MountPropagationFlags::PRIVATE)?;
-    let (links, folders): (Vec<_>, Vec<_>) = SYSTEM.iter().map(Path::new).filter(|path| path.exists()).partition(|path| path.is_symlink());
+    let (links, folders): (Vec<_>, Vec<_>) =
+        SYSTEM.iter().map(Path::new).filter(|path| path.exists()).partition(|path| path.is_symlink());
     let own = folders.into_iter().chain(DEVICES.iter().map(Path::new)).map(|path| (path, path));
     let shown = own.chain(view.shown.iter().map(|(source, target)| (source.as_path(), target.as_path())));
-    let trees: Vec<_> = shown.map(|(source, target)| Ok((read_only_tree(source)?, target))).collect::<io::Result<_>>()?;
+    let trees: Vec<_> =
+        shown.map(|(source, target)| Ok((read_only_tree(source)?, target))).collect::<io::Result<_>>()?;
     // The skill is copied from the current folder, which stays reachable when the stage covers it.
     std::env::set_current_dir(&view.source)?;
     for folder in [Path::new("/"), Path::new("/tmp"), Path::new("/dev/shm"), &view.home] {
@@ -100,7 +102,9 @@ fn move_in(spec: &Spec) -> io::Result<()> {
     fs::write(covers.join("file"), "")?;
     let hosts = format!("127.0.0.1 localhost sandbox\n::1 localhost\n{}", spec.hosts);
     let names = "passwd: files\ngroup: files\nhosts: files dns\nservices: files\nprotocols: files\n";
-    for (name, content) in [("hosts", hosts.as_str()), ("resolv.conf", "nameserver 127.0.0.1\n"), ("nsswitch.conf", names)] {
+    for (name, content) in
+        [("hosts", hosts.as_str()), ("resolv.conf", "nameserver 127.0.0.1\n"), ("nsswitch.conf", names)]
+    {
         fs::write(covers.join(name), content)?;
         cover(&Path::new("/etc").join(name), &covers.join(name))?;
     }

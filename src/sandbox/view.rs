@@ -10,9 +10,10 @@ use crate::parse::one_of;
 pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix"];
 /// Root can read these without any capability.
 const SYSTEM_SECRETS: &str = "shadow shadow- gshadow gshadow- ssh ssl/private pip.conf npmrc uv environment";
-const PRIVATE_NAMES: &str = ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json .claude.json";
+const PRIVATE_NAMES: &str =
+    ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json .claude.json";
 const HOST_FOLDERS: &str = ".claude .codex .pi .opencode .gemini .cursor";
-const LIBRARY: &str = "/library";
+pub const LIBRARY: &str = "/library";
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct View {
@@ -36,9 +37,11 @@ pub struct View {
 
 /// Whether a path in a library holds credentials, history or a host's settings.
 pub fn is_private(path: &Path) -> bool {
-    let name_of = |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+    let name_of =
+        |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
     let (name, parent) = (name_of(Some(path)), name_of(path.parent()));
-    let is_host_folder = one_of(&parent, HOST_FOLDERS) || path.parent().is_some_and(|up| up.ends_with(".pi/agent") || up.ends_with(".config/opencode"));
+    let is_host_folder = one_of(&parent, HOST_FOLDERS)
+        || path.parent().is_some_and(|up| up.ends_with(".pi/agent") || up.ends_with(".config/opencode"));
     one_of(&name, PRIVATE_NAMES)
         || name.strip_prefix(".env.").is_some_and(|ending| !one_of(ending, "example sample template dist"))
         || is_host_folder && !one_of(&name, "skills skill agent agents commands plugins")
@@ -73,8 +76,13 @@ impl View {
             hidden: SYSTEM_SECRETS.split(' ').map(|name| Path::new("/etc").join(name)).collect(),
             ..Self::default()
         };
-        view.hidden.extend(std::env::home_dir().filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system))));
-        if let Some((library, private)) = library.filter(|(library, _)| source.starts_with(library) && source != *library) {
+        view.hidden.extend(
+            std::env::home_dir()
+                .filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system))),
+        );
+        if let Some((library, private)) =
+            library.filter(|(library, _)| source.starts_with(library) && source != *library)
+        {
             // The library keeps its own name, which scripts may look for.
             let target = Path::new(LIBRARY).join(library.file_name().unwrap_or_default());
             view.shown.push((library.into(), target));
@@ -114,9 +122,17 @@ impl View {
 
     /// Whether a path exists on the host and not, under the same name, in the sandbox.
     pub fn hides(&self, path: &Path) -> bool {
-        let own = ["/tmp", "/var/tmp", "/home"].iter().any(|own| path == Path::new(own)) || path.starts_with("/proc") || path.starts_with("/dev");
+        let own = ["/tmp", "/var/tmp", "/home"].iter().any(|own| path == Path::new(own))
+            || path.starts_with("/proc")
+            || path.starts_with("/dev");
         let covered = self.hidden.iter().any(|hidden| path.starts_with(hidden));
-        let same_name = self.shown.iter().any(|(source, target)| source == target && (path.starts_with(source) || source.starts_with(path)));
-        self.confined && !own && path.exists() && (covered || !same_name && !SYSTEM.iter().any(|system| path.starts_with(system)))
+        let same_name = self
+            .shown
+            .iter()
+            .any(|(source, target)| source == target && (path.starts_with(source) || source.starts_with(path)));
+        self.confined
+            && !own
+            && path.exists()
+            && (covered || !same_name && !SYSTEM.iter().any(|system| path.starts_with(system)))
     }
 }

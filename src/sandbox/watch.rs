@@ -41,7 +41,9 @@ fn listening_sockets() -> usize {
 
 fn queried_name(mut labels: &[u8]) -> String {
     let mut parts = Vec::new();
-    while let Some((label, rest)) = labels.split_first().and_then(|(length, rest)| rest.split_at_checked(usize::from(*length))) {
+    while let Some((label, rest)) =
+        labels.split_first().and_then(|(length, rest)| rest.split_at_checked(usize::from(*length)))
+    {
         if label.is_empty() {
             break;
         }
@@ -61,7 +63,10 @@ impl NetworkWatch {
     /// What was blocked since the last call.
     pub fn take(&mut self) -> Vec<String> {
         let now = if self.resolver.is_some() { counters() } else { self.counters };
-        let grown = ["an IP address", "localhost"].into_iter().zip(now.iter().zip(self.counters)).filter(|(_, (now, was))| **now > *was);
+        let grown = ["an IP address", "localhost"]
+            .into_iter()
+            .zip(now.iter().zip(self.counters))
+            .filter(|(_, (now, was))| **now > *was);
         let hosts = std::mem::take(&mut self.names).into_iter().chain(grown.map(|(name, _)| name.to_owned())).collect();
         (self.counters, self.looked, self.waits_since) = (now, None, None);
         hosts

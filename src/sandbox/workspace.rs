@@ -33,7 +33,9 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
             fs::set_permissions(file, fs::Permissions::from_mode(0o755))?;
         }
         // ES modules ignore NODE_PATH. A bundled folder of that name stays.
-        view.node_modules.iter().for_each(|modules| _ = symlink(modules, below(root, &view.skill).join("node_modules")));
+        view.node_modules
+            .iter()
+            .for_each(|modules| _ = symlink(modules, below(root, &view.skill).join("node_modules")));
         io::Result::Ok(())
     };
     furnish().map_err(|error| SetupError::Workspace(format!("the skill could not be copied into the sandbox: {error}")))
@@ -44,9 +46,16 @@ fn copy(from: &Path, to: &Path, view: &View) -> io::Result<()> {
         let (name, kind, source) = (entry.file_name(), entry.file_type()?, entry.path());
         let (target, real) = (to.join(&name), view.source.join(&source));
         let copied = match () {
-            () if is_private(&real) || one_of(&name.to_string_lossy(), "__pycache__ .venv") || view.left_out.contains(&real) => Ok(()),
+            () if is_private(&real)
+                || one_of(&name.to_string_lossy(), "__pycache__ .venv")
+                || view.left_out.contains(&real) =>
+            {
+                Ok(())
+            }
             () if kind.is_dir() => fs::create_dir(&target).and_then(|()| copy(&source, &target, view)),
-            () if kind.is_symlink() => source.read_link().and_then(|link| symlink(view.inside(&link).unwrap_or(link), &target)),
+            () if kind.is_symlink() => {
+                source.read_link().and_then(|link| symlink(view.inside(&link).unwrap_or(link), &target))
+            }
             () if kind.is_file() => fs::copy(&source, &target).and_then(|_| {
                 fs::set_permissions(&target, fs::Permissions::from_mode(entry.metadata()?.mode() & 0o777 | 0o600))
             }),

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Capabilities, CapabilityMap, CaseResult, Cause, LookAt, Origin, ScenarioKind, SkillReport, Stability};
+use crate::model::{
+    Capabilities, CapabilityMap, CaseResult, Cause, LookAt, Origin, ScenarioKind, SkillReport, Stability,
+};
 
 pub fn map(skills: &[SkillReport]) -> CapabilityMap {
     let with_cases = || skills.iter().filter(|skill| skill.cases.iter().any(|case| !case.runs.is_empty()));

@@ -33,7 +33,13 @@ fn for_findings(findings: &[Finding]) -> Vec<Deduction> {
         let taken = usual.min(*room);
         *room -= taken;
         let reason = finding.rule.clone();
-        (taken > 0).then(|| Deduction { dimension: finding.dimension, points: taken, reason, finding: Some(finding.fingerprint.clone()), case: None })
+        (taken > 0).then(|| Deduction {
+            dimension: finding.dimension,
+            points: taken,
+            reason,
+            finding: Some(finding.fingerprint.clone()),
+            case: None,
+        })
     };
     worst_first.into_iter().filter_map(deduct).collect()
 }
@@ -69,7 +75,13 @@ fn for_cases(skill: &SkillReport) -> Vec<Deduction> {
             _ => points.extension,
         };
         let reason = format!("{} case {}", case.origin, case.outcome);
-        causes.insert(cause).then(|| Deduction { dimension: Dimension::Execution, points, reason, finding: None, case: Some(case.id.clone()) })
+        causes.insert(cause).then(|| Deduction {
+            dimension: Dimension::Execution,
+            points,
+            reason,
+            finding: None,
+            case: Some(case.id.clone()),
+        })
     };
     blamed.filter(|case| !skill.findings.iter().any(|finding| is_explained(case, finding))).filter_map(deduct).collect()
 }

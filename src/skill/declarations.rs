@@ -30,7 +30,8 @@ fn parse_manifest(file: &str, read: impl Fn() -> Option<String>) -> Option<Manif
             let mut manifest = Manifest::requirements_txt(&read()?);
             if name != "requirements.txt" {
                 // A variant for tests or for one device, or prose that only has the name.
-                manifest = Manifest { optional: manifest.requirements, unindexed: manifest.unindexed, ..Manifest::default() };
+                manifest =
+                    Manifest { optional: manifest.requirements, unindexed: manifest.unindexed, ..Manifest::default() };
             }
             Some(manifest)
         }
@@ -59,7 +60,10 @@ impl Declarations {
                 this.variables.extend(dotenv_names(&skill.read(file).unwrap_or_default()).map(str::to_owned));
             } else if let Some(document) = skill.documents.iter().find(|document| document.path == file) {
                 this.prose.extend([&document.text, "\n"]);
-            } else if one_of(path::extension(name), "md rst") || name.starts_with("environment.y") || name == "Dockerfile" {
+            } else if one_of(path::extension(name), "md rst")
+                || name.starts_with("environment.y")
+                || name == "Dockerfile"
+            {
                 this.prose.extend([&skill.read(file).unwrap_or_default(), "\n"]);
             }
         }
@@ -92,13 +96,19 @@ impl Declarations {
     pub fn names_package(&self, name: &str) -> bool {
         let name = name.to_ascii_lowercase();
         let as_package = pattern!("depend|requir|install|librar|packag|prerequisite|import |依赖|安装|库");
-        let is_ordinary = one_of(&name, "requests rich click fire datasets transformers evaluate markdown magic mcp ray \
-            docker redis schedule toml canvas sharp open ws ms glob docx openai anthropic cryptography tabulate");
+        let is_ordinary = one_of(
+            &name,
+            "requests rich click fire datasets transformers evaluate markdown magic mcp ray \
+            docker redis schedule toml canvas sharp open ws ms glob docx openai anthropic cryptography tabulate",
+        );
         let marked = |line: &str| line.contains(&format!("`{name}`")) || line.contains(&format!("**{name}**"));
         has_word(&self.lower_prose, &name)
             && (!is_ordinary
                 || self.lower_prose.lines().any(|line| {
-                    has_word(line, &name) && (marked(line) || as_package.is_match(line) && line.len() < 200 || line.trim_start_matches(['-', '*', ' ']) == name)
+                    has_word(line, &name)
+                        && (marked(line)
+                            || as_package.is_match(line) && line.len() < 200
+                            || line.trim_start_matches(['-', '*', ' ']) == name)
                 }))
     }
 

@@ -89,7 +89,11 @@ pub fn walk(top: &Path) -> Sightings {
             match link.canonicalize() {
                 Err(_) => seen.problems.push(("where a link leads nowhere", link)),
                 Ok(target) if !target.is_dir() => {}
-                Ok(target) if target.starts_with(&real_top) || real_top.starts_with(&target) || !followed.insert(target.clone()) => {
+                Ok(target)
+                    if target.starts_with(&real_top)
+                        || real_top.starts_with(&target)
+                        || !followed.insert(target.clone()) =>
+                {
                     seen.problems.push(("where a link leads to a folder that is scanned anyway, or in a circle", link));
                 }
                 Ok(_) => {
@@ -139,7 +143,9 @@ fn is_meant_as_entry(folder: &Path, name: &str, inside_skill: bool) -> bool {
     let among_skills = || neighbours.into_iter().any(|neighbour| neighbour.path().join(ENTRY).exists());
     match frontmatter.text("name") {
         Some(name) => !inside_skill || folder.ends_with(name),
-        None => !inside_skill && (frontmatter.get("description").is_some() || !folder.ends_with("docs")) && among_skills(),
+        None => {
+            !inside_skill && (frontmatter.get("description").is_some() || !folder.ends_with("docs")) && among_skills()
+        }
     }
 }
 
@@ -148,7 +154,8 @@ pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
     let describe = |(folder, entry): &(PathBuf, String)| {
         let below = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
         let dir = folder.canonicalize().unwrap_or_else(|_| folder.clone());
-        let place = if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
+        let place =
+            if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
         let path = if below.is_empty() { ".".into() } else { below.into_owned() };
         Found { path, dir, entry: entry.clone(), place, installations: Vec::new() }
     };
@@ -159,15 +166,21 @@ pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
 pub fn pi_skills(folder: &Path) -> Option<impl Fn(&Path) -> bool + use<>> {
     let package: serde_json::Value = serde_json::from_str(&read_text(&folder.join("package.json")).ok()?.0).ok()?;
     let compile = |text: &str| {
-        let path = text.trim_start_matches(['!', '+', '-']).trim_start_matches("./").trim_end_matches(ENTRY).trim_end_matches('/');
+        let path = text
+            .trim_start_matches(['!', '+', '-'])
+            .trim_start_matches("./")
+            .trim_end_matches(ENTRY)
+            .trim_end_matches('/');
         let glob = globset::Glob::new(if path == "." { "" } else { path }).ok()?;
         Some((text.starts_with(['!', '-']), glob.compile_matcher()))
     };
-    let globs: Vec<_> = package["pi"]["skills"].as_array()?.iter().filter_map(|entry| compile(entry.as_str()?)).collect();
+    let globs: Vec<_> =
+        package["pi"]["skills"].as_array()?.iter().filter_map(|entry| compile(entry.as_str()?)).collect();
     let folder = folder.to_owned();
     Some(move |skill: &Path| {
         let below = skill.strip_prefix(&folder).unwrap_or(skill);
-        let hits = |negated| globs.iter().any(|(n, glob)| *n == negated && below.ancestors().any(|path| glob.is_match(path)));
+        let hits =
+            |negated| globs.iter().any(|(n, glob)| *n == negated && below.ancestors().any(|path| glob.is_match(path)));
         hits(false) && !hits(true)
     })
 }

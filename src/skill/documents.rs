@@ -38,14 +38,22 @@ impl Document {
     pub fn lead_in(&self, offset: usize) -> &str {
         let fence = self.markdown.fence_at(offset).map(|(span, _)| span.start);
         let start = text::line_around(&self.text, fence.unwrap_or(offset)).start;
-        let is_item = |line: &str| fence.is_none() && ["- ", "* ", "|"].iter().any(|mark| line.trim_start().starts_with(mark));
-        self.text[..start].lines().rev().take(40).find(|line| !line.trim().is_empty() && !is_item(line)).unwrap_or_default()
+        let is_item =
+            |line: &str| fence.is_none() && ["- ", "* ", "|"].iter().any(|mark| line.trim_start().starts_with(mark));
+        self.text[..start]
+            .lines()
+            .rev()
+            .take(40)
+            .find(|line| !line.trim().is_empty() && !is_item(line))
+            .unwrap_or_default()
     }
 
     /// Whether it is a pattern for the agent to fill in or a sample of its output, so that its paths are not the skill's.
     pub fn is_specimen(&self) -> bool {
         let lower = self.path.to_lowercase();
-        ["template", "example", "sample", "assets/", "fixtures/", "changelog", "evals/"].iter().any(|mark| lower.contains(mark))
+        ["template", "example", "sample", "assets/", "fixtures/", "changelog", "evals/"]
+            .iter()
+            .any(|mark| lower.contains(mark))
     }
 }
 

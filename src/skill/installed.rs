@@ -77,7 +77,8 @@ fn why_hidden(shelf: &Shelf, skill: &Path) -> Option<String> {
     } else if behaviour.skips_dot_folders && below.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
         Some("it lies in a hidden folder".into())
     } else {
-        let nested = !behaviour.loads_nested && skill != shelf.folder && between.any(|folder| folder.join(ENTRY).exists());
+        let nested =
+            !behaviour.loads_nested && skill != shelf.folder && between.any(|folder| folder.join(ENTRY).exists());
         nested.then(|| "it lies inside another skill".into())
     }
 }
@@ -93,7 +94,8 @@ pub fn find(selected: &[Host], home: &Path, project: &Path) -> Vec<Found> {
             if shelf.for_user && folder.starts_with(home) {
                 found.path.insert_str(0, "~/");
             }
-            let installation = Installation { host: shelf.host, for_user: shelf.for_user, hidden: why_hidden(&shelf, folder) };
+            let installation =
+                Installation { host: shelf.host, for_user: shelf.for_user, hidden: why_hidden(&shelf, folder) };
             skills.entry(found.dir.clone()).or_insert(found).installations.push(installation);
         }
     }

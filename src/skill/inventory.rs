@@ -43,7 +43,8 @@ impl Inventory {
             let nested = nested || !folder.is_empty() && entries.iter().any(|entry| entry.file_name() == super::ENTRY);
             for entry in entries {
                 let Ok(own) = entry.file_type() else { continue };
-                let target = if own.is_symlink() { entry.path().metadata().map(|m| m.file_type()).ok() } else { Some(own) };
+                let target =
+                    if own.is_symlink() { entry.path().metadata().map(|m| m.file_type()).ok() } else { Some(own) };
                 let kind = match target {
                     None => Kind::Dangling,
                     Some(kind) if kind.is_dir() => Kind::Folder,

@@ -98,7 +98,9 @@ pub fn scripts_run_by(skill: &Skill, line: &str) -> Vec<(Resolved, Option<usize>
     let mut found = Vec::new();
     for command in command::steps(line).iter().flat_map(|step| &step.commands) {
         match (command.program(), command.launch(), &folder) {
-            ("cd", ..) => folder = command.words.get(1).and_then(|word| change_folder(skill, folder.as_deref(), &word.text)),
+            ("cd", ..) => {
+                folder = command.words.get(1).and_then(|word| change_folder(skill, folder.as_deref(), &word.text))
+            }
             (_, Some(launch), Some(folder)) => {
                 let (resolved, script) = locate(skill, folder, command, launch);
                 if script.is_some() || launch.launcher != Launcher::PythonModule {
@@ -116,12 +118,14 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
     for (document, source) in skill.documents.iter().enumerate() {
         for (block, lines) in source.markdown.blocks.iter().enumerate() {
             let mut folder = Some(String::new());
-            let commands = lines.steps.iter().enumerate().flat_map(|(at, s)| s.commands.iter().enumerate().map(move |c| (at, c)));
+            let commands =
+                lines.steps.iter().enumerate().flat_map(|(at, s)| s.commands.iter().enumerate().map(move |c| (at, c)));
             for (step, (command, words)) in commands {
                 if words.program() == "cd" {
                     folder = words.words.get(1).and_then(|word| change_folder(skill, folder.as_deref(), &word.text));
                 } else if let Some(launch) = words.launch() {
-                    let beside = folder.as_deref().filter(|folder| !folder.is_empty()).unwrap_or(path::parent(&source.path));
+                    let beside =
+                        folder.as_deref().filter(|folder| !folder.is_empty()).unwrap_or(path::parent(&source.path));
                     let (resolved, script) = locate(skill, beside, words, launch);
                     // After `cd` to another project, a relative path is that project's.
                     let script = script.filter(|_| folder.is_some() || resolved.base != Base::Unstated);

@@ -46,16 +46,23 @@ pub fn hindrances(skill: &Skill) -> Vec<Hindrance<'_>> {
         Saved::Damaged(line) => add(Obstacle::NotUtf8, "encoding", line, "the file holds bytes that are not UTF-8"),
     }
     if frontmatter.fields.is_some() {
-        let mut field = |obstacle, key: &str, description: &str| add(obstacle, key, frontmatter.line_of(key), description);
+        let mut field =
+            |obstacle, key: &str, description: &str| add(obstacle, key, frontmatter.line_of(key), description);
         match frontmatter.get("name") {
             None => field(Obstacle::NoName, "name", "there is no `name`"),
             Some(name) if !name.is_string() => field(Obstacle::NameNotText, "name", "`name` is not text"),
-            Some(_) if skill.name.chars().count() > LONGEST_NAME => field(Obstacle::LongName, "name", "`name` is over 64 characters"),
+            Some(_) if skill.name.chars().count() > LONGEST_NAME => {
+                field(Obstacle::LongName, "name", "`name` is over 64 characters")
+            }
             Some(_) => {}
         }
         match frontmatter.get("description") {
-            Some(value) if !value.is_string() => field(Obstacle::NoDescription, "description", "`description` is not text"),
-            _ if frontmatter.text("description").is_none() => field(Obstacle::NoDescription, "description", "there is no `description`"),
+            Some(value) if !value.is_string() => {
+                field(Obstacle::NoDescription, "description", "`description` is not text")
+            }
+            _ if frontmatter.text("description").is_none() => {
+                field(Obstacle::NoDescription, "description", "there is no `description`")
+            }
             _ => {}
         }
         if frontmatter.get("metadata").is_some_and(|value| !value.is_object()) {
@@ -81,7 +88,8 @@ pub fn hindrances(skill: &Skill) -> Vec<Hindrance<'_>> {
 
 /// Why `host` would not load the skill even if it were installed alone.
 pub fn why_unloadable(skill: &Skill, hindrances: &[Hindrance], host: Host) -> Option<String> {
-    let unreadable = skill.unreadable.as_ref().map(|reason| format!("`{}` cannot be read: {reason}", skill.found.entry));
+    let unreadable =
+        skill.unreadable.as_ref().map(|reason| format!("`{}` cannot be read: {reason}", skill.found.entry));
     unreadable.or_else(|| hindrances.iter().find(|found| found.stops(host)).map(|found| found.description.clone()))
 }
 

@@ -19,7 +19,7 @@ use std::sync::OnceLock;
 pub use declarations::Declarations;
 pub use discover::Found;
 pub use documents::{Document, Reference};
-pub use inventory::{File, Inventory, Kind, read_text};
+pub use inventory::{Inventory, Kind, read_text};
 pub use invocations::Invocation;
 pub use needs::{Needs, Undeclared};
 pub use scripts::{Role, Script};

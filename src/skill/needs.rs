@@ -50,7 +50,8 @@ impl Skill {
         let applies = |file: &str| {
             let folder = path::parent(file);
             Language::of_path(file).is_none()
-                && (matches!(folder, "" | "scripts") || script.is_some_and(|script| path::is_below(&script.path, folder)))
+                && (matches!(folder, "" | "scripts")
+                    || script.is_some_and(|script| path::is_below(&script.path, folder)))
                 && script.and_then(Script::ecosystem).is_none_or(|ecosystem| ecosystem == ecosystem_of(file))
         };
         all.iter().filter(|(file, _)| applies(file)).collect()
@@ -102,12 +103,16 @@ impl Skill {
 
     fn is_local(&self, importer: &Script, import: &Import, root: &str) -> bool {
         let known = importer.ecosystem().and_then(|ecosystem| packages::known_package(ecosystem, root)).is_some();
-        let anywhere = || self.files.iter().any(|file| path::stem(&file.path) == root) || root.replace('_', "-") == self.name;
+        let anywhere =
+            || self.files.iter().any(|file| path::stem(&file.path) == root) || root.replace('_', "-") == self.name;
         let around = || ["", ".py"].iter().any(|end| super::resolve::exists_around(self, &format!("{root}{end}")));
         import.module.starts_with(['.', '/', '#', '~'])
             || import.module.starts_with("@/")
             || !self.imported(importer, import).is_empty()
-            || self.files.ending_with("node_modules").any(|vendored| self.found.dir.join(&vendored.path).join(root).exists())
+            || self
+                .files
+                .ending_with("node_modules")
+                .any(|vendored| self.found.dir.join(&vendored.path).join(root).exists())
             || !known && (anywhere() || around())
     }
 
@@ -127,7 +132,9 @@ impl Skill {
         let declared = in_manifests.chain(&declarations.loose);
         let unindexed = declarations.manifests.iter().flat_map(|(_, manifest)| &manifest.unindexed);
         let known = packages::known_package(ecosystem, root);
-        let named = || table.providers(root).iter().any(|name| declarations.names_package(name)) || declarations.shows_import(root);
+        let named = || {
+            table.providers(root).iter().any(|name| declarations.names_package(name)) || declarations.shows_import(root)
+        };
         let package = if needs.from_manifest.iter().any(|package| provides(&package) || brings(&package))
             || Declarations::optional(self, ecosystem).iter().any(|package| provides(&package))
         {
@@ -170,6 +177,10 @@ impl Needs {
 
     /// The known packages for the imports that the script cannot do without.
     pub fn missing_packages(&self, up_to: Need) -> Vec<Requirement> {
-        self.undeclared.iter().filter(|import| import.need <= up_to).filter_map(|import| import.package.clone()).collect()
+        self.undeclared
+            .iter()
+            .filter(|import| import.need <= up_to)
+            .filter_map(|import| import.package.clone())
+            .collect()
     }
 }

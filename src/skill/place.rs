@@ -27,7 +27,8 @@ fn is_plugin(folder: &Path) -> bool {
 /// Whether a folder is there to hold skills, so that a skill in it may count on its neighbours.
 fn holds_skills(folder: &Path) -> bool {
     let children = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let skills: Vec<_> = children.filter(|child| child.is_dir()).take(40).map(|child| child.join(ENTRY).exists()).collect();
+    let skills: Vec<_> =
+        children.filter(|child| child.is_dir()).take(40).map(|child| child.join(ENTRY).exists()).collect();
     let count = skills.iter().filter(|is_skill| **is_skill).count();
     folder.ends_with("skills") || count > 1 && count * 2 > skills.len()
 }

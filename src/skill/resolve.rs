@@ -59,10 +59,13 @@ pub fn means_skill_folder(placeholder: &str, skill: &Skill) -> bool {
     let lower = placeholder.to_lowercase().replace(&skill.name, "").replace(&skill.name.replace('-', "_"), "");
     let lower = lower.replace("skill", " skill ").replace("base", " base ");
     let words: Vec<_> = lower.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let filler = "skill base dir directory path root folder home this the to of current claude codex absolute abs location";
+    let filler =
+        "skill base dir directory path root folder home this the to of current claude codex absolute abs location";
     let chinese = |word: &&str| word.chars().all(|c| "本当前此技能的根所在目录路径".contains(c));
     has_placeholder(placeholder)
-        && (words.contains(&"skill") || words == ["base", "dir"] && placeholder.contains("Dir") || placeholder.contains("技能"))
+        && (words.contains(&"skill")
+            || words == ["base", "dir"] && placeholder.contains("Dir")
+            || placeholder.contains("技能"))
         && words.iter().all(|word| one_of(word, filler) || chinese(word))
 }
 
@@ -71,17 +74,24 @@ fn split_base(written: &str, skill: &Skill) -> (Base, String) {
     let parts: Vec<_> = written.split('/').collect();
     let first = parts[0];
     let is_own = |part: &&str| *part == skill.found.folder_name() || *part == skill.name;
-    let own = parts[..parts.len() - 1].iter().rposition(is_own).filter(|_| first != ".." && !skill.files.has_folder(first));
-    let own = own.filter(|at| *at == 0 || parts[..*at].iter().any(|part| part.contains("skills")) || is_tail_of(skill, &parts[..=*at]));
+    let own =
+        parts[..parts.len() - 1].iter().rposition(is_own).filter(|_| first != ".." && !skill.files.has_folder(first));
+    let own = own.filter(|at| {
+        *at == 0 || parts[..*at].iter().any(|part| part.contains("skills")) || is_tail_of(skill, &parts[..=*at])
+    });
     let after = |at: usize| parts[at + 1..].join("/");
     match own {
-        Some(at) if parts[..at].iter().any(|part| part.len() > 2 && part.starts_with('.')) => (Base::Installed, after(at)),
+        Some(at) if parts[..at].iter().any(|part| part.len() > 2 && part.starts_with('.')) => {
+            (Base::Installed, after(at))
+        }
         Some(at) => (Base::Named, after(at)),
         None if parts.len() == 1 => (Base::Unstated, written),
         None if has_placeholder(first) && first.to_lowercase().contains("plugin") => (Base::Plugin, after(0)),
         None if has_placeholder(first) && means_skill_folder(first, skill) => (Base::Skill, after(0)),
         None if one_of(first, "SKILL_DIR SKILL_ROOT SKILL_PATH") => (Base::Skill, after(0)),
-        None if has_placeholder(first) || first.is_empty() || first == "~" || first.ends_with(':') => (Base::Other, after(0)),
+        None if has_placeholder(first) || first.is_empty() || first == "~" || first.ends_with(':') => {
+            (Base::Other, after(0))
+        }
         None => (Base::Unstated, written),
     }
 }
@@ -106,8 +116,14 @@ fn locate(skill: &Skill, from: &str, rest: &str) -> Target {
     let mut candidates = vec![path::join(from, rest)];
     candidates.extend((!from.is_empty()).then(|| path::join("", rest)));
     for candidate in &candidates {
-        let behind_link = || path::ancestors(candidate).any(|up| skill.files.get(up).is_some_and(|f| f.is_link && f.kind == Kind::Folder));
-        if candidate.is_empty() || skill.files.get(candidate).is_some() || behind_link() && skill.found.dir.join(candidate).exists() {
+        let behind_link = || {
+            path::ancestors(candidate)
+                .any(|up| skill.files.get(up).is_some_and(|f| f.is_link && f.kind == Kind::Folder))
+        };
+        if candidate.is_empty()
+            || skill.files.get(candidate).is_some()
+            || behind_link() && skill.found.dir.join(candidate).exists()
+        {
             return Target::Bundled(candidate.clone());
         }
     }

@@ -51,18 +51,37 @@ impl Script {
     fn is_template(&self) -> bool {
         let slot = || pattern!(r"\{\{ ?[A-Za-z_]+ ?\}\}|\$?\{[A-Za-z_]+\}|<[A-Za-z_-]+>").is_match(&self.source);
         let broken_line = self.facts.syntax_error.as_ref().map(|error| text::excerpt(&self.source, error.line));
-        broken_line.is_some_and(|line| self.path.contains("template") || line.contains("{{") || self.language != Language::Shell && line.contains(['{', '<']) && !self.documented && slot())
+        broken_line.is_some_and(|line| {
+            self.path.contains("template")
+                || line.contains("{{")
+                || self.language != Language::Shell && line.contains(['{', '<']) && !self.documented && slot()
+        })
     }
 
     fn natural_role(&self) -> Role {
         let (stem, mut folders) = (path::stem(&self.path), path::parent(&self.path).split('/'));
-        let has_tests = || pattern!(r"def test_|unittest|pytest|node:test|\b(describe|test|it)\(").is_match(&self.source);
-        let named_as_test = stem.starts_with("test_") || [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
+        let has_tests =
+            || pattern!(r"def test_|unittest|pytest|node:test|\b(describe|test|it)\(").is_match(&self.source);
+        let named_as_test =
+            stem.starts_with("test_") || [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
         let in_scripts = path::parent(&self.path).split('/').any(|folder| one_of(folder, "scripts bin tools"));
         let in_tests = folders.clone().any(|folder| one_of(folder, "tests test __tests__"));
-        if self.is_template() || !self.documented && folders.clone().any(|folder| one_of(folder, MATERIAL)) && !self.path.starts_with("scripts/") {
+        if self.is_template()
+            || !self.documented
+                && folders.clone().any(|folder| one_of(folder, MATERIAL))
+                && !self.path.starts_with("scripts/")
+        {
             Role::Material
-        } else if !self.documented && (in_tests || stem == "conftest" || named_as_test && has_tests() && !(in_scripts && self.facts.is_program && !self.source.contains("unittest") && !self.source.contains("pytest"))) {
+        } else if !self.documented
+            && (in_tests
+                || stem == "conftest"
+                || named_as_test
+                    && has_tests()
+                    && !(in_scripts
+                        && self.facts.is_program
+                        && !self.source.contains("unittest")
+                        && !self.source.contains("pytest")))
+        {
             Role::Test
         } else if self.documented || self.facts.is_program && !one_of(stem, "__init__ setup") {
             Role::Entry
@@ -77,7 +96,8 @@ impl Script {
 pub fn load(skill: &Skill) -> Vec<Script> {
     let load_one = |file: &str| {
         let by_name = Language::of_path(file).filter(|_| !file.ends_with(".min.js"));
-        let unnamed = !path::file_name(file).contains('.') && one_of(path::file_name(path::parent(file)), "scripts bin");
+        let unnamed =
+            !path::file_name(file).contains('.') && one_of(path::file_name(path::parent(file)), "scripts bin");
         let bytes = (by_name.is_some() || unnamed).then(|| skill.read_bytes(file))??;
         let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
         let source = text::decode(bytes).0;
@@ -93,7 +113,12 @@ pub fn assign_roles(skill: &mut Skill) {
         return;
     }
     let documented = skill.invocations.iter().filter(|call| !call.is_sourced()).filter_map(|call| call.script);
-    let declared = skill.health.cases.iter().flat_map(|case| invocations::scripts_run_by(skill, &case.run)).filter_map(|(_, index)| index);
+    let declared = skill
+        .health
+        .cases
+        .iter()
+        .flat_map(|case| invocations::scripts_run_by(skill, &case.run))
+        .filter_map(|(_, index)| index);
     for index in documented.chain(declared).collect::<Vec<_>>() {
         skill.scripts[index].documented = true;
     }
@@ -105,7 +130,8 @@ pub fn assign_roles(skill: &mut Skill) {
     }
     let entries: Vec<_> = skill.entry_points().map(|entry| (entry.documented, skill.closure(entry))).collect();
     let reached = entries.iter().flat_map(|(documented, scripts)| scripts.iter().map(move |s| (*documented, &s.path)));
-    let reached: Vec<_> = reached.filter_map(|(documented, path)| Some((documented, skill.script_index(path)?))).collect();
+    let reached: Vec<_> =
+        reached.filter_map(|(documented, path)| Some((documented, skill.script_index(path)?))).collect();
     for (documented, index) in reached {
         let script = &mut skill.scripts[index];
         script.documented |= documented;
@@ -133,21 +159,31 @@ impl Skill {
         if importer.language.is_node() {
             let base = path::join(folder, &import.module);
             let bare = base.trim_end_matches(".js");
-            let spellings = ["", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"].map(|end| format!("{bare}{end}"));
-            return spellings.iter().filter(|_| import.module.starts_with('.')).find_map(|file| self.script(file)).into_iter().collect();
+            let spellings =
+                ["", ".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"].map(|end| format!("{bare}{end}"));
+            return spellings
+                .iter()
+                .filter(|_| import.module.starts_with('.'))
+                .find_map(|file| self.script(file))
+                .into_iter()
+                .collect();
         }
         let name = import.module.trim_start_matches('.');
         let dots = import.module.len() - name.len();
         let module = name.replace('.', "/");
         let members = import.members.iter().map(|member| path::join(&module, member));
-        let wanted = members.chain([module.clone()]).flat_map(|base| [format!("{base}.py"), path::join(&base, "__init__.py")]);
+        let wanted =
+            members.chain([module.clone()]).flat_map(|base| [format!("{base}.py"), path::join(&base, "__init__.py")]);
         let find = |file: String| match dots {
-            0 => path::ancestors(&importer.path).find_map(|root| self.script(&path::join(root, &file)).filter(|s| s.path != importer.path)).or_else(|| {
-                // Scripts extend `sys.path` in ways that we do not follow.
-                let root = packages::import_root(Ecosystem::Python, name);
-                let foreign = packages::get(Ecosystem::Python).is_standard(root) || packages::known_package(Ecosystem::Python, root).is_some();
-                self.scripts.iter().find(|script| !foreign && path::ends_with(&script.path, &file))
-            }),
+            0 => path::ancestors(&importer.path)
+                .find_map(|root| self.script(&path::join(root, &file)).filter(|s| s.path != importer.path))
+                .or_else(|| {
+                    // Scripts extend `sys.path` in ways that we do not follow.
+                    let root = packages::import_root(Ecosystem::Python, name);
+                    let foreign = packages::get(Ecosystem::Python).is_standard(root)
+                        || packages::known_package(Ecosystem::Python, root).is_some();
+                    self.scripts.iter().find(|script| !foreign && path::ends_with(&script.path, &file))
+                }),
             _ => self.script(&path::join(folder, &("../".repeat(dots - 1) + &file))),
         };
         wanted.filter_map(find).collect()

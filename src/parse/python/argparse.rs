@@ -6,7 +6,8 @@ use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Expr, ExprCall, Stmt};
 
 use super::syntax::{
-    Constants, callee, dotted, each_statement, keyword, keyword_is_true, keyword_text, receiver, scalar, spreads, string,
+    Constants, callee, dotted, each_statement, keyword, keyword_is_true, keyword_text, receiver, scalar, spreads,
+    string,
 };
 use crate::parse::interface::{Interface, Knowledge, Parameter, Style, ValueType};
 
@@ -92,7 +93,9 @@ impl<'a> Reader<'a> {
             }
             "add_parser" => return Some(self.subcommand(call, owner)),
             "add_argument" => self.argument(call, owner),
-            "parse_args" | "parse_intermixed_args" => self.parses |= owner.is_some() || !self.functions.contains("parse_args") || receiver(call).is_some(),
+            "parse_args" | "parse_intermixed_args" => {
+                self.parses |= owner.is_some() || !self.functions.contains("parse_args") || receiver(call).is_some()
+            }
             "parse_known_args" => (self.parses, self.partial) = (true, true),
             name => {
                 for argument in call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|k| &k.value)) {
@@ -105,7 +108,8 @@ impl<'a> Reader<'a> {
     }
 
     fn new_parser(&mut self, call: &ExprCall, names: Vec<String>) -> Handle {
-        let unusual = spreads(call) || ["prefix_chars", "fromfile_prefix_chars"].iter().any(|k| keyword(call, k).is_some());
+        let unusual =
+            spreads(call) || ["prefix_chars", "fromfile_prefix_chars"].iter().any(|k| keyword(call, k).is_some());
         let mut parser = Parser { nested: !names.is_empty(), names, partial: unusual, ..Parser::default() };
         if let Some(parents) = keyword(call, "parents") {
             parser.partial |= !parents.is_list_expr();
@@ -148,7 +152,8 @@ impl<'a> Reader<'a> {
     }
 
     fn parameter(&self, call: &ExprCall) -> Option<Parameter> {
-        let mut names = call.arguments.args.iter().map(|name| string(name).map(str::to_owned)).collect::<Option<Vec<_>>>()?;
+        let mut names =
+            call.arguments.args.iter().map(|name| string(name).map(str::to_owned)).collect::<Option<Vec<_>>>()?;
         if names.is_empty() || spreads(call) {
             return None;
         }
@@ -162,7 +167,8 @@ impl<'a> Reader<'a> {
             },
             (None, None | Some("store" | "append" | "extend")) => (1, 1),
             (None, Some(action)) if action.ends_with("BooleanOptionalAction") => {
-                let negated: Vec<_> = names.iter().filter_map(|n| Some(format!("--no-{}", n.strip_prefix("--")?))).collect();
+                let negated: Vec<_> =
+                    names.iter().filter_map(|n| Some(format!("--no-{}", n.strip_prefix("--")?))).collect();
                 names.extend(negated);
                 (0, 0)
             }

@@ -39,7 +39,8 @@ pub fn is_inspected(body: &[Stmt]) -> bool {
 }
 
 pub fn read(body: &[Stmt], imports: &[Import]) -> Interface {
-    let imported = |modules: &str| imports.iter().any(|i| one_of(i.module.split('.').next().unwrap_or_default(), modules));
+    let imported =
+        |modules: &str| imports.iter().any(|i| one_of(i.module.split('.').next().unwrap_or_default(), modules));
     let (mut uses, mut single_uses, mut generic, mut hands_on, mut flags) = (0, 0, false, false, Vec::new());
     each_expression(body, |expression| {
         uses += usize::from(is_argv(expression));
@@ -54,7 +55,8 @@ pub fn read(body: &[Stmt], imports: &[Import]) -> Interface {
                 let (name, first) = (callee(call), call.arguments.args.first());
                 single_uses += usize::from(name == "len" && first.is_some_and(is_argv));
                 single_uses += usize::from(name == "index" && receiver(call).is_some_and(is_argv));
-                generic |= one_of(name, "lstrip strip removeprefix replace") && first.and_then(string).is_some_and(|t| t.starts_with('-'));
+                generic |= one_of(name, "lstrip strip removeprefix replace")
+                    && first.and_then(string).is_some_and(|t| t.starts_with('-'));
                 hands_on |= one_of(name, "exec execv execvp execve execvpe system Popen check_call call run main");
             }
             Expr::StringLiteral(literal) if looks_like_flag(literal.value.to_str()) => {

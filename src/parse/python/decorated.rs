@@ -4,7 +4,8 @@ use ruff_python_ast::{Expr, ExprCall, ParameterWithDefault, Stmt, StmtFunctionDe
 
 use super::argparse::value_type;
 use super::syntax::{
-    Constants, callee, dotted, each_expression, keyword, keyword_is_true, keyword_text, receiver, scalar, spreads, string,
+    Constants, callee, dotted, each_expression, keyword, keyword_is_true, keyword_text, receiver, scalar, spreads,
+    string,
 };
 use crate::parse::interface::{Interface, Knowledge, Parameter, Style};
 
@@ -24,7 +25,8 @@ pub fn read(body: &[Stmt], constants: &Constants) -> Option<Interface> {
         }
         assembled |= keyword(call, "context_settings").is_some() || keyword(call, "cls").is_some() && is_click;
     });
-    let target = |call: &ExprCall| functions.iter().find(|f| call.arguments.args.first().is_some_and(|a| dotted(a) == *f.name));
+    let target =
+        |call: &ExprCall| functions.iter().find(|f| call.arguments.args.first().is_some_and(|a| dotted(a) == *f.name));
     let interface = match (fired, run) {
         (Some(call), _) => target(call).and_then(|function| fire(function)),
         (_, Some(call)) => target(call).map(|function| command(Vec::new(), typer_parameters(function))),
@@ -67,7 +69,12 @@ fn assemble(
 }
 
 fn spellings<'a>(declarations: impl Iterator<Item = &'a str>) -> Vec<String> {
-    declarations.flat_map(|text| text.split('/')).map(str::trim).filter(|n| n.starts_with('-')).map(Into::into).collect()
+    declarations
+        .flat_map(|text| text.split('/'))
+        .map(str::trim)
+        .filter(|n| n.starts_with('-'))
+        .map(Into::into)
+        .collect()
 }
 
 fn click_parameters(function: &StmtFunctionDef, constants: &Constants) -> Option<Vec<Parameter>> {
@@ -87,7 +94,10 @@ fn click_parameters(function: &StmtFunctionDef, constants: &Constants) -> Option
             "option" => {
                 let switch = ["is_flag", "count", "flag_value"].iter().any(|key| keyword(call, key).is_some())
                     || declared.iter().any(|name| name.contains('/'));
-                let flag = Parameter::flag(spellings(declared.into_iter()), if switch { 0 } else { count.unwrap_or(Some(1))? });
+                let flag = Parameter::flag(
+                    spellings(declared.into_iter()),
+                    if switch { 0 } else { count.unwrap_or(Some(1))? },
+                );
                 Parameter { required: keyword_is_true(call, "required") && !has_fallback, ..flag }
             }
             "argument" => {
@@ -125,10 +135,13 @@ fn typer_parameter(parameter: &ParameterWithDefault) -> Option<Parameter> {
     let marker = parts.iter().chain(parameter.default()).filter_map(Expr::as_call_expr);
     let marker = marker.into_iter().find(|call| matches!(callee(call), "Option" | "Argument"));
     let default = match (marker, parameter.default()) {
-        (Some(call), Some(Expr::Call(_))) if parts.is_empty() => call.arguments.args.first().or(keyword(call, "default")),
+        (Some(call), Some(Expr::Call(_))) if parts.is_empty() => {
+            call.arguments.args.first().or(keyword(call, "default"))
+        }
         (_, default) => default,
     };
-    let supplied = marker.is_some_and(|call| ["envvar", "prompt", "default_factory"].iter().any(|k| keyword(call, k).is_some()));
+    let supplied =
+        marker.is_some_and(|call| ["envvar", "prompt", "default_factory"].iter().any(|k| keyword(call, k).is_some()));
     let required = default.is_none_or(Expr::is_ellipsis_literal_expr) && !supplied;
     let name = parameter.name().replace('_', "-");
     let mut found = if marker.map_or(parameter.default().is_some(), |call| callee(call) == "Option") {
@@ -138,7 +151,10 @@ fn typer_parameter(parameter: &ParameterWithDefault) -> Option<Parameter> {
             names.extend(is("bool").then(|| format!("--no-{name}")));
         }
         // An alias for an annotation may hide a switch, so a value is allowed and not demanded.
-        Parameter { max_values: if is("tuple") { usize::MAX } else { usize::from(!is("bool")) }, ..Parameter::flag(names, 0) }
+        Parameter {
+            max_values: if is("tuple") { usize::MAX } else { usize::from(!is("bool")) },
+            ..Parameter::flag(names, 0)
+        }
     } else {
         let max_values = if is("list") || is("tuple") { usize::MAX } else { 1 };
         Parameter { names: vec![name], min_values: usize::from(required), max_values, ..Parameter::default() }
@@ -151,7 +167,9 @@ fn typer_parameter(parameter: &ParameterWithDefault) -> Option<Parameter> {
 
 fn type_names(annotation: Option<&Expr>, names: &mut Vec<String>) {
     match annotation {
-        Some(Expr::Subscript(generic)) => [&generic.value, &generic.slice].into_iter().for_each(|e| type_names(Some(e), names)),
+        Some(Expr::Subscript(generic)) => {
+            [&generic.value, &generic.slice].into_iter().for_each(|e| type_names(Some(e), names))
+        }
         Some(Expr::BinOp(union)) => [&union.left, &union.right].into_iter().for_each(|e| type_names(Some(e), names)),
         Some(other) => names.push(dotted(other)),
         None => {}

@@ -173,10 +173,13 @@ fn inherits(class: &StmtClassDef) -> bool {
 /// Calls of `self.name()` in a class that inherits nothing, where the file defines no such name at all.
 fn missing_methods(body: &[Stmt], bindings: &HashMap<&str, usize>, report: &mut impl FnMut(&str, String, &Expr)) {
     let classes = body.iter().filter_map(Stmt::as_class_def_stmt);
-    for class in classes.filter(|class| !inherits(class) && !class.name.contains("Mixin") && !class.name.contains("Base")) {
+    for class in
+        classes.filter(|class| !inherits(class) && !class.name.contains("Mixin") && !class.name.contains("Base"))
+    {
         each_expression(&class.body, |expression| {
             let Expr::Call(call) = expression else { return };
-            let (name, on_self) = (callee(call), receiver(call).and_then(Expr::as_name_expr).is_some_and(|r| r.id == "self"));
+            let (name, on_self) =
+                (callee(call), receiver(call).and_then(Expr::as_name_expr).is_some_and(|r| r.id == "self"));
             if on_self && !name.starts_with("__") && !bindings.contains_key(name) && !may_be_set(body, name, bindings) {
                 report(name, format!("`{}` has no method `{name}`", class.name), expression);
             }
@@ -187,7 +190,9 @@ fn missing_methods(body: &[Stmt], bindings: &HashMap<&str, usize>, report: &mut 
 fn may_be_set(body: &[Stmt], name: &str, bindings: &HashMap<&str, usize>) -> bool {
     let mut set = bindings.contains_key("__getattr__");
     each_expression(body, |expression| match expression {
-        Expr::Attribute(field) => set |= field.attr.as_str() == "__dict__" || field.ctx.is_store() && field.attr.as_str() == name,
+        Expr::Attribute(field) => {
+            set |= field.attr.as_str() == "__dict__" || field.ctx.is_store() && field.attr.as_str() == name
+        }
         Expr::Name(function) => set |= one_of(&function.id, "setattr hasattr"),
         _ => {}
     });
@@ -223,7 +228,8 @@ fn signature(statement: &Stmt) -> Option<(&str, Vec<&str>)> {
         }
         Stmt::ClassDef(class) if !inherits(class) => {
             let init = class.body.iter().filter_map(Stmt::as_function_def_stmt).find(|f| f.name.as_str() == "__init__");
-            let is_dataclass = matches!(&class.decorator_list[..], [only] if dotted(&only.expression).ends_with("dataclass"));
+            let is_dataclass =
+                matches!(&class.decorator_list[..], [only] if dotted(&only.expression).ends_with("dataclass"));
             let fields = class.body.iter().filter_map(|field| field.as_ann_assign_stmt()?.target.as_name_expr());
             match init {
                 Some(init) if class.decorator_list.is_empty() && init.decorator_list.is_empty() => {

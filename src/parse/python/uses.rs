@@ -119,7 +119,8 @@ impl<'a> Visitor<'a> for Uses<'_> {
                 let reads = callee(call) == "getenv" || from_environ && matches!(callee(call), "get" | "setdefault");
                 if let Some(name) = call.arguments.args.first().filter(|_| reads) {
                     let default = call.arguments.args.get(1).or_else(|| keyword(call, "default"));
-                    let usable = default.is_some_and(|value| !value.is_none_literal_expr() && string(value) != Some(""));
+                    let usable =
+                        default.is_some_and(|value| !value.is_none_literal_expr() && string(value) != Some(""));
                     self.variable(name, usable || outer.1, false);
                 }
                 self.in_default |= reads || matches!(callee(call), "add_argument" | "option" | "Option" | "get");

@@ -13,10 +13,15 @@ pub fn mismatches(skill: &Skill, call: &Invocation) -> Option<Vec<Mismatch>> {
     let script = &skill.scripts[call.script?];
     let block = call.block(skill);
     let counter_example = catalogue::rule("flag-drift").words("counter_example");
-    let before = &call.document(skill).text[text::line_around(&call.document(skill).text, block.start).start..block.start];
+    let before =
+        &call.document(skill).text[text::line_around(&call.document(skill).text, block.start).start..block.start];
     let comment = call.step(skill).comment.trim_start_matches(['#', ' ']);
     let label = &comment[..comment.floor_char_boundary(12)];
-    if call.is_sourced() || script.role == Role::Material || counter_example.occur_in(label) || counter_example.occur_in(before) {
+    if call.is_sourced()
+        || script.role == Role::Material
+        || counter_example.occur_in(label)
+        || counter_example.occur_in(before)
+    {
         return None;
     }
     let mut found = script.facts.interface.check(call.arguments(skill), call.is_whole(skill));
@@ -30,40 +35,60 @@ pub fn check(context: &Context, out: &mut Findings) {
     for call in &skill.invocations {
         let Some(script) = call.script.map(|index| &skill.scripts[index]) else { continue };
         let name = path::file_name(&script.path);
-        let choose = |wrong: &str, known: &[String]| (!known.is_empty()).then(|| suggest(wrong, known.iter().map(String::as_str)));
+        let choose = |wrong: &str, known: &[String]| {
+            (!known.is_empty()).then(|| suggest(wrong, known.iter().map(String::as_str)))
+        };
         for mismatch in mismatches(skill, call).unwrap_or_default() {
             let (subject, message, remedy) = match &mismatch {
                 Mismatch::UnknownFlag { flag, known } if script.facts.interface.style == Style::ByHand => {
                     (flag.clone(), format!("{name} never looks for `{flag}`"), choose(flag, known))
                 }
-                Mismatch::UnknownFlag { flag, known } => (flag.clone(), format!("{name} has no flag `{flag}` here"), choose(flag, known)),
-                Mismatch::UnknownSubcommand { word, known } => (word.clone(), format!("{name} has no subcommand `{word}`"), choose(word, known)),
-                Mismatch::InvalidChoice { parameter, value, known } => {
-                    (format!("{parameter} {value}"), format!("{name} does not take `{value}` for `{parameter}`"), choose(value, known))
+                Mismatch::UnknownFlag { flag, known } => {
+                    (flag.clone(), format!("{name} has no flag `{flag}` here"), choose(flag, known))
                 }
-                Mismatch::InvalidType { parameter, value } => {
-                    (format!("{parameter} {value}"), format!("{name} needs a number for `{parameter}`, not `{value}`"), None)
+                Mismatch::UnknownSubcommand { word, known } => {
+                    (word.clone(), format!("{name} has no subcommand `{word}`"), choose(word, known))
                 }
+                Mismatch::InvalidChoice { parameter, value, known } => (
+                    format!("{parameter} {value}"),
+                    format!("{name} does not take `{value}` for `{parameter}`"),
+                    choose(value, known),
+                ),
+                Mismatch::InvalidType { parameter, value } => (
+                    format!("{parameter} {value}"),
+                    format!("{name} needs a number for `{parameter}`, not `{value}`"),
+                    None,
+                ),
                 Mismatch::MissingValue { flag } => (flag.clone(), format!("{name} needs a value after `{flag}`"), None),
                 Mismatch::MissingRequired { parameter } => {
                     (parameter.clone(), format!("{name} requires `{parameter}`, which the command leaves out"), None)
                 }
-                Mismatch::Surplus { word } => (word.clone(), format!("{name} takes no argument where `{word}` stands"), None),
+                Mismatch::Surplus { word } => {
+                    (word.clone(), format!("{name} takes no argument where `{word}` stands"), None)
+                }
                 Mismatch::ReadsNothing { word } => {
                     let message = match script.facts.acts {
                         true => format!("{name} reads no arguments, so `{word}` has no effect"),
                         false => format!("{name} has no command line: run with `{word}`, it does nothing"),
                     };
-                    (word.clone(), message, Some("Give the script a command line, or document how to import it.".into()))
+                    (
+                        word.clone(),
+                        message,
+                        Some("Give the script a command line, or document how to import it.".into()),
+                    )
                 }
             };
             let first = subject.split(' ').next().unwrap_or_default();
-            let word = call.arguments(skill).iter().find(|word| word.text.contains(first)).unwrap_or(call.script_word(skill));
+            let word =
+                call.arguments(skill).iter().find(|word| word.text.contains(first)).unwrap_or(call.script_word(skill));
             // Documents often show only the flags under discussion.
             let may_be_abridged = matches!(mismatch, Mismatch::MissingRequired { .. });
             out.add("flag-drift", &subject, (&call.document(skill).path, call.line_of(skill, word)), message)
                 .script(&script.path)
-                .soften_if(may_be_abridged || call.document > 0 && call.document(skill).is_specimen(), Severity::Warning)
+                .soften_if(
+                    may_be_abridged || call.document > 0 && call.document(skill).is_specimen(),
+                    Severity::Warning,
+                )
                 .remedy(remedy);
         }
     }

@@ -18,12 +18,23 @@ pub fn check(context: &Context, out: &mut Findings) {
     let known = profile::names(&context.config.profiles);
     for name in health.cases.iter().filter_map(|case| case.profile.as_ref()).chain(&health.profile) {
         if !known.clone().any(|known| known == name) {
-            report(name, Invalid::near(&skill.health_source, name, format!("there is no profile `{name}`"), suggest(name, known.clone())));
+            report(
+                name,
+                Invalid::near(
+                    &skill.health_source,
+                    name,
+                    format!("there is no profile `{name}`"),
+                    suggest(name, known.clone()),
+                ),
+            );
         }
     }
     for path in health.cases.iter().filter_map(|case| case.expect.json_schema.as_ref()).chain(&health.input_schema) {
         if let Err(reason) = skill.read_json(path).and_then(|document| schema::compile(&document).map(drop)) {
-            report(path, Invalid::near(&skill.health_source, path, reason, "Name a JSON Schema file inside the skill."));
+            report(
+                path,
+                Invalid::near(&skill.health_source, path, reason, "Name a JSON Schema file inside the skill."),
+            );
         }
     }
 }

@@ -13,7 +13,8 @@ fn homes(text: &str) -> impl Iterator<Item = (usize, &str)> {
     pattern!(r"(?-u)[/\\](?:home|Users)[/\\]+([A-Za-z][A-Za-z0-9._-]*)").captures_iter(text).filter_map(|found| {
         let (whole, before) = (found.get_match(), &text[..found.get_match().start()]);
         let before = before.trim_end_matches('\\');
-        let root = pattern!(r"(?:[A-Za-z]:|/mnt/[a-z])$").find(&before[before.floor_char_boundary(before.len().saturating_sub(6))..]);
+        let root = pattern!(r"(?:[A-Za-z]:|/mnt/[a-z])$")
+            .find(&before[before.floor_char_boundary(before.len().saturating_sub(6))..]);
         let start = before.len() - root.map_or(0, |root| root.len());
         let inside_another = text[..start].ends_with(|c: char| c.is_alphanumeric() || "/.:}~_-".contains(c));
         let is_file = crate::parse::mention::has_file_extension(&found[1]);
@@ -25,7 +26,9 @@ fn homes(text: &str) -> impl Iterator<Item = (usize, &str)> {
 /// How surely the agent acts on the path at `offset`.
 fn use_of(document: &Document, offset: usize) -> Option<Severity> {
     let before = &document.text[text::line_around(&document.text, offset).start..offset];
-    let command = pattern!(r"(?:^|`|&& )\s*(?:\$ )?(cd|source|python[0-9.]*|bash|sh|node|pwsh|powershell|uv run)( -\S+( Bypass)?)* +['\x22]?$");
+    let command = pattern!(
+        r"(?:^|`|&& )\s*(?:\$ )?(cd|source|python[0-9.]*|bash|sh|node|pwsh|powershell|uv run)( -\S+( Bypass)?)* +['\x22]?$"
+    );
     let in_shell = document.markdown.fence_at(offset).map(|(_, is_shell)| *is_shell);
     let is_sample = || catalogue::rule("missing-file").words("example").occur_in(before);
     match in_shell {
@@ -47,7 +50,9 @@ pub fn check(context: &Context, out: &mut Findings) {
             }
         }
     }
-    for (index, document) in skill.documents.iter().enumerate().filter(|(index, found)| *index == 0 || !found.is_specimen()) {
+    for (index, document) in
+        skill.documents.iter().enumerate().filter(|(index, found)| *index == 0 || !found.is_specimen())
+    {
         for (offset, home) in homes(&document.text) {
             if let Some(severity) = use_of(document, offset) {
                 out.add(RULE, home, (&document.path, document.line_at(offset)), message(home))

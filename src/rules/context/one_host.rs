@@ -14,9 +14,15 @@ pub fn check(context: &Context, out: &mut Findings) {
         let others: Vec<_> = context.hosts.iter().copied().filter(|other| other != host).collect();
         for variable in &hosts::get(*host).variables {
             // `${NAME:-default}` works anywhere.
-            let mut uses = memmem::find_iter(body.as_bytes(), variable).filter(|offset| !body[offset + variable.len()..].starts_with(":-"));
+            let mut uses = memmem::find_iter(body.as_bytes(), variable)
+                .filter(|offset| !body[offset + variable.len()..].starts_with(":-"));
             if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$')) {
-                out.add("host-variable", variable, at(offset), format!("`{variable}` is set by {host}, but not by {}", listed(&others)));
+                out.add(
+                    "host-variable",
+                    variable,
+                    at(offset),
+                    format!("`{variable}` is set by {host}, but not by {}", listed(&others)),
+                );
             }
         }
         for tool in &hosts::get(*host).tools {

@@ -17,10 +17,18 @@ pub fn tokens(skill: &Skill) -> Tokens {
 pub fn check(context: &Context, out: &mut Findings) {
     let (skill, rule) = (context.skill, catalogue::rule("token-cost"));
     for (index, document) in skill.documents.iter().enumerate() {
-        let (content, limit) = if index == 0 { (skill.body(), "body_note") } else { (document.text.as_str(), "reference") };
-        if let Some(tokens) = (content.len() > rule.limit(limit)).then(|| text::tokens(content)).filter(|t| *t > rule.limit(limit)) {
-            out.add(&rule.id, &document.path, (&document.path, 1), format!("`{}` is about {tokens} tokens", document.path))
-                .soften_if(index > 0 || tokens <= rule.limit("body"), Severity::Note);
+        let (content, limit) =
+            if index == 0 { (skill.body(), "body_note") } else { (document.text.as_str(), "reference") };
+        if let Some(tokens) =
+            (content.len() > rule.limit(limit)).then(|| text::tokens(content)).filter(|t| *t > rule.limit(limit))
+        {
+            out.add(
+                &rule.id,
+                &document.path,
+                (&document.path, 1),
+                format!("`{}` is about {tokens} tokens", document.path),
+            )
+            .soften_if(index > 0 || tokens <= rule.limit("body"), Severity::Note);
         }
     }
 }

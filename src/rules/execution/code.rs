@@ -22,7 +22,9 @@ pub fn check(context: &Context, out: &mut Findings) {
                 .soften_if(unused, Severity::Warning);
         }
         for name in &script.facts.undefined {
-            out.add("undefined-name", &name.subject, (file, name.line), name.message.clone()).script(file).soften_if(unused, Severity::Warning);
+            out.add("undefined-name", &name.subject, (file, name.line), name.message.clone())
+                .script(file)
+                .soften_if(unused, Severity::Warning);
         }
         python_version(skill, script, out);
     }

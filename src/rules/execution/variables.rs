@@ -12,16 +12,23 @@ pub fn is_ambient(name: &str) -> bool {
     let names = "HOME PATH PWD OLDPWD USER LOGNAME USERNAME USERPROFILE APPDATA LOCALAPPDATA SHELL TERM LANG TZ TMPDIR TMP \
         TEMP DISPLAY EDITOR HOSTNAME CI UID EUID IFS RANDOM OSTYPE VIRTUAL_ENV WORKSPACE NO_COLOR COLUMNS RANK \
         LOCAL_RANK WORLD_SIZE";
-    !is_secret_name(name) && (one_of(name, names) || prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix)))
+    !is_secret_name(name)
+        && (one_of(name, names) || prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix)))
 }
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     for script in skill.scripts.iter().filter(|script| script.is_live()) {
-        for used in script.facts.variables.iter().filter(|used| used.required || !used.has_default && is_secret_name(&used.name)) {
+        for used in script
+            .facts
+            .variables
+            .iter()
+            .filter(|used| used.required || !used.has_default && is_secret_name(&used.name))
+        {
             if !is_ambient(&used.name) && !skill.declarations().declares_variable(&used.name) {
                 let message = format!("`{}` is read, but declared nowhere", used.name);
-                out.add("undeclared-variable", &used.name, (&script.path, used.line), message).soften_if(!used.required, Severity::Note);
+                out.add("undeclared-variable", &used.name, (&script.path, used.line), message)
+                    .soften_if(!used.required, Severity::Note);
             }
         }
     }

@@ -18,10 +18,13 @@ pub fn check(context: &Context, out: &mut Findings) {
         let (rule, message) = match file.kind {
             Kind::Dangling => ("unreadable-file", format!("links to `{}`, which does not exist", target.display())),
             Kind::Special => ("unreadable-file", "is a pipe, a socket or a device".into()),
-            _ if file.path == entry || on_disk.canonicalize().is_ok_and(|real| real.starts_with(&skill.found.dir)) => continue,
+            _ if file.path == entry || on_disk.canonicalize().is_ok_and(|real| real.starts_with(&skill.found.dir)) => {
+                continue;
+            }
             _ => ("outside-skill", format!("links to `{}`, outside the skill", target.display())),
         };
-        out.add(rule, &file.path, (&file.path, 1), format!("`{}` {message}", file.path)).soften_if(!used, Severity::Warning);
+        out.add(rule, &file.path, (&file.path, 1), format!("`{}` {message}", file.path))
+            .soften_if(!used, Severity::Warning);
     }
     if let Some(reason) = &skill.unreadable {
         out.add("unreadable-file", entry, (entry, 1), format!("`{entry}` cannot be read: {reason}"));
@@ -29,7 +32,12 @@ pub fn check(context: &Context, out: &mut Findings) {
     for link in loading::hindrances(skill).iter().filter(|found| found.obstacle == Obstacle::LinkedEntry) {
         let stopped: Vec<_> = context.hosts.iter().copied().filter(|host| link.stops(*host)).collect();
         if !stopped.is_empty() {
-            out.add("linked-entry", entry, (entry, 1), format!("{}: dropped by {}", link.description, listed(&stopped)));
+            out.add(
+                "linked-entry",
+                entry,
+                (entry, 1),
+                format!("{}: dropped by {}", link.description, listed(&stopped)),
+            );
         }
     }
     for reference in skill.references.iter().filter(|reference| reference.resolved.target == Target::Outside) {
@@ -38,7 +46,9 @@ pub fn check(context: &Context, out: &mut Findings) {
         let is_pointer = path::file_name(&mention.path) == ENTRY || path::extension(&mention.path).is_empty();
         let in_plugin = skill.found.place.plugin_of(&skill.found.dir).is_some();
         let at = (document.path.as_str(), document.line_at(mention.span.start));
-        out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill", mention.path))
-            .soften_if(is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing, Severity::Note);
+        out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill", mention.path)).soften_if(
+            is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing,
+            Severity::Note,
+        );
     }
 }

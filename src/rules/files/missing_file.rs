@@ -27,11 +27,17 @@ pub fn check(context: &Context, out: &mut Findings) {
     for case in &skill.health.cases {
         for (resolved, _) in skill.scripts_run_by(&case.run) {
             let creates_it = case.run.matches(&resolved.rest).count() > 1;
-            if resolved.target == Target::Unresolved && resolved.base != Base::Other && !creates_it && path::extension(&resolved.rest) != "" {
+            if resolved.target == Target::Unresolved
+                && resolved.base != Base::Other
+                && !creates_it
+                && path::extension(&resolved.rest) != ""
+            {
                 let line = text::line_at(&skill.health_source, skill.health_source.find(&resolved.rest).unwrap_or(0));
-                let file = if skill.health_source.is_empty() { &skill.found.entry } else { crate::config::health::FILE };
+                let file =
+                    if skill.health_source.is_empty() { &skill.found.entry } else { crate::config::health::FILE };
                 let message = format!("the case `{}` runs `{}`, which is not in the skill", case.id, resolved.rest);
-                out.add(RULE, &resolved.rest, (file, line), message).suggest(text::nearest(&resolved.rest, skill.files.own()));
+                out.add(RULE, &resolved.rest, (file, line), message)
+                    .suggest(text::nearest(&resolved.rest, skill.files.own()));
             }
         }
     }
@@ -40,7 +46,10 @@ pub fn check(context: &Context, out: &mut Findings) {
 /// The scripts that SKILL.md says to run and that the skill surely lacks.
 pub fn missing_scripts(skill: &Skill) -> Vec<String> {
     let judge = Judge::new(skill);
-    let sure = judge.missing().into_iter().filter(|(found, severity)| *severity == Severity::Error && judge.run_by(found).is_some());
+    let sure = judge
+        .missing()
+        .into_iter()
+        .filter(|(found, severity)| *severity == Severity::Error && judge.run_by(found).is_some());
     sure.map(|(reference, _)| reference.mention.path.clone()).collect()
 }
 
@@ -67,8 +76,13 @@ impl<'s> Surroundings<'s> {
         let stop = pattern!(r"[a-z`)]{2}[.!?] +[A-Z]|[。；]");
         let starts_line = !stop.is_match(before);
         Self {
-            before: stop.find_iter(before).last().map_or(before, |end| &before[before.floor_char_boundary(end.end() - 1)..]),
-            after: stop.find(after).map_or(after, |end| &after[..end.start() + 2 * usize::from(end.as_str().is_ascii())]),
+            before: stop
+                .find_iter(before)
+                .last()
+                .map_or(before, |end| &before[before.floor_char_boundary(end.end() - 1)..]),
+            after: stop
+                .find(after)
+                .map_or(after, |end| &after[..end.start() + 2 * usize::from(end.as_str().is_ascii())]),
             lead_in: if starts_line { document.lead_in(span.start) } else { "" },
             heading: &document.text[reference.mention.heading.clone()],
         }
@@ -82,12 +96,14 @@ impl<'s> Judge<'s> {
 
     fn missing(&self) -> Vec<(&'s Reference, Severity)> {
         let claims = self.skill.references.iter().filter_map(|reference| Some((reference, self.claim(reference)?)));
-        let (explained, mut missing): (Vec<_>, Vec<_>) = claims.partition(|(reference, _)| self.is_explained(reference));
+        let (explained, mut missing): (Vec<_>, Vec<_>) =
+            claims.partition(|(reference, _)| self.is_explained(reference));
         // What one line calls an output or another project's file, another line may just name.
         missing.retain(|(found, _)| {
             let same = |(other, _): &&(&Reference, _)| other.resolved.rest == found.resolved.rest;
             let is_firm = found.mention.setting == Setting::Link || self.rule.words("reading").has(first_folder(found));
-            (is_firm || !explained.iter().filter(same).any(|(other, _)| self.is_made(other))) && !self.is_elsewhere(found)
+            (is_firm || !explained.iter().filter(same).any(|(other, _)| self.is_made(other)))
+                && !self.is_elsewhere(found)
         });
         missing
     }
@@ -104,7 +120,11 @@ impl<'s> Judge<'s> {
         let Reference { mention, resolved, .. } = reference;
         let is_link = mention.setting == Setting::Link;
         let lost = resolved.target == Target::Unresolved || is_link && matches!(resolved.target, Target::Displaced(_));
-        if !lost || resolved.base == Base::Other || !is_link && !mention.path.contains('/') || has_placeholder(&resolved.rest) {
+        if !lost
+            || resolved.base == Base::Other
+            || !is_link && !mention.path.contains('/')
+            || has_placeholder(&resolved.rest)
+        {
             return None;
         }
         let (folder, files) = (first_folder(reference), &self.skill.files);
@@ -114,18 +134,26 @@ impl<'s> Judge<'s> {
             _ if is_link => Severity::Error,
             _ if mention.setting == Setting::Listing && self.run_by(reference).is_none() => return None,
             Base::Plugin if self.skill.found.place.plugin_of(&self.skill.found.dir).is_none() => Severity::Warning,
-            Base::Skill | Base::Plugin | Base::Installed | Base::Named if self.rule.words("bundle").has(folder) || self.rule.words("reading").has(folder) => {
+            Base::Skill | Base::Plugin | Base::Installed | Base::Named
+                if self.rule.words("bundle").has(folder) || self.rule.words("reading").has(folder) =>
+            {
                 Severity::Error
             }
             Base::Unstated if folder == ".." && is_document && !in_command => Severity::Warning,
-            Base::Unstated if self.rule.words("reading").has(folder) && (is_document || files.has_folder(folder)) => Severity::Error,
+            Base::Unstated if self.rule.words("reading").has(folder) && (is_document || files.has_folder(folder)) => {
+                Severity::Error
+            }
             Base::Unstated if self.rule.words("bundle").has(folder) => self.bundle_claim(reference, folder)?,
             _ => return None,
         };
         let document = &self.skill.documents[reference.document];
-        let stand_in = path::stem(&resolved.rest).split(['_', '-']).next().is_some_and(|word| self.rule.words("stand_in").has(word));
+        let stand_in = path::stem(&resolved.rest)
+            .split(['_', '-'])
+            .next()
+            .is_some_and(|word| self.rule.words("stand_in").has(word));
         let stand_in = stand_in || resolved.rest.contains("path/to") || resolved.rest.to_lowercase().contains("xxx");
-        let teaches = || self.rule.words("teaching").occur_in(self.skill.frontmatter.text("description").unwrap_or_default());
+        let teaches =
+            || self.rule.words("teaching").occur_in(self.skill.frontmatter.text("description").unwrap_or_default());
         let unclaimed = stand_in || reference.document > 0 && document.is_specimen() || !is_link && teaches();
         (!unclaimed).then_some(if reference.document > 0 { Severity::Warning } else { severity })
     }
@@ -151,8 +179,10 @@ impl<'s> Judge<'s> {
 
     fn is_about_a_project(&self) -> bool {
         *self.about_a_project.get_or_init(|| {
-            let unresolved = self.skill.references.iter().filter(|r| r.document == 0 && r.resolved.target == Target::Unresolved);
-            let of_project = unresolved.filter(|r| r.mention.setting != Setting::Link && self.rule.words("project").has(first_folder(r)));
+            let unresolved =
+                self.skill.references.iter().filter(|r| r.document == 0 && r.resolved.target == Target::Unresolved);
+            let of_project = unresolved
+                .filter(|r| r.mention.setting != Setting::Link && self.rule.words("project").has(first_folder(r)));
             let distinct: std::collections::HashSet<_> = of_project.map(|reference| &reference.resolved.rest).collect();
             distinct.len() >= self.rule.limit("project_paths") || self.skill.entry().text.contains("git clone")
         })
@@ -164,15 +194,24 @@ impl<'s> Judge<'s> {
         match reference.mention.setting {
             Setting::Link => false,
             Setting::Shell | Setting::Phrase | Setting::Listing => {
-                pattern!(r"(>|-o|-O|--out[a-z-]*|--save[a-z-]*|tee|touch|cp \S+|mv \S+)[ =]*['\x22]?$").is_match(around.before)
+                pattern!(r"(>|-o|-O|--out[a-z-]*|--save[a-z-]*|tee|touch|cp \S+|mv \S+)[ =]*['\x22]?$")
+                    .is_match(around.before)
             }
             Setting::Code | Setting::Prose => {
-                let reads = pattern!(r"(?i-u)\b(see|read|open|refer to|load|consult|use|using|run|follow|from|in|with|per|via)\W*$").is_match(around.before);
-                let introduces = around.before.len() < 8 && around.lead_in.trim_end_matches(['*', ' ']).ends_with([':', '：']);
+                let reads = pattern!(
+                    r"(?i-u)\b(see|read|open|refer to|load|consult|use|using|run|follow|from|in|with|per|via)\W*$"
+                )
+                .is_match(around.before);
+                let introduces =
+                    around.before.len() < 8 && around.lead_in.trim_end_matches(['*', ' ']).ends_with([':', '：']);
                 let output = self.rule.words("output");
                 let is_reading = self.rule.words("reading").has(first_folder(reference));
-                let near = &around.before[around.before.floor_char_boundary(around.before.len().saturating_sub(if is_reading { 24 } else { 80 }))..];
-                !reads && (output.occur_in(near.trim_end_matches(['`', ' ', '→', '-', '>'])) || introduces && !is_reading && output.occur_in(around.lead_in))
+                let near = &around.before[around
+                    .before
+                    .floor_char_boundary(around.before.len().saturating_sub(if is_reading { 24 } else { 80 }))..];
+                !reads
+                    && (output.occur_in(near.trim_end_matches(['`', ' ', '→', '-', '>']))
+                        || introduces && !is_reading && output.occur_in(around.lead_in))
             }
         }
     }
@@ -182,7 +221,9 @@ impl<'s> Judge<'s> {
         let document = &self.skill.documents[reference.document];
         let around = Surroundings::of(document, reference);
         let words = |list: &str| self.rule.words(list);
-        let introduced = |list: &str| around.lead_in.trim_end_matches(['*', ' ']).ends_with([':', '：']) && words(list).occur_in(around.lead_in);
+        let introduced = |list: &str| {
+            around.lead_in.trim_end_matches(['*', ' ']).ends_with([':', '：']) && words(list).occur_in(around.lead_in)
+        };
         let opening = format!("{}`", around.before.trim_end_matches('`'));
         if reference.mention.setting == Setting::Link {
             return words("example").occur_in(around.before) && reference.document > 0;
@@ -195,7 +236,11 @@ impl<'s> Judge<'s> {
             || words("absent").occur_in(&opening)
             || words("absent").occur_in(&around.after[..around.after.floor_char_boundary(24)])
             || !is_reading && !is_run && introduced("example")
-            || !is_reading && !stated_base && (words("elsewhere").occur_in(around.before) || introduced("elsewhere") || words("elsewhere").occur_in(around.heading))
+            || !is_reading
+                && !stated_base
+                && (words("elsewhere").occur_in(around.before)
+                    || introduced("elsewhere")
+                    || words("elsewhere").occur_in(around.heading))
     }
 
     /// Whether the file exists from another root, or in a sibling skill that the text names.
@@ -204,16 +249,20 @@ impl<'s> Judge<'s> {
         let document = &skill.documents[reference.document];
         if reference.mention.setting == Setting::Link {
             let beside_target = |dir: &std::path::PathBuf| dir.join(rest).exists();
-            return skill.linked_from.as_ref().is_some_and(beside_target) || reference.resolved.base != Base::Unstated && exists_around(skill, rest);
+            return skill.linked_from.as_ref().is_some_and(beside_target)
+                || reference.resolved.base != Base::Unstated && exists_around(skill, rest);
         }
         let around = Surroundings::of(document, reference);
         let line = document.line_around(reference.mention.span.start);
         let named = pattern!(r"[a-z0-9]+(-[a-z0-9]+)+|`[a-z]+`|\*\*[a-z]+\*\*");
         let mut names = [line, around.lead_in, around.heading].into_iter().flat_map(|text| named.find_iter(text));
-        let has_it = |name: &str| skill.found.place.above(&skill.found.dir).take(2).any(|up| up.join(name).join(rest).exists());
+        let has_it =
+            |name: &str| skill.found.place.above(&skill.found.dir).take(2).any(|up| up.join(name).join(rest).exists());
         exists_around(skill, rest)
             || exists_around(skill, &reference.mention.path)
-            || pattern!(r"(?i)(\S+ skill's|skill 的|技能的)\W*$").find(around.before).is_some_and(|owner| !owner.as_str().to_lowercase().starts_with("th"))
+            || pattern!(r"(?i)(\S+ skill's|skill 的|技能的)\W*$")
+                .find(around.before)
+                .is_some_and(|owner| !owner.as_str().to_lowercase().starts_with("th"))
             || !rest.starts_with("..") && names.any(|name| has_it(name.as_str().trim_matches(['`', '*'])))
     }
 }
@@ -226,9 +275,14 @@ fn suggestion(skill: &Skill, reference: &Reference) -> Option<String> {
     let (folder, rest) = (path::parent(&skill.documents[reference.document].path), &reference.resolved.rest);
     let from = if reference.mention.setting == Setting::Link { folder } else { "" };
     let same_name = skill.files.ending_with(path::file_name(rest)).map(|file| file.path.as_str());
-    let mut same_name = same_name.filter(|file| path::file_name(file) != crate::skill::ENTRY && !file.ends_with("README.md"));
+    let mut same_name =
+        same_name.filter(|file| path::file_name(file) != crate::skill::ENTRY && !file.ends_with("README.md"));
     let beside = skill.files.own().filter(|file| path::parent(file) == path::parent(&path::join(from, rest)));
-    let alike = || beside.into_iter().find(|file| strsim::normalized_damerau_levenshtein(path::file_name(file), path::file_name(rest)) > 0.8);
+    let alike = || {
+        beside
+            .into_iter()
+            .find(|file| strsim::normalized_damerau_levenshtein(path::file_name(file), path::file_name(rest)) > 0.8)
+    };
     let other_depth = || {
         let mut depths = (1..4).map(|up| "../".repeat(up) + rest.trim_start_matches(['.', '/']));
         depths.find(|path| rest.starts_with("..") && skill.found.dir.join(folder).join(path).exists())

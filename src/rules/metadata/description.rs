@@ -14,10 +14,14 @@ pub fn check(context: &Context, out: &mut Findings) {
     let at = (skill.found.entry.as_str(), skill.frontmatter.line_of("description"));
     let says_when = || rule.words("when").occur_in(description) || skill.frontmatter.get("when_to_use").is_some();
     let picked_by_user = skill.frontmatter.get("disable-model-invocation").is_some_and(|flag| *flag == true);
-    if text::tokens(description) < rule.limit("tokens") || description == skill.name || description.len() < 120 && rule.words("unfinished").occur_in(description) {
+    if text::tokens(description) < rule.limit("tokens")
+        || description == skill.name
+        || description.len() < 120 && rule.words("unfinished").occur_in(description)
+    {
         out.add(&rule.id, "description", at, "the description does not say what the skill does".into());
     } else if !says_when() && !picked_by_user {
-        out.add(&rule.id, "description", at, "the description does not say when to use the skill".into()).soften_if(true, Severity::Note);
+        out.add(&rule.id, "description", at, "the description does not say when to use the skill".into())
+            .soften_if(true, Severity::Note);
     }
 }
 
@@ -28,11 +32,14 @@ fn length(context: &Context, key: &str, out: &mut Findings) {
     let cuts = context.hosts.iter().filter(|_| key == "description").filter_map(|host| {
         let limit = hosts::get(*host).description.as_ref()?;
         let more = limit.with.as_deref().and_then(|other| frontmatter.text(other)).unwrap_or_default();
-        (count(value, limit.unit) + count(more, limit.unit) > limit.limit).then(|| format!("; {host} cuts it at {}", limit.limit))
+        (count(value, limit.unit) + count(more, limit.unit) > limit.limit)
+            .then(|| format!("; {host} cuts it at {}", limit.limit))
     });
     let (cuts, characters) = (cuts.collect::<String>(), count(value, Unit::CodePoints));
     if characters > rule.limit(key) || !cuts.is_empty() {
-        let message = format!("`{key}` has {characters} characters; the specification allows {}{cuts}", rule.limit(key));
-        out.add(&rule.id, key, (&context.skill.found.entry, frontmatter.line_of(key)), message).soften_if(cuts.is_empty(), Severity::Note);
+        let message =
+            format!("`{key}` has {characters} characters; the specification allows {}{cuts}", rule.limit(key));
+        out.add(&rule.id, key, (&context.skill.found.entry, frontmatter.line_of(key)), message)
+            .soften_if(cuts.is_empty(), Severity::Note);
     }
 }

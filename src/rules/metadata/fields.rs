@@ -16,18 +16,35 @@ pub fn check(context: &Context, out: &mut Findings) {
             Some(Repair::Replace { old: old.into(), new: quoted(old)? })
         };
         let is_plain = !raw.starts_with(['"', '\'', '|', '>', '[', '{']);
-        if let Some((_, lost)) = raw.split_once(" #").filter(|_| is_plain && ["description", "when_to_use"].contains(&&**key))
+        if let Some((_, lost)) =
+            raw.split_once(" #").filter(|_| is_plain && ["description", "when_to_use"].contains(&&**key))
             && frontmatter.text(key).is_some_and(|kept| !kept.contains(" #"))
         {
             // `# like this` may be a real comment.
             let certain = !lost.starts_with(' ');
-            out.add("lost-text", key, at, format!("`{key}` ends at ` #`, and `#{}` is lost", crate::model::shortened(lost, 40)))
-                .repair(quote().filter(|_| certain));
-        } else if key == "version" && value.is_some_and(|number| number.is_f64() && number.to_string() != *raw) && !raw.contains('#') {
-            out.add("lost-text", key, at, format!("`version: {raw}` is read as the number {}", value.cloned().unwrap_or_default()))
-                .soften_if(true, Severity::Note)
-                .repair(quote());
-        } else if value.is_some_and(|value| value.is_array()) && raw.ends_with(']') && catalogue::rule("field-type").words("text").has(key) {
+            out.add(
+                "lost-text",
+                key,
+                at,
+                format!("`{key}` ends at ` #`, and `#{}` is lost", crate::model::shortened(lost, 40)),
+            )
+            .repair(quote().filter(|_| certain));
+        } else if key == "version"
+            && value.is_some_and(|number| number.is_f64() && number.to_string() != *raw)
+            && !raw.contains('#')
+        {
+            out.add(
+                "lost-text",
+                key,
+                at,
+                format!("`version: {raw}` is read as the number {}", value.cloned().unwrap_or_default()),
+            )
+            .soften_if(true, Severity::Note)
+            .repair(quote());
+        } else if value.is_some_and(|value| value.is_array())
+            && raw.ends_with(']')
+            && catalogue::rule("field-type").words("text").has(key)
+        {
             out.add("field-type", key, at, format!("`{key}: {raw}` is read as a list, not as text"))
                 .soften_if(key != "argument-hint", Severity::Note)
                 .repair(quote());
@@ -39,8 +56,14 @@ pub fn check(context: &Context, out: &mut Findings) {
     if let Some((_, line)) = unknown.first() {
         let keys: Vec<_> = unknown.iter().map(|(key, _)| *key).collect();
         let misspelt = keys.iter().find_map(|key| {
-            let mut known = specified.list().iter().chain(host_keys()).filter(|known| known.len() > 5 && known.len().abs_diff(key.len()) < 2);
-            known.find(|known| strsim::damerau_levenshtein(key, known) <= 1).map(|known| format!("Is `{key}` meant to be `{known}`?"))
+            let mut known = specified
+                .list()
+                .iter()
+                .chain(host_keys())
+                .filter(|known| known.len() > 5 && known.len().abs_diff(key.len()) < 2);
+            known
+                .find(|known| strsim::damerau_levenshtein(key, known) <= 1)
+                .map(|known| format!("Is `{key}` meant to be `{known}`?"))
         });
         let message = format!("the specification does not have `{}`", keys.join("`, `"));
         out.add("unknown-key", "frontmatter", (&skill.found.entry, *line), message).remedy(misspelt);

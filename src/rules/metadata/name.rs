@@ -15,8 +15,15 @@ pub fn check(context: &Context, out: &mut Findings) {
         }
     }
     for host in context.hosts.iter().filter(|_| skill.unreadable.is_none()) {
-        if let Some(command) = hosts::get(*host).commands.iter().find(|command| *command == folder || **command == skill.name) {
-            out.add("name-collision", &format!("/{command}"), at, format!("the skill takes over `/{command}`, a command of {host}"));
+        if let Some(command) =
+            hosts::get(*host).commands.iter().find(|command| *command == folder || **command == skill.name)
+        {
+            out.add(
+                "name-collision",
+                &format!("/{command}"),
+                at,
+                format!("the skill takes over `/{command}`, a command of {host}"),
+            );
         }
     }
 }

@@ -1,0 +1,111 @@
+//! The command line: arguments, a file for each subcommand, progress and exit codes.
+
+mod explain;
+mod fix;
+mod init;
+mod interrupt;
+mod publish;
+mod scan;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::render::text::inert;
+use crate::scan::ScanError;
+use crate::store::StoreError;
+
+const EXAMPLES: &str = "Examples:
+  skillpulse scan                      scan the current folder, running each skill's scripts in a sandbox
+  skillpulse scan skills/ --static     read only; run nothing
+  skillpulse show pdf                  the logs, findings and arithmetic behind one score
+  skillpulse fix --write               repair what is certain
+
+Exit codes: 0 finished; 1 a gate failed; 2 wrong usage or configuration; 3 incomplete; 130 interrupted.";
+
+/// Tells which agent skills really work, and whose fault it is when one does not.
+#[derive(Parser)]
+#[command(name = "skillpulse", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Scan(Box<scan::Arguments>),
+    Init(init::Arguments),
+    Fix(fix::Arguments),
+    Explain(explain::Arguments),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Finished = 0,
+    GateFailed = 1,
+    Usage = 2,
+    Incomplete = 3,
+    Interrupted = 130,
+}
+
+/// A foreseen failure, with its wording and its exit code.
+#[derive(Debug)]
+struct Failure(Exit, String);
+
+type Outcome = Result<Exit, Failure>;
+
+fn usage(message: impl Into<String>) -> Failure {
+    Failure(Exit::Usage, message.into())
+}
+
+impl From<ScanError> for Failure {
+    fn from(error: ScanError) -> Self {
+        usage(error.to_string())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        Self(
+            if matches!(error, StoreError::Unwritable { .. }) { Exit::Incomplete } else { Exit::Usage },
+            error.to_string(),
+        )
+    }
+}
+
+/// Accepts the words of an enum that `words!` defined.
+macro_rules! one_word_of {
+    ($kind:ty) => {
+        clap::builder::TypedValueParser::try_map(
+            clap::builder::PossibleValuesParser::new(<$kind>::ALL.iter().map(|word| word.as_str())),
+            |given| <$kind>::ALL.iter().copied().find(|word| word.as_str() == given).ok_or("an unknown value"),
+        )
+    };
+}
+use one_word_of;
+
+/// A reader that has gone away is no error.
+fn print(text: &str) {
+    _ = anstream::stdout().lock().write_all(text.as_bytes());
+}
+
+fn notice(text: &str) {
+    _ = writeln!(std::io::stderr(), "{}", inert(text));
+}
+
+/// Runs the program with this process's arguments.
+pub fn main() -> ExitCode {
+    crate::serve_if_helper();
+    let outcome = match Arguments::parse().command {
+        Command::Scan(arguments) => scan::run(*arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Fix(arguments) => fix::run(arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
+    };
+    let exit = outcome.unwrap_or_else(|Failure(exit, message)| {
+        notice(&format!("error: {message}"));
+        exit
+    });
+    ExitCode::from(exit as u8)
+}

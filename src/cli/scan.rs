@@ -1,0 +1,157 @@
+//! `skillpulse scan`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Failure, Outcome, interrupt, one_word_of, publish, usage};
+use crate::config::{EnvPolicy, Permissions, SandboxChoice};
+use crate::model::{Host, Report};
+use crate::render::text::one_line;
+use crate::run::Event;
+use crate::scan::Options;
+
+/// Score every skill below the given paths
+#[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse scan skills/ --fail-on error
+  skillpulse scan --skill pdf --case merge
+  skillpulse scan --installed --static --host codex")]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    /// Only this case, or those whose id starts with `ID:`
+    #[arg(long, value_name = "ID")]
+    case: Vec<String>,
+    /// Scan the folders that the hosts read, for this user and this project
+    #[arg(long)]
+    installed: bool,
+    /// Read the skills, and run nothing
+    #[arg(long = "static")]
+    static_only: bool,
+    /// Also try boundary inputs and API faults
+    #[arg(long)]
+    boundary: bool,
+    /// Reuse no earlier result (installed environments are still reused)
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    running: Running,
+    #[command(flatten)]
+    output: publish::Arguments,
+}
+
+/// Which skills a command works on.
+#[derive(Args)]
+pub struct Selection {
+    /// Skills, or folders that hold skills
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Only this skill, by name or path
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<String>,
+    /// Judge for this host only [default: all]
+    #[arg(long, value_parser = one_word_of!(Host), value_delimiter = ',')]
+    host: Vec<Host>,
+    /// More settings, which may also grant permissions
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// How cases are run.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    /// Cases at a time [default: the number of cores]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Install nothing; what is not in the cache is not checked
+    #[arg(long)]
+    no_install: bool,
+    /// How cases are isolated [default: auto]
+    #[arg(long, value_parser = one_word_of!(SandboxChoice))]
+    sandbox: Option<SandboxChoice>,
+    /// Which of your variables reach a case [default: inherit]
+    #[arg(long, value_parser = one_word_of!(EnvPolicy))]
+    env: Option<EnvPolicy>,
+    /// Give every case this variable, even if it is a credential
+    #[arg(long, value_name = "NAME", value_parser = variable_name)]
+    pass_env: Vec<String>,
+    /// Open HOST (ports 80 and 443) or HOST:PORT to declared cases
+    #[arg(long, value_name = "HOST", value_parser = crate::config::host_and_port)]
+    allow_network: Vec<String>,
+}
+
+fn variable_name(text: &str) -> Result<String, &'static str> {
+    if text.is_empty() || text.contains('=') {
+        Err("give only the name, and set the variable in your shell")
+    } else {
+        Ok(text.into())
+    }
+}
+
+impl Selection {
+    pub fn options(self) -> Options {
+        let hosts = Host::ALL.iter().copied().filter(|host| self.host.is_empty() || self.host.contains(host)).collect();
+        Options { paths: self.paths, skills: self.skill, hosts, config: self.config, ..Options::default() }
+    }
+}
+
+impl Running {
+    pub fn apply(self, options: Options) -> Options {
+        let Self { jobs, no_install, sandbox, env, pass_env, allow_network } = self;
+        let permissions = Permissions { sandbox, env, pass_env, allow_network, ..Permissions::default() };
+        Options {
+            jobs: jobs.map_or(options.jobs, |jobs| jobs.get().min(1024)),
+            may_install: !no_install,
+            permissions,
+            stop: interrupt::flag(),
+            ..options
+        }
+    }
+}
+
+/// The bar shows only on a terminal.
+pub fn with_progress(options: &Options) -> Result<Report, Failure> {
+    let bar = ProgressBar::no_length();
+    let tell = |event: Event| match event {
+        Event::Planned { units } => {
+            bar.set_style(
+                ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos}/{len} {wide_msg}")
+                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
+            );
+            bar.set_length(units as u64);
+            bar.enable_steady_tick(std::time::Duration::from_millis(500));
+        }
+        Event::Finished { skill } => {
+            bar.set_message(one_line(skill));
+            bar.inc(1);
+        }
+    };
+    let report = crate::scan(options, &tell);
+    bar.finish_and_clear();
+    Ok(report?)
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let Arguments { selection, case, installed, static_only, boundary, running, output, .. } = arguments;
+    // The default folder may have come with the scanned tree.
+    if output.out == Options::default().out && output.out.is_symlink() {
+        return Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", output.out.display())));
+    }
+    let options = Options {
+        cases: case,
+        installed,
+        static_only,
+        boundary,
+        out: output.out.clone(),
+        ..running.apply(selection.options())
+    };
+    let report = with_progress(&options)?;
+    let outcome = output.publish(&report);
+    // Freeing a large report takes longer than leaving it to the end of the process.
+    std::mem::forget(report);
+    outcome
+}

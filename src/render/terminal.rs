@@ -1,0 +1,179 @@
+//! The summary for a terminal: worst first, within one screen, with what to do next.
+
+use anstyle::{AnsiColor, Style};
+use console::{Alignment, measure_text_width, pad_str, truncate_str};
+
+use super::say;
+use super::summary::{self, SharedFinding};
+use super::text::{one_line, shell_word};
+use crate::model::{Finding, Report, Severity, SkillReport, Verdict, counted};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+const ROWS: usize = 10;
+const CAUSES: usize = 3;
+const GAPS: usize = 3;
+/// Up to this many skills, each is listed with all its errors and warnings.
+const FEW: usize = 3;
+
+pub struct Screen<'a> {
+    pub width: usize,
+    /// List everything, however long.
+    pub all: bool,
+    /// The report folder, as the user named it.
+    pub out: &'a str,
+}
+
+pub fn verdict_style(verdict: Verdict) -> Style {
+    match verdict {
+        Verdict::Fatal => AnsiColor::Red.on_default().bold(),
+        Verdict::Degraded => AnsiColor::Yellow.on_default(),
+        Verdict::Unverified => AnsiColor::Cyan.on_default(),
+        Verdict::Healthy => AnsiColor::Green.on_default(),
+    }
+}
+
+/// A finding with its source line, its reason and its remedy. `fit` makes each line safe and short enough.
+pub fn finding(
+    out: &mut String,
+    report: &Report,
+    file: &str,
+    finding: &Finding,
+    count: &str,
+    fit: &dyn Fn(&str, usize) -> String,
+) {
+    let style = verdict_style([Verdict::Fatal, Verdict::Degraded, Verdict::Unverified][finding.severity as usize]);
+    let label = format!("{}[{}]", finding.severity, finding.rule);
+    say!(out, "{style}{label}{style:#}{BOLD}{count}{BOLD:#} {}", fit(&finding.message, label.len() + count.len() + 1));
+    let column = finding.column.map(|column| format!(":{column}")).unwrap_or_default();
+    let source = if finding.source.is_empty() { String::new() } else { format!(" | {}", finding.source) };
+    say!(out, "  {}", fit(&format!("{file}:{}{column}{source}", finding.line), 2));
+    if let Some(rule) = report.rules.get(&finding.rule) {
+        say!(out, "  {DIM}why:{DIM:#} {}", fit(&rule.why, 7));
+        say!(out, "  {DIM}fix:{DIM:#} {}", fit(finding.remedy.as_ref().unwrap_or(&rule.remedy), 7));
+    }
+}
+
+impl Screen<'_> {
+    fn fit(&self, text: &str, used: usize) -> String {
+        truncate_str(&one_line(text), self.width.saturating_sub(used).max(20), "…").into_owned()
+    }
+
+    pub fn render(&self, report: &Report) -> String {
+        let mut out = String::new();
+        let is_whole = self.all || report.skills.len() <= FEW;
+        let this = Screen { width: if is_whole { usize::MAX } else { self.width }, all: is_whole, ..*self };
+        say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
+        say!(out, "Findings: {}", summary::findings(report));
+        summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
+        if report.interrupted {
+            say!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
+        }
+        this.table(&mut out, report);
+        this.causes(&mut out, report, if self.all { Severity::Note } else { Severity::Warning });
+        this.gaps(&mut out, report);
+        this.next_steps(&mut out, report);
+        out
+    }
+
+    fn at_most(&self, usual: usize) -> usize {
+        if self.all { usize::MAX } else { usual }
+    }
+
+    fn table(&self, out: &mut String, report: &Report) {
+        let mut skills = summary::worst(report);
+        skills.extend(report.skills.iter().filter(|skill| self.all && skill.verdict == Verdict::Healthy));
+        let shown = &skills[..skills.len().min(self.at_most(ROWS))];
+        let label = |skill: &SkillReport| {
+            let is_unique = || report.skills.iter().filter(|other| other.name == skill.name).count() == 1;
+            one_line(if skill.path == "." || !self.all && skill.path.len() > 30 && is_unique() {
+                &skill.name
+            } else {
+                &skill.path
+            })
+        };
+        let Some(width) = shown.iter().map(|skill| measure_text_width(&label(skill))).max() else { return };
+        let width = width.clamp(5, self.at_most(40));
+        say!(out, "\n{DIM}score  coverage  verdict     {:width$}  why{DIM:#}", "skill");
+        for skill in shown {
+            let (style, reason) =
+                (verdict_style(skill.verdict), self.fit(skill.reason.as_deref().unwrap_or_default(), width + 31));
+            let name = pad_str(
+                &label(skill),
+                width,
+                Alignment::Left,
+                (measure_text_width(&label(skill)) > width).then_some("…"),
+            )
+            .into_owned();
+            let row = format!(
+                "{:>5}  {:>7.0}%  {style}{:10}{style:#}  {name}  {reason}",
+                summary::score(skill),
+                skill.coverage * 100.0,
+                skill.verdict
+            );
+            say!(out, "{}", row.trim_end());
+        }
+        if skills.len() > shown.len() {
+            say!(
+                out,
+                "{DIM}and {} more that are not healthy; --all lists everything{DIM:#}",
+                skills.len() - shown.len()
+            );
+        }
+    }
+
+    fn causes(&self, out: &mut String, report: &Report, mildest: Severity) {
+        let causes = summary::causes(report, mildest);
+        let fit = |text: &str, used| self.fit(text, used);
+        if !causes.is_empty() || !report.library_findings.is_empty() {
+            say!(out);
+        }
+        for SharedFinding { finding: first, skills } in causes.iter().take(self.at_most(CAUSES)) {
+            let count = if skills.len() > 1 { format!(" in {} skills:", skills.len()) } else { String::new() };
+            finding(out, report, &skills[0].locate(&first.file), first, &count, &fit);
+        }
+        for shared in report.library_findings.iter().take(self.at_most(1)) {
+            say!(out, "{}", fit(&format!("{}[{}] {}", shared.severity, shared.rule, shared.message), 0));
+        }
+        if causes.len() > self.at_most(CAUSES) {
+            say!(out, "{DIM}and {} more{DIM:#}", causes.len() - CAUSES);
+        }
+    }
+
+    fn gaps(&self, out: &mut String, report: &Report) {
+        let gaps = summary::gaps(report);
+        if !gaps.is_empty() {
+            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored:");
+        }
+        gaps.iter().take(self.at_most(GAPS)).for_each(|gap| say!(out, "  {}", self.fit(&gap.describe(), 2)));
+    }
+
+    fn next_steps(&self, out: &mut String, report: &Report) {
+        let check = &report.self_check;
+        match check.faults.first() {
+            None => say!(out, "\nSelf-check: ok. Report: {}/index.html", one_line(self.out)),
+            Some(fault) => {
+                let style = verdict_style(Verdict::Fatal);
+                say!(
+                    out,
+                    "\n{style}Self-check: {}{style:#}, for which no skill lost points. See {}/self-check.md",
+                    counted(check.faults.len(), "fault"),
+                    one_line(self.out)
+                );
+                say!(out, "  {}", self.fit(&format!("{}: {}", fault.part, fault.message), 2));
+            }
+        }
+        let Some(worst) = summary::worst(report).first().copied() else { return };
+        let folder =
+            if self.out == "skillpulse-report" { String::new() } else { format!(" --report {}", shell_word(self.out)) };
+        let name = if worst.path == "." { &worst.name } else { &worst.path };
+        say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
+        if !report.settings.static_only && report.skills.iter().any(|skill| skill.verdict == Verdict::Unverified) {
+            say!(
+                out,
+                "      To verify an unverified skill, give it a case in health.toml; `skillpulse init` starts one."
+            );
+        }
+    }
+}

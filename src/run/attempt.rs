@@ -1,0 +1,142 @@
+//! One run of a case's command, and whether it passed.
+
+use std::io;
+use std::time::Duration;
+
+use super::Runner;
+use super::stage::Stage;
+use crate::cases::Case;
+use crate::config::profile;
+use crate::model::{Ending, Origin, Run};
+use crate::output::{self, Product};
+use crate::parse::pattern;
+use crate::process::supervise::{Job, MAX_OUTPUT_BYTES};
+use crate::skill::Skill;
+
+/// How much of the end of each stream blame reads.
+const TAIL_BYTES: usize = 16 << 10;
+const MAX_FILES_READ: usize = 12;
+
+pub struct Attempt {
+    /// Its logs have no paths until they are stored.
+    pub run: Run,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub files: Vec<(String, Vec<u8>)>,
+    /// Why it did not pass.
+    pub shortfall: Option<String>,
+}
+
+impl Attempt {
+    pub fn passed(&self) -> bool {
+        self.shortfall.is_none()
+    }
+
+    pub fn product(&self) -> Product<'_> {
+        Product { stdout: &self.stdout, files: &self.files, requests: &self.run.requests }
+    }
+
+    /// The end of stdout, then of stderr, without colours.
+    pub fn text(&self) -> String {
+        let [stdout, stderr] = [&self.stdout, &self.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]));
+        pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&format!("{stdout}\n{stderr}"), "").into_owned()
+    }
+}
+
+impl Stage {
+    /// Runs a shell line, and judges only how it ended.
+    pub async fn run_line(&mut self, case: &Case, line: &str, stdin: &[u8], timeout: Duration) -> io::Result<Attempt> {
+        let folder = self.layout.view.skill.clone();
+        let impatient = !matches!(case.origin, Origin::Declared | Origin::Boundary | Origin::Tests);
+        let job = Job {
+            line: line.into(),
+            folder: folder.clone(),
+            variables: self.layout.variables.clone().into_iter().collect(),
+            timeout,
+            impatient,
+        };
+        let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
+        let exit = observed.exit;
+        let shortfall = match (exit.ending, exit.code) {
+            (Ending::Exit, Some(code)) if code == case.expect.exit => None,
+            (Ending::Exit, code) if case.expect.exit != 0 => {
+                Some(format!("exit code {}, not {}", code.unwrap_or(-1), case.expect.exit))
+            }
+            (Ending::Exit, code) => Some(format!("exit code {}", code.unwrap_or(-1))),
+            (Ending::Signal, _) => Some(format!("it died of signal {}", exit.signal.unwrap_or(0))),
+            (Ending::Timeout, _) => Some(format!("it did not end within {} s", timeout.as_secs_f64())),
+            (Ending::Flood, _) => Some(format!("it printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
+            (Ending::Waiting, _) => Some("it was stopped while it waited".into()),
+        };
+        let run = Run {
+            command: line.into(),
+            folder: folder.to_string_lossy().into(),
+            ending: exit.ending,
+            exit_code: exit.code,
+            signal: exit.signal,
+            seconds: exit.seconds,
+            stdout: String::new(),
+            stderr: String::new(),
+            files: observed.files,
+            kept_files: Default::default(),
+            blocked_hosts: observed.blocked_hosts,
+            requests: self.gateway.take_requests(),
+        };
+        Ok(Attempt { run, stdout, stderr, files: Vec::new(), shortfall })
+    }
+}
+
+impl Runner {
+    pub(super) async fn attempt(
+        &self,
+        stage: &mut Stage,
+        skill: &Skill,
+        case: &Case,
+        timeout: Duration,
+    ) -> io::Result<Attempt> {
+        let mut attempt = stage.run_line(case, &case.command, &case.stdin, timeout).await?;
+        if attempt.passed() && !matches!(case.origin, Origin::Startup | Origin::Tests) {
+            let made = attempt.run.files.iter().filter(|file| !case.expect.files.contains(file)).take(MAX_FILES_READ);
+            attempt.files = stage.sandbox.read(case.expect.files.iter().chain(made).cloned().collect()).await?;
+        }
+        if attempt.passed() {
+            attempt.shortfall = match case.origin {
+                Origin::Declared => output::broken_expectation(&case.expect, case.schema.as_ref(), attempt.product()),
+                Origin::Documented | Origin::Sweep => self.empty_success(skill, case, &attempt),
+                Origin::Tests => pattern!(r"Ran 0 tests|(?m)^\d+ skipped in|# pass 0")
+                    .is_match(&attempt.text())
+                    .then(|| "no test ran".into()),
+                Origin::Startup | Origin::Boundary => printed_traceback(&attempt),
+            };
+        }
+        Ok(attempt)
+    }
+
+    /// Why exit code 0 proves nothing of a derived case.
+    fn empty_success(&self, skill: &Skill, case: &Case, attempt: &Attempt) -> Option<String> {
+        let [stdout, stderr] = [&attempt.stdout, &attempt.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        let said = if stdout.trim().is_empty() { &stderr } else { &stdout };
+        let generic = self.profiles.get(profile::DEFAULT).and_then(|profile| profile.as_ref().ok());
+        let ignores_arguments = case
+            .script
+            .as_ref()
+            .and_then(|script| skill.script(script))
+            .is_some_and(|script| script.facts.interface.takes_no_arguments());
+        let wrote = attempt.files.iter().any(|(_, content)| !content.is_empty());
+        let reason = match () {
+            () if case.misfits && ignores_arguments => "it ignored its arguments",
+            () if !attempt.run.blocked_hosts.is_empty() => "it went on without the network",
+            () if generic.is_some_and(|generic| output::is_error_report(generic, said)) => "it only reported an error",
+            () if said.trim().is_empty() && !wrote => "it printed and wrote nothing",
+            () if pattern!(r"\A\s*(?i:usage|用法) ?[:：]").is_match(said) && !wrote => "it only printed its usage",
+            () => return printed_traceback(attempt),
+        };
+        Some(format!("exit code 0, but {reason}"))
+    }
+}
+
+fn printed_traceback(attempt: &Attempt) -> Option<String> {
+    let found = memchr::memmem::find(&attempt.stderr, b"Traceback (most recent call last)");
+    found.map(|_| "exit code 0, but it printed a traceback".into())
+}

@@ -1,0 +1,112 @@
+//! The raw output of each run, kept beside the report.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Component, Path, PathBuf};
+
+use crate::model::digest;
+
+const FOLDER: &str = "logs";
+/// Lists the files that scans wrote. Nothing else in the report folder is ever deleted.
+const LEDGER: &str = "logs/.written";
+/// Of a longer log, this much of the start and of the end is kept.
+const KEPT_BYTES: usize = 256 << 10;
+
+pub struct Logs {
+    report_folder: PathBuf,
+}
+
+/// A name that any file system takes, and that no other text gives.
+pub fn file_safe(text: &str) -> String {
+    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_';
+    if !text.is_empty() && text.len() <= 60 && text.chars().all(plain) {
+        return text.into();
+    }
+    let kept: String = text.to_ascii_lowercase().chars().map(|c| if plain(c) { c } else { '-' }).collect();
+    format!("{}.{}", kept[kept.len().saturating_sub(50)..].trim_matches('-'), digest([text], 6))
+        .trim_start_matches('.')
+        .into()
+}
+
+/// The start and the end of a long output.
+pub fn clipped(bytes: &[u8]) -> Vec<u8> {
+    match bytes.len().checked_sub(2 * KEPT_BYTES) {
+        Some(left_out @ 1..) => {
+            let gap = format!("\n[skillpulse: {left_out} bytes left out]\n");
+            [&bytes[..KEPT_BYTES], gap.as_bytes(), &bytes[bytes.len() - KEPT_BYTES..]].concat()
+        }
+        _ => bytes.into(),
+    }
+}
+
+/// Whether a relative path stays in `folder`. The folder may lie in the scanned tree, and hold links.
+pub fn stays_inside(folder: &Path, path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+        && Path::new(path).ancestors().all(|part| part.as_os_str().is_empty() || !folder.join(part).is_symlink())
+}
+
+impl Logs {
+    /// Removes the logs of an earlier scan.
+    pub fn start(report_folder: &Path) -> io::Result<Self> {
+        fs::create_dir_all(report_folder)?;
+        if !stays_inside(report_folder, LEDGER) {
+            return Err(io::Error::other(format!("`{FOLDER}` in it is a link")));
+        }
+        let ledger = fs::read_to_string(report_folder.join(LEDGER)).unwrap_or_default();
+        let written = ledger.lines().chain([LEDGER]).filter(|path| Path::new(path).starts_with(FOLDER));
+        for path in written.filter(|path| stays_inside(report_folder, path)) {
+            _ = fs::remove_file(report_folder.join(path));
+            // Only an empty folder can be removed.
+            for folder in Path::new(path).ancestors().skip(1).filter(|folder| folder.starts_with(FOLDER)) {
+                _ = fs::remove_dir(report_folder.join(folder));
+            }
+        }
+        Ok(Self { report_folder: report_folder.into() })
+    }
+
+    pub fn report_folder(&self) -> &Path {
+        &self.report_folder
+    }
+
+    /// Stores one file of a case, and returns its path in the report folder.
+    pub fn store(&self, skill: &str, case: &str, name: &str, content: &[u8]) -> io::Result<String> {
+        let path = format!("{FOLDER}/{}/{}/{name}", file_safe(skill), file_safe(case));
+        self.store_at(&path, content).map(|()| path)
+    }
+
+    pub fn store_at(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        if !stays_inside(&self.report_folder, path) || !Path::new(path).starts_with(FOLDER) {
+            return Err(io::Error::other(format!("{path} leads out of the report's logs")));
+        }
+        let file = self.report_folder.join(path);
+        fs::create_dir_all(file.parent().unwrap_or(&file))?;
+        let mut ledger = fs::File::options().create(true).append(true).open(self.report_folder.join(LEDGER))?;
+        ledger.write_all(format!("{path}\n").as_bytes())?;
+        fs::write(file, content)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn different_names_never_share_a_file() {
+        let names = [".", "..", "", "a/b", "a-b", "A-b", "技能", "说明"].map(file_safe);
+        assert_eq!(names.iter().collect::<std::collections::HashSet<_>>().len(), names.len());
+        assert!(names.iter().all(|name| !name.is_empty() && !name.starts_with('.') && !name.contains('/')));
+    }
+
+    #[test]
+    fn only_our_own_logs_are_removed() {
+        let folder = tempfile::tempdir().unwrap();
+        let ours = Logs::start(folder.path()).unwrap().store("a", "b", "run-1.stdout", b"x").unwrap();
+        for file in ["logs/mine.txt", "notes.txt"] {
+            fs::write(folder.path().join(file), "mine").unwrap();
+        }
+        fs::write(folder.path().join(LEDGER), format!("{ours}\nlogs/../notes.txt\nnotes.txt\n")).unwrap();
+        Logs::start(folder.path()).unwrap();
+        assert!(!folder.path().join("logs/a").exists());
+        assert!(folder.path().join("logs/mine.txt").exists() && folder.path().join("notes.txt").exists());
+    }
+}

@@ -1,0 +1,99 @@
+//! Runs cases: schedules them, repeats them, makes the control runs that blame asks for, and keeps their logs.
+
+mod attempt;
+mod canary;
+mod conditions;
+mod controls;
+mod evidence;
+mod findings;
+pub mod logs;
+mod schedule;
+mod series;
+mod stage;
+mod trial;
+mod variables;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use tokio::sync::{RwLock, Semaphore};
+
+use self::logs::Logs;
+pub use self::schedule::{Assignment, Event};
+use crate::config::Permissions;
+use crate::config::profile::Profiles;
+use crate::provision::Provisioner;
+use crate::sandbox::{Backend, view};
+
+/// All that the cases of one scan share.
+pub struct Runner {
+    /// The program that serves as the sandbox's helper.
+    program: PathBuf,
+    pub backend: Backend,
+    provisioner: Provisioner,
+    permissions: Permissions,
+    profiles: Profiles,
+    logs: Logs,
+    host_variables: Vec<(String, String)>,
+    boundary: bool,
+    jobs: usize,
+    turns: Semaphore,
+    /// Cases and installs share this; a case that must run alone takes it whole.
+    machine: RwLock<()>,
+    /// Our own folders, which a case must not see even where they lie in its library.
+    own_folders: Vec<PathBuf>,
+    private_paths: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
+}
+
+pub struct Setup {
+    pub program: PathBuf,
+    pub backend: Backend,
+    pub permissions: Permissions,
+    pub profiles: Profiles,
+    pub logs: Logs,
+    pub cache: PathBuf,
+    pub may_install: bool,
+    pub boundary: bool,
+    pub jobs: usize,
+}
+
+/// The variables of this process that are text.
+pub fn host_variables() -> Vec<(String, String)> {
+    let as_text = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
+        Some((name.into_string().ok()?, value.into_string().ok()?))
+    };
+    std::env::vars_os().filter_map(as_text).collect()
+}
+
+impl Runner {
+    pub fn new(setup: Setup) -> Self {
+        let Setup { program, backend, permissions, profiles, logs, cache, may_install, boundary, jobs } = setup;
+        Self {
+            own_folders: [logs.report_folder(), &cache]
+                .iter()
+                .filter_map(|folder| folder.canonicalize().ok())
+                .collect(),
+            provisioner: Provisioner::new(cache, may_install, permissions.clone()),
+            host_variables: host_variables(),
+            turns: Semaphore::new(jobs),
+            machine: RwLock::new(()),
+            private_paths: RefCell::default(),
+            program,
+            backend,
+            permissions,
+            profiles,
+            logs,
+            boundary,
+            jobs,
+        }
+    }
+
+    /// What to hide in a library. It is walked once.
+    fn private_paths(&self, library: &Path) -> Rc<[PathBuf]> {
+        let is_private = |path: &Path| view::is_private(path) || self.own_folders.iter().any(|own| own == path);
+        let mut known = self.private_paths.borrow_mut();
+        known.entry(library.into()).or_insert_with(|| view::paths_to_hide(library, is_private).into()).clone()
+    }
+}

@@ -1,0 +1,108 @@
+//! Runs the cases of many skills side by side.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use tokio::task::JoinSet;
+
+use super::Runner;
+use super::series::Course;
+use crate::cases::{Case, Plan};
+use crate::model::{CaseResult, Fault, Finding};
+use crate::rules::Findings;
+use crate::skill::Skill;
+
+/// What a progress display is told. A unit is a case that stands alone, or all the derived cases of one script.
+#[derive(Debug, Clone, Copy)]
+pub enum Event<'a> {
+    Planned { units: usize },
+    Finished { skill: &'a str },
+}
+
+#[derive(Debug, Default)]
+pub struct Results {
+    pub cases: Vec<CaseResult>,
+    pub findings: Vec<Finding>,
+}
+
+/// One skill's cases. Results are handed in one by one, so that an interrupted scan keeps them.
+pub struct Assignment {
+    pub skill: Skill,
+    pub plan: Plan,
+    results: RefCell<Results>,
+}
+
+impl Assignment {
+    pub fn new(skill: Skill, plan: Plan) -> Rc<Self> {
+        Rc::new(Self { skill, plan, results: RefCell::default() })
+    }
+
+    pub(super) fn hand_in(&self, case: CaseResult, findings: Findings) {
+        let mut results = self.results.borrow_mut();
+        results.cases.push(case);
+        results.findings.extend(findings.quote(&self.skill));
+    }
+
+    pub fn take_results(&self) -> Results {
+        self.results.take()
+    }
+}
+
+enum Unit {
+    Single(usize),
+    Series(usize),
+}
+
+impl Runner {
+    /// Runs each unit that has a `wanted` case, and returns the panics. It needs a `LocalSet`.
+    pub async fn run_all(
+        self: &Rc<Self>,
+        assignments: &[Rc<Assignment>],
+        wanted: impl Fn(&Case) -> bool,
+        tell: &dyn Fn(Event),
+    ) -> Vec<Fault> {
+        let mut units = Vec::new();
+        for assignment in assignments {
+            let plan = &assignment.plan;
+            let single =
+                plan.single.iter().enumerate().filter(|(_, case)| wanted(case)).map(|(index, _)| Unit::Single(index));
+            let series = plan
+                .series
+                .iter()
+                .enumerate()
+                .filter(|(_, series)| wanted(&series.startup) || series.documented.iter().any(&wanted));
+            units.extend(
+                single.chain(series.map(|(index, _)| Unit::Series(index))).map(|unit| (assignment.clone(), unit)),
+            );
+        }
+        tell(Event::Planned { units: units.len() });
+        let (mut units, mut running, mut owners, mut faults) =
+            (units.into_iter(), JoinSet::new(), HashMap::new(), Vec::new());
+        loop {
+            // More units than jobs are under way, so that some can wait for an install while the others run.
+            for (assignment, unit) in units.by_ref().take((4 * self.jobs + 8).saturating_sub(running.len())) {
+                let (runner, path) = (self.clone(), assignment.skill.found.path.clone());
+                let task = running.spawn_local(async move {
+                    let course = Course::new(&runner, &assignment);
+                    match unit {
+                        Unit::Single(index) => course.single(&assignment.plan.single[index]).await,
+                        Unit::Series(index) => course.series(&assignment.plan.series[index]).await,
+                    }
+                });
+                owners.insert(task.id(), path);
+            }
+            let Some(ended) = running.join_next_with_id().await else { return faults };
+            let skill =
+                owners.remove(&ended.as_ref().map_or_else(|error| error.id(), |(id, ())| *id)).unwrap_or_default();
+            tell(Event::Finished { skill: &skill });
+            if let Some(panic) = ended.err().and_then(|error| error.try_into_panic().ok()) {
+                faults.push(Fault {
+                    part: "run".into(),
+                    skill: Some(skill),
+                    message: crate::rules::panic_message(&*panic),
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! A sandbox that is set up for one case: its folders, variables, tools and mocks.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio::task::JoinSet;
+
+use super::conditions::Conditions;
+use super::variables::TRUSTED_CERTIFICATES;
+use super::{Runner, logs};
+use crate::cases::Case;
+use crate::model::HostFolder;
+use crate::provision::Environment;
+use crate::redact::Redactor;
+use crate::sandbox::gateway::Gateway;
+use crate::sandbox::view::View;
+use crate::sandbox::{Backend, Sandbox, SetupError, Spec};
+use crate::skill::Skill;
+
+/// What `uv run` would install is there already, and the real one would need the network.
+const UV_RUN: &str = r#"#!/bin/sh
+[ "$1" = run ] || { echo "uv: not found" >&2; exit 127; }
+shift
+while [ $# -gt 0 ]; do
+    case "$1" in
+    --with | --with-requirements | --python | -p | --project | --extra | --group | --index) shift ;;
+    -m | *.py) exec python "$@" ;;
+    -*) ;;
+    *) exec "$@" ;;
+    esac
+    shift
+done
+"#;
+const SYSTEM_CERTIFICATES: &[&str] = &["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
+
+/// How a case's sandbox was set up. It outlives the sandbox, as evidence.
+pub struct Layout {
+    pub view: View,
+    /// Names the case's own folders.
+    pub label: String,
+    pub variables: BTreeMap<String, String>,
+    pub host_folders: Vec<HostFolder>,
+    pub redactor: Redactor,
+}
+
+pub struct Stage {
+    pub sandbox: Sandbox,
+    pub layout: Layout,
+    pub gateway: Arc<Gateway>,
+    _serving: JoinSet<()>,
+    _scratch: Option<tempfile::TempDir>,
+}
+
+impl Stage {
+    pub async fn close(self) -> Layout {
+        self.sandbox.close().await;
+        self.layout
+    }
+}
+
+fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+impl Runner {
+    pub(super) async fn stage(&self, skill: &Skill, case: &Case, conditions: &Conditions) -> Result<Stage, SetupError> {
+        let failed = |error: &dyn std::fmt::Display| SetupError::Isolation(error.to_string());
+        let label = format!("{}-{:08x}", logs::file_safe(&case.id), RandomState::new().hash_one(()) as u32);
+        let scratch = (self.backend != Backend::Namespaces).then(|| tempfile::Builder::new().prefix(&label).tempdir());
+        let scratch = scratch.transpose().map_err(|error| failed(&error))?;
+        let mut view = self.view(skill, &label, scratch.as_ref().map(tempfile::TempDir::path));
+        let programs = self.show_environment(&conditions.environment, &mut view).await;
+        let mut variables = self.inherited(skill, case, &view);
+        let host_folders = self.open_host_folders(skill, case, &variables, &mut view);
+
+        let gateway = Gateway::new(&case.mocks, if view.confined { self.allowed_hosts(case) } else { &[] })
+            .map_err(|error| failed(&error))?;
+        let mut tools = vec![("uv".to_owned(), UV_RUN.to_owned())];
+        if let Some(authority) = gateway.authority() {
+            let usual = variables
+                .get("SSL_CERT_FILE")
+                .map(String::as_str)
+                .into_iter()
+                .chain(SYSTEM_CERTIFICATES.iter().copied());
+            let usual = usual
+                .filter(|_| !self.allowed_hosts(case).is_empty())
+                .find_map(|file| std::fs::read_to_string(file).ok());
+            tools.push(("authorities.pem".into(), format!("{authority}{}", usual.unwrap_or_default())));
+            variables.extend(
+                TRUSTED_CERTIFICATES.iter().map(|name| (name.to_string(), text(&view.tools.join("authorities.pem")))),
+            );
+        }
+
+        variables.entry("LANG".into()).or_insert("C.UTF-8".into());
+        let own =
+            [("PATH", self.search_path(programs, &view)), ("HOME", text(&view.home)), ("PYTHONUNBUFFERED", "1".into())];
+        let temporary = ["TMPDIR", "TMP", "TEMP"].map(|name| (name, text(&view.temp)));
+        let modules = view.node_modules.as_deref().map(|folder| ("NODE_PATH", text(folder)));
+        variables.extend(own.into_iter().chain(temporary).chain(modules).map(|(name, value)| (name.to_owned(), value)));
+        variables.extend(
+            case.env_overrides.iter().map(|(name, value)| (name.clone(), value.replace("{skill}", &text(&view.skill)))),
+        );
+        let known = self.host_variables.iter().map(|(name, value)| (name, value)).chain(&case.env_overrides);
+        let redactor = Redactor::new(known.map(|(name, value)| (name.as_str(), value.as_str())));
+        variables.extend(conditions.variables.iter().cloned());
+
+        let spec = Spec { view, tools, hosts: gateway.hosts_file(), listen: gateway.addresses() };
+        let (mut sandbox, listeners) = Sandbox::start(&self.program, &spec).await?;
+        let serving = gateway.serve(listeners).map_err(|error| failed(&error))?;
+        if !case.files.is_empty() {
+            sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
+        }
+        let layout = Layout { view: spec.view, label, variables, host_folders, redactor };
+        Ok(Stage { sandbox, layout, gateway, _serving: serving, _scratch: scratch })
+    }
+
+    fn view(&self, skill: &Skill, label: &str, scratch: Option<&Path>) -> View {
+        let source = &skill.found.dir;
+        let view = match (scratch, skill.found.place.library.as_deref().filter(|library| library != source)) {
+            (Some(scratch), _) => View::unconfined(source, scratch),
+            (None, Some(library)) => View::confined(source, label, Some((library, &self.private_paths(library)))),
+            (None, None) => View::confined(source, label, None),
+        };
+        View { left_out: self.own_folders.clone(), ..view }
+    }
+
+    /// Shows the interpreters and the installed packages, and returns the folders that hold their programs.
+    async fn show_environment(&self, environment: &Environment, view: &mut View) -> Vec<PathBuf> {
+        let mut programs = vec![view.tools.clone()];
+        if let Some((folder, python)) = &environment.python {
+            python.folders().for_each(|folder| _ = view.show(&folder, &folder));
+            programs.push(view.show(folder, Path::new("/env/python")).join("bin"));
+        }
+        if let Some(folder) = &environment.node_modules {
+            let modules = view.show(folder, Path::new("/node_modules"));
+            let bun = environment.packages.iter().filter(|package| package.name.starts_with("@oven/"));
+            programs.extend(bun.map(|package| modules.join(&package.name).join("bin")).chain([modules.join(".bin")]));
+            view.node_modules = Some(modules);
+        }
+        if let Some(node) = self.provisioner.interpreters.node().await {
+            node.folders().for_each(|folder| _ = view.show(&folder, &folder));
+            programs.extend(node.executable.parent().map(Path::to_owned));
+        }
+        programs
+    }
+}

@@ -1,0 +1,317 @@
+//! One case from start to judgement: its runs, its repeats and its record.
+
+use std::io;
+
+use super::attempt::Attempt;
+use super::conditions::{Conditions, Learned};
+use super::controls::Conclusion;
+use super::stage::Layout;
+use super::{Runner, logs, variables};
+use crate::blame::Judgement;
+use crate::cases::{Case, Plan};
+use crate::config::profile::{self, Profile};
+use crate::config::symptoms::Symptom;
+use crate::model::{Blame, CaseResult, Cause, ControlRun, Ending, Origin, Outcome, Run};
+use crate::output;
+use crate::rules::Findings;
+use crate::sandbox::{Backend, SetupError};
+use crate::skill::Skill;
+
+const DECLARED_RUNS: usize = 3;
+/// How often a case starts again with one more thing installed.
+const MAX_RESTARTS: usize = 5;
+const MAX_KEPT_FILES: usize = 4;
+const MAX_KEPT_FILE_BYTES: usize = 1 << 20;
+
+pub struct Trial<'a> {
+    pub(super) runner: &'a Runner,
+    pub(super) skill: &'a Skill,
+    pub(super) plan: &'a Plan,
+    pub(super) case: &'a Case,
+    pub result: CaseResult,
+    pub findings: Findings,
+    pub learned: Learned,
+}
+
+/// The runs of one sandbox.
+pub(super) struct Sitting {
+    pub layout: Layout,
+    pub setup: Vec<Attempt>,
+    pub attempts: Vec<Attempt>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Company {
+    Others,
+    Alone,
+}
+
+impl From<SetupError> for Judgement {
+    fn from(error: SetupError) -> Self {
+        match error {
+            SetupError::Workspace(evidence) => Self { blame: Blame::Environment, cause: Cause::Resources, evidence },
+            SetupError::Isolation(reason) => Self {
+                blame: Blame::Scanner,
+                cause: Cause::Sandbox,
+                evidence: format!("the sandbox did not start: {reason}"),
+            },
+        }
+    }
+}
+
+impl From<io::Error> for Judgement {
+    fn from(error: io::Error) -> Self {
+        Self {
+            blame: Blame::Scanner,
+            cause: Cause::Sandbox,
+            evidence: format!("the run could not be made or stored: {error}"),
+        }
+    }
+}
+
+impl CaseResult {
+    pub(crate) fn conclude(&mut self, outcome: Outcome, Judgement { blame, cause, evidence }: Judgement) {
+        (self.outcome, self.blame, self.cause, self.evidence) = (outcome, Some(blame), Some(cause), Some(evidence));
+    }
+}
+
+impl<'a> Trial<'a> {
+    pub async fn hold(runner: &'a Runner, skill: &'a Skill, plan: &'a Plan, case: &'a Case, learned: Learned) -> Self {
+        let mut trial =
+            Self { runner, skill, plan, case, result: case.left_out(""), findings: Findings::default(), learned };
+        if let Err(obstacle) = trial.conduct().await {
+            trial.result.conclude(Outcome::Skipped, obstacle);
+        }
+        trial.report_findings();
+        trial
+    }
+
+    /// Fails where the case cannot be run or judged at all.
+    async fn conduct(&mut self) -> Result<(), Judgement> {
+        let profile = self.admit()?;
+        let conditions = self.runner.conditions(&self.case.needs, &self.learned).await;
+        let mut conditions = conditions.map_err(|refusal| Judgement {
+            blame: Blame::Environment,
+            cause: refusal.cause,
+            evidence: format!("not checked: {}", refusal.reason),
+        })?;
+        let runs = if self.case.origin == Origin::Declared { DECLARED_RUNS } else { 1 };
+        for restart in 0.. {
+            let sitting = self.sit(self.case, &conditions, runs, Company::Others).await?;
+            let conclusion = match sitting.attempts.iter().find(|attempt| !attempt.passed()) {
+                None => Conclusion::Passed(None),
+                Some(failed) => match self.explain_warm_failures(&sitting, &conditions).await? {
+                    Some(note) => Conclusion::Passed(Some(note)),
+                    None => self.inquire(&sitting, failed, &conditions, restart < MAX_RESTARTS).await?,
+                },
+            };
+            match conclusion {
+                Conclusion::Restart(better, lacked) => {
+                    self.record_control(format!("without {lacked}"), &sitting)?;
+                    conditions = *better;
+                    continue;
+                }
+                Conclusion::Passed(note) => {
+                    self.record(&sitting, &conditions)?;
+                    self.pass(&sitting, profile, note);
+                }
+                Conclusion::Failed(judgement) => {
+                    self.record(&sitting, &conditions)?;
+                    self.fail(&sitting, &conditions, judgement).await?;
+                }
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    /// The profile that judges the case, or why it is not run.
+    fn admit(&self) -> Result<Option<&'a Profile>, Judgement> {
+        let (case, profiles) = (self.case, &self.runner.profiles);
+        let refuse = |blame, cause, evidence: String| Err(Judgement { blame, cause, evidence });
+        if self.runner.backend != Backend::Namespaces && !case.mocks.is_empty() {
+            return refuse(Blame::Environment, Cause::Sandbox, "not checked: mocks need the namespaces sandbox".into());
+        } else if let Some(reason) = &case.unusable {
+            return refuse(Blame::Undetermined, Cause::Input, format!("the case cannot be judged: {reason}"));
+        } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep) {
+            return Ok(None);
+        }
+        // A name that is unknown has a finding of its own.
+        let Some(profile) = profiles.get(&case.profile) else {
+            return Ok(profiles.get(profile::DEFAULT).and_then(|usual| usual.as_ref().ok()));
+        };
+        match profiles.flaw(&case.profile) {
+            Some(flaw) => {
+                refuse(Blame::Scanner, Cause::Profile, format!("the profile `{}` is invalid: {flaw}", case.profile))
+            }
+            None => Ok(profile.as_ref().ok()),
+        }
+    }
+
+    /// Runs a case in a fresh sandbox: its earlier steps once, then its command `runs` times.
+    pub(super) async fn sit(
+        &self,
+        case: &Case,
+        conditions: &Conditions,
+        runs: usize,
+        company: Company,
+    ) -> Result<Sitting, Judgement> {
+        let runner = self.runner;
+        let _turn = match company {
+            Company::Others => (Some((runner.turns.acquire().await, runner.machine.read().await)), None),
+            Company::Alone => (None, Some(runner.machine.write().await)),
+        };
+        let mut stage = runner.stage(self.skill, case, conditions).await?;
+        let (mut setup, mut attempts) = (Vec::new(), Vec::new());
+        for line in &case.setup {
+            setup.push(stage.run_line(case, line, &[], case.cold_timeout).await?);
+        }
+        for index in 0..runs {
+            attempts.push(
+                runner
+                    .attempt(&mut stage, self.skill, case, if index > 0 { case.timeout } else { case.cold_timeout })
+                    .await?,
+            );
+        }
+        Ok(Sitting { layout: stage.close().await, setup, attempts })
+    }
+
+    /// Why later runs that fail after a good first one are no fault.
+    async fn explain_warm_failures(
+        &mut self,
+        sitting: &Sitting,
+        conditions: &Conditions,
+    ) -> Result<Option<String>, Judgement> {
+        let [cold, warm @ ..] = &sitting.attempts[..] else { return Ok(None) };
+        if !cold.passed() {
+            return Ok(None);
+        } else if warm.iter().all(|attempt| attempt.passed() || attempt.run.ending == Ending::Timeout) {
+            return Ok(Some(format!(
+                "slow: it passed cold, but a warm run took over {} s",
+                self.case.timeout.as_secs_f64()
+            )));
+        }
+        let trips = |attempt: &Attempt| Symptom::Leftovers.find(&attempt.text()).is_some();
+        let is_steady =
+            warm.iter().all(|attempt| !attempt.passed()) && (!cold.run.files.is_empty() || warm.iter().all(trips));
+        if !is_steady {
+            return Ok(None);
+        }
+        let fresh = self.sit(self.case, conditions, 1, Company::Others).await?;
+        self.record_control("in a fresh sandbox".into(), &fresh)?;
+        Ok(fresh.attempts[0]
+            .passed()
+            .then(|| "later runs fail on what the first one left; in a fresh sandbox it passes".into()))
+    }
+
+    fn pass(&mut self, sitting: &Sitting, profile: Option<&Profile>, note: Option<String>) {
+        let result = &mut self.result;
+        (result.outcome, result.blame, result.cause, result.evidence, result.crash_site) =
+            (Outcome::Passed, None, None, None, None);
+        result.notes.extend(note);
+        let Some((attempt, profile)) = sitting.attempts.iter().find(|attempt| attempt.passed()).zip(profile) else {
+            return;
+        };
+        // A refusal that the case expects, a help text and a remark on stderr are no product.
+        let asks_for_help = self.case.command.split_whitespace().any(|word| word == "--help");
+        let only_remarks = self.case.origin != Origin::Declared && attempt.product().is_empty();
+        if self.case.expect.exit == 0 && !asks_for_help && !only_remarks {
+            let mut check = output::judge(profile, attempt.product());
+            check.problems.iter_mut().for_each(|problem| *problem = sitting.layout.plain(problem));
+            result.output = Some(check);
+            result.structure =
+                output::shape::of(attempt.product()).iter().map(|part| sitting.layout.plain(part)).collect();
+        }
+    }
+
+    async fn fail(
+        &mut self,
+        sitting: &Sitting,
+        conditions: &Conditions,
+        mut judgement: Judgement,
+    ) -> Result<(), Judgement> {
+        judgement.evidence = sitting.layout.plain(&judgement.evidence);
+        let mut passed_once = sitting.attempts.iter().any(Attempt::passed);
+        if self.case.origin != Origin::Declared && judgement.blame == Blame::Skill && judgement.cause != Cause::Timeout
+        {
+            let repeat = self.sit(self.case, conditions, 1, Company::Others).await?;
+            let run = self.store("run-2", &repeat.layout, &repeat.attempts[0])?;
+            self.result.runs.push(run);
+            passed_once = repeat.attempts[0].passed();
+            if passed_once {
+                judgement = Judgement {
+                    blame: Blame::Undetermined,
+                    evidence: format!("it passed when repeated, after: {}", judgement.evidence),
+                    ..judgement
+                };
+            }
+        }
+        let not_checked =
+            judgement.blame == Blame::Environment && matches!(judgement.cause, Cause::Package | Cause::Interpreter);
+        let outcome = match () {
+            () if passed_once => Outcome::Flaky,
+            () if not_checked => Outcome::Skipped,
+            () => Outcome::Failed,
+        };
+        self.result.conclude(outcome, judgement);
+        Ok(())
+    }
+
+    fn record(&mut self, sitting: &Sitting, conditions: &Conditions) -> io::Result<()> {
+        let store = |kind: &str, attempts: &[Attempt]| -> io::Result<Vec<Run>> {
+            attempts
+                .iter()
+                .zip(1..)
+                .map(|(attempt, number)| self.store(&format!("{kind}-{number}"), &sitting.layout, attempt))
+                .collect()
+        };
+        (self.result.setup, self.result.runs) = (store("setup", &sitting.setup)?, store("run", &sitting.attempts)?);
+        let (result, layout) = (&mut self.result, &sitting.layout);
+        result.host_folders.clone_from(&layout.host_folders);
+        result.packages = conditions.environment.packages.iter().map(|package| package.spec.clone()).collect();
+        result.variables = layout
+            .variables
+            .keys()
+            .filter(|name| {
+                self.case.env_overrides.contains_key(*name) || variables::concerns(self.skill, self.case, name)
+            })
+            .cloned()
+            .collect();
+        result.unset_variables = layout.unset(self.skill, self.case);
+        result.timeouts = Some([self.case.cold_timeout, self.case.timeout].map(|timeout| timeout.as_secs_f64()));
+        layout.redactor.mask(&mut result.command);
+        Ok(())
+    }
+
+    pub(super) fn record_control(&mut self, change: String, sitting: &Sitting) -> io::Result<()> {
+        let attempt = sitting.attempts.iter().find(|attempt| !attempt.passed()).unwrap_or(&sitting.attempts[0]);
+        let run = self.store(&format!("control-{}", self.result.control_runs.len() + 1), &sitting.layout, attempt)?;
+        self.result.control_runs.push(ControlRun { change, passed: attempt.passed(), run });
+        Ok(())
+    }
+
+    /// Writes an attempt's logs, and returns its run, all masked.
+    fn store(&self, name: &str, layout: &Layout, attempt: &Attempt) -> io::Result<Run> {
+        let store = |ending: &str, content: &[u8]| {
+            self.runner.logs.store(&self.skill.found.path, &self.case.id, &format!("{name}.{ending}"), content)
+        };
+        let mut run = attempt.run.clone();
+        run.stdout = store("stdout.txt", &logs::clipped(&layout.redactor.bytes(&attempt.stdout)))?;
+        run.stderr = store("stderr.txt", &logs::clipped(&layout.redactor.bytes(&attempt.stderr)))?;
+        let worth_keeping = attempt.files.iter().filter(|(_, content)| {
+            name == "run-1" && self.case.origin != Origin::Sweep && (1..=MAX_KEPT_FILE_BYTES).contains(&content.len())
+        });
+        for ((file, content), number) in worth_keeping.take(MAX_KEPT_FILES).zip(1..) {
+            // Anything but a raster picture is kept as text, so that no browser runs it.
+            let extension = Some(crate::parse::path::extension(file))
+                .filter(|own| crate::parse::one_of(own, "png jpg jpeg gif webp"));
+            let kept =
+                store(&format!("file-{number}.{}", extension.unwrap_or("txt")), &layout.redactor.bytes(content))?;
+            run.kept_files.insert(layout.plain(file), kept);
+        }
+        run.files.iter_mut().for_each(|file| *file = layout.plain(file));
+        let requests = run.requests.iter_mut().flat_map(|request| [&mut request.url, &mut request.body]);
+        requests.chain(&mut run.blocked_hosts).chain([&mut run.command]).for_each(|text| layout.redactor.mask(text));
+        Ok(run)
+    }
+}

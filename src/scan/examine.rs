@@ -1,0 +1,198 @@
+//! One skill on its way through a scan: read, judged by the rules, and at last scored.
+
+use super::Options;
+use crate::cases::Plan;
+use crate::config::{Config, catalogue, profile};
+use crate::model::{Dimension, Fault, Load, SkillReport, Verdict};
+use crate::redact::Redactor;
+use crate::rules::library::Listing;
+use crate::rules::{self, Context, Findings};
+use crate::score::{self, Basis};
+use crate::skill::{Found, Skill, loading};
+
+pub struct Examined {
+    pub report: SkillReport,
+    pub aliases: Vec<String>,
+    pub listing: Option<Listing>,
+    /// Kept only where there is something to run, which few skills have.
+    pub work: Option<Box<(Skill, Plan)>>,
+    pub faults: Vec<Fault>,
+    basis: Basis,
+}
+
+fn blank(path: &str, name: &str) -> SkillReport {
+    SkillReport {
+        path: path.into(),
+        name: name.into(),
+        score: None,
+        verdict: Verdict::Unverified,
+        reason: None,
+        coverage: 0.0,
+        dimensions: Default::default(),
+        deductions: Vec::new(),
+        hosts: Default::default(),
+        dropped_because: Default::default(),
+        tokens: Default::default(),
+        profile: profile::DEFAULT.into(),
+        tags: Vec::new(),
+        scripts: Vec::new(),
+        findings: Vec::new(),
+        suppressed: 0,
+        cases: Vec::new(),
+    }
+}
+
+impl Examined {
+    /// `None` for a skill that is excluded by its name.
+    pub fn of(found: Found, config: &Config, options: &Options) -> Option<Self> {
+        Self::contained(found, config, |found| Self::read(found, config, options, rules::CHECKS))
+    }
+
+    /// A panic costs this skill its result, and no other.
+    fn contained(found: Found, config: &Config, read: impl FnOnce(Found) -> Option<Self>) -> Option<Self> {
+        let (path, aliases) = (found.path.clone(), found.aliases(config));
+        rules::contain(|| read(found)).unwrap_or_else(|message| {
+            Some(Self {
+                report: blank(&path, &aliases[1]),
+                aliases,
+                listing: None,
+                work: None,
+                faults: vec![Fault { part: "load".into(), skill: Some(path), message }],
+                basis: Basis { unmeasured: Dimension::ALL.into(), ..Basis::default() },
+            })
+        })
+    }
+
+    fn read(found: Found, config: &Config, options: &Options, checks: &[rules::Check]) -> Option<Self> {
+        let skill = Skill::load(found, config);
+        if config.excludes(&skill.aliases) {
+            return None;
+        }
+        let (report, aliases, listing) =
+            (blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
+        let mut this = Self { report, aliases, listing, work: None, faults: Vec::new(), basis: Basis::default() };
+        if !options.selects(&this.aliases) {
+            return Some(this);
+        }
+        let (findings, faults) = rules::apply(checks, &Context { skill: &skill, hosts: &options.hosts, config });
+        this.basis.unmeasured = faults.iter().map(|fault| catalogue::rule(&fault.part).dimension).collect();
+        (this.report.findings, this.faults) = (findings.quote(&skill), faults);
+        this.describe(&skill);
+        this.judge_loading(&skill, options);
+        if options.static_only {
+            this.report.cases = Plan::outline(&skill)
+                .cases()
+                .map(|case| case.left_out("not run: scan without --static to run it"))
+                .collect();
+        } else {
+            let plan = Plan::full(&skill);
+            let has_cases = plan.cases().next().is_some();
+            this.work = has_cases.then(|| Box::new((skill, plan)));
+        }
+        Some(this)
+    }
+
+    fn describe(&mut self, skill: &Skill) {
+        let report = &mut self.report;
+        report.tokens = rules::tokens(skill);
+        report.profile = skill.health.profile.clone().unwrap_or(profile::DEFAULT.into());
+        report.tags.clone_from(&skill.health.tags);
+        report.scripts = skill.entry_points().map(|script| script.path.clone()).collect();
+        self.basis.documented_scripts =
+            skill.entry_points().filter(|script| script.documented).map(|script| script.path.clone()).collect();
+        if report.findings.iter().any(|finding| finding.rule == "missing-file") && !skill.invocations.is_empty() {
+            self.basis.missing_scripts = rules::missing_scripts(skill);
+        }
+        if skill.unreadable.is_some() {
+            self.basis.unmeasured.extend([Dimension::Metadata, Dimension::Consistency, Dimension::Context]);
+        }
+    }
+
+    fn judge_loading(&mut self, skill: &Skill, options: &Options) {
+        let (hindrances, report) = (loading::hindrances(skill), &mut self.report);
+        for host in &options.hosts {
+            let reason =
+                loading::why_unloadable(skill, &hindrances, *host).or_else(|| loading::why_unseen(skill, *host));
+            report.hosts.insert(*host, if reason.is_some() { Load::Dropped } else { Load::Loads });
+            report.dropped_because.extend(reason.map(|reason| (*host, reason)));
+        }
+        if report.dropped_because.len() == report.hosts.len() {
+            self.basis.unloadable = report.dropped_because.values().next().cloned();
+        }
+    }
+
+    /// Applies the configuration's levels, masks secrets, and scores.
+    pub fn finish(self, config: &Config, redactor: &Redactor) -> SkillReport {
+        let Self { mut report, aliases, mut basis, .. } = self;
+        Findings::keep_worst(&mut report.findings);
+        let before = report.findings.len();
+        report.findings.retain_mut(|finding| {
+            config.severity(finding, &aliases).map(|severity| finding.severity = severity).is_some()
+        });
+        report.suppressed = before - report.findings.len();
+        basis.missing_scripts.retain(|script| report.findings.iter().any(|finding| finding.subject == *script));
+        for finding in &mut report.findings {
+            finding.fingerprint = finding.fingerprint_in(&report.path);
+            [&mut finding.message, &mut finding.subject, &mut finding.source]
+                .into_iter()
+                .chain(&mut finding.remedy)
+                .for_each(|text| redactor.mask(text));
+        }
+        for case in &mut report.cases {
+            [&mut case.command]
+                .into_iter()
+                .chain(&mut case.evidence)
+                .chain(&mut case.made_up)
+                .for_each(|text| redactor.mask(text));
+        }
+        report.findings.sort_by(|a, b| {
+            (a.severity, &a.file, a.line, &a.rule, &a.subject).cmp(&(b.severity, &b.file, b.line, &b.rule, &b.subject))
+        });
+        score::apply(&mut report, &basis, &config.weights());
+        report
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::skill::place::Place;
+
+    fn found(folder: &std::path::Path) -> Found {
+        std::fs::write(
+            folder.join("SKILL.md"),
+            "---\nname: a\ndescription: Greets people warmly. Use when they arrive.\n---\n",
+        )
+        .unwrap();
+        Found {
+            path: "a".into(),
+            dir: folder.into(),
+            entry: "SKILL.md".into(),
+            place: Place::of(folder),
+            installations: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn a_rule_that_panics_leaves_its_dimension_unmeasured() {
+        let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
+        let checks: &[rules::Check] = &[(|_, _| panic!("boom"), &["missing-file"])];
+        let examined = Examined::read(found(folder.path()), &config, &Options::default(), checks).unwrap();
+        assert_eq!((&*examined.faults[0].part, &*examined.faults[0].message), ("missing-file", "panicked: boom"));
+        let report = examined.finish(&config, &Redactor::default());
+        assert_eq!(
+            (report.dimensions[&Dimension::Files], report.verdict, report.score),
+            (None, Verdict::Unverified, Some(100))
+        );
+        assert!(report.coverage < 1.0);
+    }
+
+    #[test]
+    fn a_panic_while_loading_gives_no_score_and_no_zero() {
+        let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
+        let examined = Examined::contained(found(folder.path()), &config, |_| panic!("boom")).unwrap();
+        assert_eq!(examined.faults[0].skill.as_deref(), Some("a"));
+        let report = examined.finish(&config, &Redactor::default());
+        assert_eq!((report.score, report.verdict), (None, Verdict::Unverified));
+    }
+}

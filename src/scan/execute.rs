@@ -1,0 +1,169 @@
+//! The running half of a scan: checks the sandbox, runs the cases, and accounts for each one that did not run.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::examine::Examined;
+use super::{Options, ScanError};
+use crate::blame::Judgement;
+use crate::cases::Case;
+use crate::config::profile::Profiles;
+use crate::config::toml_file::suggest;
+use crate::config::{Config, SandboxChoice};
+use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Origin, Outcome};
+use crate::run::logs::Logs;
+use crate::run::{Assignment, Event, Runner, Setup};
+use crate::sandbox::{self, Backend};
+
+#[derive(Default)]
+pub struct Execution {
+    pub backend: Option<Backend>,
+    pub canaries: Vec<Canary>,
+    pub faults: Vec<Fault>,
+    pub notices: Vec<String>,
+}
+
+/// Whether `--case` names this id, or a leading part of it.
+fn names(wanted: &str, id: &str) -> bool {
+    id.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+}
+
+/// Whether a case is asked for, or is the one from which a case that is asked for derives.
+fn leads_to(wanted: &str, case: &Case) -> bool {
+    let script = case.script.as_deref().unwrap_or_default();
+    let derived = match case.origin {
+        Origin::Startup => vec![format!("sweep:{script}"), format!("boundary:sweep:{script}")],
+        _ => vec![format!("boundary:{}", case.id)],
+    };
+    names(wanted, &case.id) || derived.iter().any(|id| names(wanted, id) || names(id, wanted))
+}
+
+fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanError> {
+    let planned = || skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases());
+    let listed = || skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str());
+    let is_known =
+        |wanted: &&String| planned().any(|case| leads_to(wanted, case)) || listed().any(|id| names(wanted, id));
+    let Some(unknown) = options.cases.iter().find(|wanted| !is_known(wanted)).filter(|_| !skills.is_empty()) else {
+        return Ok(());
+    };
+    let ids: Vec<_> = planned().map(|case| case.id.as_str()).chain(listed()).collect();
+    Err(ScanError::Usage(format!("there is no case `{unknown}`. {}", suggest(unknown, ids.into_iter()))))
+}
+
+pub fn all(
+    skills: &mut [Examined],
+    options: &Options,
+    config: &Config,
+    logs: Logs,
+    tell: &dyn Fn(Event),
+) -> Result<Execution, ScanError> {
+    check_case_ids(skills, options)?;
+    let mut execution = Execution::default();
+    if options.static_only || skills.is_empty() {
+        return Ok(execution);
+    }
+    let permissions = config.permissions();
+    let backend =
+        if permissions.sandbox == Some(SandboxChoice::Unconfined) { Backend::Unconfined } else { Backend::Namespaces };
+    let runner = Rc::new(Runner::new(Setup {
+        program: sandbox::own_program().unwrap_or_default(),
+        backend,
+        permissions,
+        profiles: Profiles::new(&config.profiles),
+        logs,
+        cache: options.cache.clone(),
+        may_install: options.may_install,
+        boundary: options.boundary && backend == Backend::Namespaces,
+        jobs: options.jobs,
+    }));
+    let (owners, assignments): (Vec<_>, Vec<_>) = skills
+        .iter_mut()
+        .filter_map(|skill| skill.work.take().map(|work| (skill, Assignment::new(work.0, work.1))))
+        .unzip();
+
+    let is_selected =
+        |case: &Case| options.cases.is_empty() || options.cases.iter().any(|wanted| leads_to(wanted, case));
+    // What documents say to run includes `pkill` and `rm -rf`. With no sandbox, only the author's own cases run.
+    let is_safe = |case: &Case| backend == Backend::Namespaces || case.origin == Origin::Declared;
+    let work = async {
+        execution.canaries = runner.canaries().await?;
+        if let Some(wrong) = execution.canaries.iter().find(|canary| !canary.ok) {
+            return Err(std::io::Error::other(format!("the {} canary {}", wrong.name, wrong.observed)));
+        }
+        execution.backend = Some(backend);
+        execution.faults = runner.run_all(&assignments, |case| is_selected(case) && is_safe(case), tell).await;
+        Ok(())
+    };
+    let breakdown = until_stopped(work, options).err().map(|error| error.to_string());
+    if let Some(reason) = &breakdown {
+        execution.notices.push(format!(
+            "NOTHING WAS RUN, and no skill is blamed for it: {reason}. Run `skillpulse doctor` for the remedy."
+        ));
+        if assignments.is_empty() {
+            execution.canaries.clear();
+        } else {
+            execution.faults.push(Fault { part: "sandbox".into(), skill: None, message: reason.clone() });
+        }
+    } else if backend == Backend::Unconfined {
+        execution
+            .notices
+            .push("--sandbox none: declared cases ran with your own rights, and derived cases did not run.".into());
+    }
+
+    let unrun = |case: &Case| match &breakdown {
+        _ if !is_selected(case) => case.left_out("not run: --case leaves it out"),
+        _ if !is_safe(case) => case.left_out("not run: derived cases need a sandbox, and --sandbox none was given"),
+        None if options.is_stopped() => case.left_out("not run: the scan was interrupted"),
+        reason => {
+            let mut result = case.left_out("");
+            let evidence =
+                format!("not run: {}", reason.as_deref().unwrap_or("the scanner faulted; see the self-check"));
+            result.conclude(Outcome::Skipped, Judgement { blame: Blame::Scanner, cause: Cause::Sandbox, evidence });
+            result
+        }
+    };
+    for (owner, assignment) in owners.into_iter().zip(&assignments) {
+        let mut results = assignment.take_results();
+        let missing: Vec<_> = assignment
+            .plan
+            .cases()
+            .filter(|case| results.cases.iter().all(|result| result.id != case.id))
+            .map(unrun)
+            .collect();
+        results.cases.extend(missing);
+        sort(&mut results.cases, assignment);
+        results.findings.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
+        owner.report.cases = results.cases;
+        owner.report.findings.extend(results.findings);
+    }
+    Ok(execution)
+}
+
+/// Declared cases come first, as written; then each script's, in the order in which they ran.
+fn sort(cases: &mut [CaseResult], assignment: &Assignment) {
+    let position = |case: &CaseResult| assignment.plan.cases().position(|planned| planned.id == case.id);
+    cases.sort_by_cached_key(|case| match case.origin {
+        Origin::Declared => (None, case.origin, position(case), String::new()),
+        _ => (Some(case.script.clone()), case.origin, position(case), case.id.clone()),
+    });
+}
+
+/// Dropping the work closes every sandbox's channel, which ends all that runs in it.
+fn until_stopped(work: impl Future<Output = std::io::Result<()>>, options: &Options) -> std::io::Result<()> {
+    let stopped = async {
+        while !options.is_stopped() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let tasks = tokio::task::LocalSet::new();
+    let ended = tasks.block_on(&runtime, async {
+        tokio::select! {
+            ended = work => ended,
+            () = stopped => Ok(()),
+        }
+    });
+    drop(tasks);
+    runtime.shutdown_background();
+    ended
+}

@@ -1,0 +1,73 @@
+//! From the paths that were given to a root, its configuration, and the skills below it.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::{Options, ScanError};
+use crate::config::Config;
+use crate::skill::place::Place;
+use crate::skill::{ENTRY, Found, discover, installed};
+
+pub struct Survey {
+    /// What the skills' paths count from.
+    pub root: PathBuf,
+    pub config: Config,
+    /// Sorted by path.
+    pub found: Vec<Found>,
+    pub notices: Vec<String>,
+}
+
+fn folder_of(path: &Path) -> Result<PathBuf, ScanError> {
+    let refuse = |source| ScanError::Path { path: path.into(), source };
+    let is_entry = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(ENTRY)) && path.is_file();
+    let folder = if is_entry { Path::new(".").join(path).with_file_name(".") } else { path.into() };
+    folder.read_dir().map_err(refuse)?;
+    folder.canonicalize().map_err(refuse)
+}
+
+impl Survey {
+    pub fn of(options: &Options) -> Result<Self, ScanError> {
+        let tops = options.paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>, _>>()?;
+        let first = tops.first().ok_or(ScanError::Usage("there is no path to scan".into()))?;
+        let root =
+            first.ancestors().find(|root| tops.iter().all(|top| top.starts_with(root))).unwrap_or(first).to_owned();
+        let place = Place::of(&root);
+        let mut config =
+            Config::load(std::iter::once(root.as_path()).chain(place.above(&root)), options.config.as_deref())?;
+        config.grant(options.permissions.clone());
+        let mut notices = std::mem::take(&mut config.notices);
+
+        let mut found = Vec::new();
+        if options.installed {
+            found = installed::find(&options.hosts, &std::env::home_dir().unwrap_or_default(), &root);
+        }
+        for top in tops.iter().filter(|_| !options.installed) {
+            let place = if *top == root { place.clone() } else { Place::of(top) };
+            for shelf in shelves(top, &config)? {
+                let seen = discover::walk(&shelf);
+                notices.extend(seen.notices(&root));
+                found.extend(discover::found(&seen, &root, &place));
+            }
+        }
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut folders = HashSet::new();
+        found.retain(|skill| !config.excludes(&skill.aliases(&config)) && folders.insert(skill.dir.clone()));
+        Ok(Self { root, config, found, notices })
+    }
+}
+
+/// The folders to walk for one path: its `skill_dirs`, where it is the library that names them.
+fn shelves(top: &Path, config: &Config) -> Result<Vec<PathBuf>, ScanError> {
+    if config.skill_dirs.is_empty() || config.library.as_ref().is_some_and(|library| library != top) {
+        return Ok(vec![top.into()]);
+    }
+    let check = |shelf: &PathBuf| match top.join(shelf).canonicalize() {
+        Ok(real) if real.starts_with(top) && real.is_dir() => Ok(real),
+        _ => Err(ScanError::Usage(format!(
+            "`{}` in skill_dirs is no folder inside {}. Correct skillpulse.toml.",
+            shelf.display(),
+            top.display()
+        ))),
+    };
+    config.skill_dirs.iter().map(check).collect()
+}
