@@ -99,6 +99,12 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
         {
             Nature::Bug
         }
+        // Two texts joined as if they were paths.
+        "TypeError"
+            if summary.contains("for /: 'str' and 'str'") && pattern!(r#"/ f?["']|["'] /"#).is_match(&source) =>
+        {
+            Nature::Bug
+        }
         "TypeError" if bad_call.is_match(summary) && raised_here && !source.contains('*') => Nature::Bug,
         _ if inside_package.is_none() && Symptom::Bug.find(summary).is_some() => Nature::Bug,
         _ if inside_package.is_none()

@@ -2,9 +2,11 @@
 
 use super::crash::Nature;
 use super::{Control, Effect, Inputs, Inquiry, Judgement, Step, decided};
-use crate::config::symptoms::Symptom;
+use crate::config::symptoms::{Sighting, Symptom};
 use crate::model::{Blame, Cause, Origin};
+use crate::parse::interface::Style;
 use crate::parse::pattern;
+use crate::parse::text::has_word;
 
 impl Inquiry<'_> {
     pub(super) fn missing_script(&self) -> Option<Step> {
@@ -16,7 +18,12 @@ impl Inquiry<'_> {
     }
 
     pub(super) fn bug(&self) -> Option<Step> {
-        let caught = || self.sees(Symptom::Bug).filter(|_| self.setting.origin != Origin::Tests).map(|seen| seen.line);
+        let caught = || {
+            self.sees(Symptom::Bug)
+                .or_else(|| self.bad_call())
+                .filter(|_| self.setting.origin != Origin::Tests)
+                .map(|seen| seen.line)
+        };
         let evidence = match &self.crash {
             Some(crash) => (crash.nature == Nature::Bug).then(|| crash.describe()),
             None => caught(),
@@ -29,6 +36,13 @@ impl Inquiry<'_> {
             .script
             .is_some_and(|script| !script.facts.undefined.is_empty() || script.facts.syntax_error.is_some());
         decided(Blame::Skill, Cause::Crash, evidence.filter(|_| !lacks_package || statically_known)?)
+    }
+
+    /// A wrong call of the script's own code, where no input can have supplied the arguments.
+    fn bad_call(&self) -> Option<Sighting> {
+        let (seen, source) = (self.sees(Symptom::BadCall)?, &self.setting.script?.source);
+        let is_own = ["class", "def"].iter().any(|word| has_word(source, &format!("{word} {}", seen.subject)));
+        (is_own && !pattern!(r"[(,]\s*\*\*?[\w{(]").is_match(source)).then_some(seen)
     }
 
     pub(super) fn rejected_command(&self) -> Option<Step> {
@@ -144,7 +158,14 @@ impl Inquiry<'_> {
     fn refuses_help(&self) -> bool {
         match &self.crash {
             Some(crash) => crash.summary.contains("'--help") || crash.summary.contains("/--help"),
-            None => pattern!(r"(?i)usage|用法|--help").is_match(self.failure.text),
+            None if pattern!(r"(?i)usage|用法|--help").is_match(self.failure.text) => true,
+            // One that reads its arguments by hand takes the flag for a file, and says in its own words that there is none.
+            None => {
+                self.setting.script.is_some_and(|script| script.facts.interface.style == Style::ByHand)
+                    && matches!(self.failure.run.exit_code, Some(1 | 2))
+                    && pattern!("(?i)not found|not exist|no such file|not a (dir|file)|不存在")
+                        .is_match(self.failure.text)
+            }
         }
     }
 }

@@ -232,7 +232,7 @@ impl<'s> Rewriter<'s> {
         let resolved = resolve(self.skill, &self.folder, text);
         let is_path =
             !text.contains("://") && !text.contains([' ', ',', '=', '@', ':']) && text.contains(char::is_alphabetic);
-        let has_extension = pattern!(r"\.[a-z][a-z0-9]{0,6}$").is_match(text)
+        let has_extension = pattern!(r"\.[a-z][a-z0-9]{0,6}$|[A-Z][a-z]+file$").is_match(text)
             && !one_of(path::extension(text), "com org io net ai dev");
         let is_typed =
             parameter.is_some_and(|parameter| parameter.value_type != ValueType::Text || !parameter.choices.is_empty());

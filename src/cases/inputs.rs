@@ -110,7 +110,7 @@ impl<'s> Supplier<'s> {
         }
         let sample = self.bundled(extension, &format!("{} {hint}", path::stem(name))).first().copied();
         let content = sample.and_then(|sample| self.skill.read_bytes(sample));
-        match (sample, content, samples::file(extension)) {
+        match (sample, content, samples::file(if name.ends_with("Dockerfile") { "Dockerfile" } else { extension })) {
             (Some(sample), Some(content), _) => {
                 self.note(Inputs::Sampled, format!("{name}: a copy of {sample}"));
                 self.files.push((name.into(), content));

@@ -5,6 +5,7 @@ mod declared;
 mod documented;
 mod inputs;
 mod launch;
+mod office;
 mod samples;
 mod startup;
 pub mod sweep;

@@ -33,13 +33,14 @@ pub fn file(extension: &str) -> Option<Vec<u8>> {
         "sql" => "CREATE TABLE items (id INTEGER PRIMARY KEY, name TEXT);\nSELECT name FROM items WHERE id = 1;\n",
         "py" => PYTHON,
         "js" | "jsx" | "ts" | "tsx" | "mjs" => JAVASCRIPT,
+        "Dockerfile" => "FROM python:3.12-slim\nCOPY . /app\nCMD [\"python\", \"/app/app.py\"]\n",
         "sh" => "#!/bin/sh\necho sample\n",
         "tex" => "\\documentclass{article}\n\\begin{document}\nSample.\n\\end{document}\n",
         "bib" => {
             "@article{sample2024,\n  author = {Anonymous},\n  title = {A Sample},\n  journal = {Samples},\n  year = {2024}\n}\n"
         }
         "fasta" | "fa" => ">sample\nACGTACGTAGCTAGCTAGGCTA\n",
-        _ => return None,
+        _ => return super::office::file(extension),
     };
     Some(text.into())
 }

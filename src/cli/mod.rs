@@ -97,6 +97,11 @@ fn notice(text: &str) {
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
     crate::serve_if_helper();
+    // A panic on one skill is contained and goes into the self-check. One line on stderr says where, once.
+    std::panic::set_hook(Box::new(|panic| {
+        static FIRST: std::sync::Once = std::sync::Once::new();
+        FIRST.call_once(|| notice(&format!("skillpulse {panic}")));
+    }));
     let outcome = match Arguments::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
         Command::Init(arguments) => init::run(arguments),

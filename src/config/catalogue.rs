@@ -58,7 +58,7 @@ impl Words {
         let edge = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
         let pattern = self.pattern.get_or_init(|| {
             let alternatives = self.list().iter().map(|word| {
-                let core = regex::escape(word.trim_end_matches('*'));
+                let core = regex::escape(word.strip_suffix('*').unwrap_or(word));
                 format!("{}{core}{}", edge(word.chars().next()), edge(word.chars().last()))
             });
             Regex::new(&alternatives.collect::<Vec<_>>().join("|")).expect("escaped words are a valid pattern")

@@ -26,6 +26,7 @@ pub enum Symptom {
     Resources,
     Leftovers,
     Bug,
+    BadCall,
 }
 
 #[derive(Deserialize)]

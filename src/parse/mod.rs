@@ -31,3 +31,22 @@ pub(crate) use pattern;
 pub fn one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|known| known == word)
 }
+
+#[cfg(test)]
+mod tests {
+    /// A pattern is compiled only when a skill reaches it, so a bad one could lie in wait.
+    #[test]
+    fn every_pattern_in_the_source_compiles() {
+        let literal = pattern!(r##"pattern!\(\s*(?:r#"((?s).*?)"#|r"([^"]*)"|"([^"\\]*)")"##);
+        let (mut pending, mut count) = (vec![std::path::PathBuf::from("src")], 0);
+        while let Some(path) = pending.pop() {
+            pending.extend(path.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()));
+            for found in literal.captures_iter(&std::fs::read_to_string(&path).unwrap_or_default()) {
+                let source = found.iter().skip(1).flatten().next().unwrap().as_str();
+                assert!(regex::Regex::new(source).is_ok(), "{}: {source}", path.display());
+                count += 1;
+            }
+        }
+        assert!(count > 50);
+    }
+}

@@ -61,7 +61,9 @@ pub struct SharedFinding<'a> {
 pub fn causes(report: &Report, mildest: Severity) -> Vec<SharedFinding<'_>> {
     let mut groups = BTreeMap::new();
     for (skill, finding) in report.findings().filter(|(_, finding)| finding.severity <= mildest) {
-        let key = (finding.severity, &finding.rule, &finding.subject, &finding.message);
+        // What the message quotes beyond the subject, such as a link's target, makes no new cause.
+        let wording: String = finding.message.split('`').step_by(2).collect();
+        let key = (finding.severity, &finding.rule, &finding.subject, &finding.script, wording);
         groups.entry(key).or_insert(SharedFinding { finding, skills: Vec::new() }).skills.push(skill);
     }
     let mut groups: Vec<_> = groups.into_values().collect();

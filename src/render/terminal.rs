@@ -1,5 +1,7 @@
 //! The summary for a terminal: worst first, within one screen, with what to do next.
 
+use std::collections::HashMap;
+
 use anstyle::{AnsiColor, Style};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
@@ -84,7 +86,15 @@ impl Screen<'_> {
     fn table(&self, out: &mut String, report: &Report) {
         let mut skills = summary::worst(report);
         skills.extend(report.skills.iter().filter(|skill| self.all && skill.verdict == Verdict::Healthy));
+        let total = skills.len();
+        let mut alike = HashMap::<_, usize>::new();
+        skills.retain(|skill| {
+            let count = alike.entry((skill.verdict, &skill.reason)).or_default();
+            *count += 1;
+            self.all || *count == 1
+        });
         let shown = &skills[..skills.len().min(self.at_most(ROWS))];
+        let stands_for = |skill: &SkillReport| if self.all { 1 } else { alike[&(skill.verdict, &skill.reason)] };
         let label = |skill: &SkillReport| {
             let is_unique = || report.skills.iter().filter(|other| other.name == skill.name).count() == 1;
             one_line(if skill.path == "." || !self.all && skill.path.len() > 30 && is_unique() {
@@ -97,8 +107,12 @@ impl Screen<'_> {
         let width = width.clamp(5, self.at_most(40));
         say!(out, "\n{DIM}score  coverage  verdict     {:width$}  why{DIM:#}", "skill");
         for skill in shown {
-            let (style, reason) =
-                (verdict_style(skill.verdict), self.fit(skill.reason.as_deref().unwrap_or_default(), width + 31));
+            let others =
+                if stands_for(skill) > 1 { format!("(and {} more) ", stands_for(skill) - 1) } else { String::new() };
+            let (style, reason) = (
+                verdict_style(skill.verdict),
+                self.fit(&format!("{others}{}", skill.reason.as_deref().unwrap_or_default()), width + 31),
+            );
             let name = pad_str(
                 &label(skill),
                 width,
@@ -114,12 +128,8 @@ impl Screen<'_> {
             );
             say!(out, "{}", row.trim_end());
         }
-        if skills.len() > shown.len() {
-            say!(
-                out,
-                "{DIM}and {} more that are not healthy; --all lists everything{DIM:#}",
-                skills.len() - shown.len()
-            );
+        if let rest @ 1.. = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>() {
+            say!(out, "{DIM}and {rest} more that are not healthy; --all lists everything{DIM:#}");
         }
     }
 
@@ -133,11 +143,11 @@ impl Screen<'_> {
             let count = if skills.len() > 1 { format!(" in {} skills:", skills.len()) } else { String::new() };
             finding(out, report, &skills[0].locate(&first.file), first, &count, &fit);
         }
-        for shared in report.library_findings.iter().take(self.at_most(1)) {
-            say!(out, "{}", fit(&format!("{}[{}] {}", shared.severity, shared.rule, shared.message), 0));
-        }
         if causes.len() > self.at_most(CAUSES) {
             say!(out, "{DIM}and {} more{DIM:#}", causes.len() - CAUSES);
+        }
+        for shared in report.library_findings.iter().take(self.at_most(1)) {
+            say!(out, "{}", fit(&format!("{}[{}] {}", shared.severity, shared.rule, shared.message), 0));
         }
     }
 

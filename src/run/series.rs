@@ -52,17 +52,19 @@ impl<'a> Course<'a> {
 
     pub async fn series(mut self, series: &Series) {
         let startup = self.run(&series.startup).await;
-        if let (
-            Some(blame @ (Blame::Environment | Blame::Undetermined)),
-            Some(cause @ (Cause::Package | Cause::Interpreter)),
-        ) = (startup.blame, startup.cause)
-        {
+        // What keeps the script from loading would only be shown again.
+        let loads = !matches!(
+            startup.cause,
+            Some(Cause::Package | Cause::Interpreter | Cause::DependencyDrift | Cause::Requirements)
+        );
+        if let Some((blame, cause)) = startup.blame.zip(startup.cause).filter(|_| !loads) {
             for case in &series.documented {
                 let mut result = case.left_out("");
                 result.conclude(
                     Outcome::Skipped,
                     Judgement { blame, cause, evidence: startup.evidence.clone().unwrap_or_default() },
                 );
+                result.crash_site.clone_from(&startup.crash_site);
                 self.assignment.hand_in(result, Default::default());
             }
             return;

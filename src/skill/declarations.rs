@@ -63,6 +63,7 @@ impl Declarations {
             } else if one_of(path::extension(name), "md rst")
                 || name.starts_with("environment.y")
                 || name == "Dockerfile"
+                || file == name && one_of(path::extension(name), "yaml yml")
             {
                 this.prose.extend([&skill.read(file).unwrap_or_default(), "\n"]);
             }

@@ -61,6 +61,9 @@ impl Skill {
         let entry = found.dir.join(&found.entry);
         let (text, saved, unreadable) = match read_text(&entry) {
             Ok((text, saved)) => (text, saved, None),
+            Err(_) if files.get(&found.entry).is_some_and(|file| file.kind == Kind::Dangling) => {
+                (String::new(), Saved::Utf8, Some("it is a link that leads nowhere".into()))
+            }
             Err(error) => (String::new(), Saved::Utf8, Some(error.to_string())),
         };
         let is_link = files.get(&found.entry).is_some_and(|file| file.is_link);

@@ -83,10 +83,13 @@ impl Script {
                         && !self.source.contains("pytest")))
         {
             Role::Test
+        } else if !self.documented
+            && !in_scripts
+            && folders.any(|folder| one_of(folder, "references reference resources docs rules"))
+        {
+            Role::Material
         } else if self.documented || self.facts.is_program && !one_of(stem, "__init__ setup") {
             Role::Entry
-        } else if !in_scripts && folders.any(|folder| one_of(folder, "references reference resources docs rules")) {
-            Role::Material
         } else {
             Role::Module
         }

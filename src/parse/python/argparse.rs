@@ -34,6 +34,9 @@ struct Reader<'a> {
     handles: HashMap<String, Handle>,
     /// Arguments that a helper or a loop adds to parsers we cannot name. They are allowed on all.
     floating: Vec<Parameter>,
+    /// The parser of each `add_subparsers` call, and the subcommands that a helper adds to a list that it was handed.
+    dispatchers: Vec<Option<usize>>,
+    strays: Vec<usize>,
     groups: usize,
     partial: bool,
     parses: bool,
@@ -48,11 +51,17 @@ pub fn read<'a>(body: &'a [Stmt], constants: &'a Constants<'a>) -> Option<Interf
         parsers: Vec::new(),
         handles: HashMap::new(),
         floating: Vec::new(),
+        dispatchers: Vec::new(),
+        strays: Vec::new(),
         groups: 0,
         partial: false,
         parses: false,
     };
     reader.visit_body(body);
+    match reader.dispatchers[..] {
+        [Some(only)] if !reader.strays.contains(&only) => reader.parsers[only].children.append(&mut reader.strays),
+        _ => reader.partial |= !reader.strays.is_empty(),
+    }
     let roots: Vec<_> = (0..reader.parsers.len()).filter(|index| !reader.parsers[*index].nested).collect();
     reader.partial |= roots.len() > 1 || !reader.parses || super::argv::is_inspected(body);
     reader.partial |= reader.floating.iter().any(|parameter| !parameter.is_flag());
@@ -86,7 +95,11 @@ impl<'a> Reader<'a> {
         let owner = receiver(call).and_then(|receiver| self.evaluate(receiver));
         match callee(call) {
             "ArgumentParser" => return Some(self.new_parser(call, Vec::new())),
-            "add_subparsers" | "add_argument_group" => return owner,
+            "add_subparsers" => {
+                self.dispatchers.push(owner.map(|owner| owner.parser));
+                return owner;
+            }
+            "add_argument_group" => return owner,
             "add_mutually_exclusive_group" => {
                 self.groups += 1;
                 return owner.map(|owner| Handle { group: Some(self.groups), ..owner });
@@ -133,9 +146,10 @@ impl<'a> Reader<'a> {
         names.extend(keyword(call, "aliases").and_then(|aliases| self.constants.members(aliases)).unwrap_or_default());
         let handle = self.new_parser(call, names);
         self.parsers[handle.parser].nested = true;
-        match owner.filter(|_| name.is_some()) {
+        match owner {
+            _ if name.is_none() => self.partial = true,
             Some(owner) => self.parsers[owner.parser].children.push(handle.parser),
-            None => self.partial = true,
+            None => self.strays.push(handle.parser),
         }
         handle
     }

@@ -38,7 +38,8 @@ pub fn analyse(source: &str) -> Facts {
         .or_else(|| decorated::read(body, &constants))
         .unwrap_or_else(|| argv::read(body, &facts.imports));
     facts.acts = body.iter().any(acts);
-    facts.is_program = body.iter().any(is_main_guard) || facts.acts && argv::is_read(body, &facts.interface);
+    facts.is_program = body.iter().any(|statement| is_main_guard(statement) && !only_refuses(statement))
+        || facts.acts && argv::is_read(body, &facts.interface);
     facts
 }
 
@@ -57,6 +58,12 @@ fn oldest_version(source: &str, lines: &Lines) -> Option<((u8, u8), Problem)> {
         obstacle = Some(Problem { subject: String::new(), message: error.to_string(), line });
     }
     None
+}
+
+/// A module may guard itself against being run.
+fn only_refuses(guard: &Stmt) -> bool {
+    let raised = guard.as_if_stmt().and_then(|guard| guard.body.first()?.as_raise_stmt()?.exc.as_ref()?.as_call_expr());
+    raised.is_some_and(|error| syntax::callee(error).ends_with("Error"))
 }
 
 fn is_main_guard(statement: &Stmt) -> bool {

@@ -21,6 +21,8 @@ pub fn mismatches(skill: &Skill, call: &Invocation) -> Option<Vec<Mismatch>> {
         || script.role == Role::Material
         || counter_example.occur_in(label)
         || counter_example.occur_in(before)
+        || block.inline
+            && catalogue::rule("flag-drift").words("not_yet").occur_in(call.document(skill).line_around(block.start))
     {
         return None;
     }

@@ -21,7 +21,10 @@ pub fn check(context: &Context, out: &mut Findings) {
         for import in needs.undeclared.iter().filter(|import| import.need != Need::Optional) {
             // What is declared may bring it along, and an unknown name may be a module of the user's project.
             let unsure = import.package.is_none() || !needs.from_manifest.is_empty() || !needs.unavailable.is_empty();
-            report_undeclared(import, out).soften_if(unsure || import.need == Need::Later, Severity::Warning);
+            report_undeclared(import, out).soften_if(
+                unsure || import.need == Need::Later || !script.documented && !named(&script.path),
+                Severity::Warning,
+            );
         }
         if let Some((file, line, reason)) = needs.broken_manifest {
             out.add("bad-requirements", &file, (&file, line), format!("`{file}` cannot be read: {reason}"));

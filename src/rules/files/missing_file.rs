@@ -20,9 +20,11 @@ pub fn check(context: &Context, out: &mut Findings) {
     for (reference, severity) in Judge::new(skill).missing() {
         let (document, written) = (&skill.documents[reference.document], &reference.mention.path);
         let at = (document.path.as_str(), document.line_at(reference.mention.span.start));
+        let in_plugin = in_same_plugin(skill, reference);
         out.add(RULE, written, at, format!("`{written}` is not in the skill"))
             .soften_if(true, severity)
-            .suggest(suggestion(skill, reference).as_deref());
+            .soften_if(in_plugin.is_some(), Severity::Warning)
+            .suggest(suggestion(skill, reference).or(in_plugin).as_deref());
     }
     for case in &skill.health.cases {
         for (resolved, _) in skill.scripts_run_by(&case.run) {
@@ -46,10 +48,9 @@ pub fn check(context: &Context, out: &mut Findings) {
 /// The scripts that SKILL.md says to run and that the skill surely lacks.
 pub fn missing_scripts(skill: &Skill) -> Vec<String> {
     let judge = Judge::new(skill);
-    let sure = judge
-        .missing()
-        .into_iter()
-        .filter(|(found, severity)| *severity == Severity::Error && judge.run_by(found).is_some());
+    let sure = judge.missing().into_iter().filter(|(found, severity)| {
+        *severity == Severity::Error && judge.run_by(found).is_some() && in_same_plugin(skill, found).is_none()
+    });
     sure.map(|(reference, _)| reference.mention.path.clone()).collect()
 }
 
@@ -63,6 +64,8 @@ struct Judge<'s> {
 struct Surroundings<'s> {
     before: &'s str,
     after: &'s str,
+    /// The line before, where the sentence began on it.
+    wrapped: &'s str,
     lead_in: &'s str,
     heading: &'s str,
 }
@@ -75,6 +78,11 @@ impl<'s> Surroundings<'s> {
         let after = document.text.get(span.end..line.end).unwrap_or_default();
         let stop = pattern!(r"[a-z`)]{2}[.!?] +[A-Z]|[。；]");
         let starts_line = !stop.is_match(before);
+        let above = document.text[..line.start].lines().next_back().unwrap_or_default();
+        let goes_on = starts_line
+            && above.ends_with(|c: char| c.is_lowercase() || c == ',')
+            && !above.starts_with('#')
+            && before.trim_start().starts_with(|c: char| c.is_lowercase() || c == '`');
         Self {
             before: stop
                 .find_iter(before)
@@ -83,6 +91,7 @@ impl<'s> Surroundings<'s> {
             after: stop
                 .find(after)
                 .map_or(after, |end| &after[..end.start() + 2 * usize::from(end.as_str().is_ascii())]),
+            wrapped: if goes_on { above } else { "" },
             lead_in: if starts_line { document.lead_in(span.start) } else { "" },
             heading: &document.text[reference.mention.heading.clone()],
         }
@@ -170,7 +179,9 @@ impl<'s> Judge<'s> {
             _ if self.is_about_a_project() => (has_folder && reference.document == 0).then_some(Severity::Warning),
             _ if has_folder => Some(Severity::Error),
             _ if reference.document > 0 => None,
-            Some(_) if folder == "scripts" && reference.mention.path.starts_with("./") => Some(Severity::Warning),
+            Some(_) if reference.mention.path.starts_with("./") || reference.resolved.rest.matches('/').count() > 1 => {
+                (folder == "scripts").then_some(Severity::Warning)
+            }
             Some(_) if folder == "scripts" => Some(Severity::Error),
             _ if listed && is_code => Some(Severity::Error),
             _ => is_code.then_some(Severity::Warning),
@@ -199,7 +210,7 @@ impl<'s> Judge<'s> {
             }
             Setting::Code | Setting::Prose => {
                 let reads = pattern!(
-                    r"(?i-u)\b(see|read|open|refer to|load|consult|use|using|run|follow|from|in|with|per|via)\W*$"
+                    r"(?i-u:\b(see|read|open|refer to|load|consult|use|using|run|follow|from|in|with|per|via))[^A-Za-z0-9]*$"
                 )
                 .is_match(around.before);
                 let introduces =
@@ -240,6 +251,7 @@ impl<'s> Judge<'s> {
                 && !stated_base
                 && (words("elsewhere").occur_in(around.before)
                     || introduced("elsewhere")
+                    || words("elsewhere").occur_in(around.wrapped)
                     || words("elsewhere").occur_in(around.heading))
     }
 
@@ -269,6 +281,16 @@ impl<'s> Judge<'s> {
 
 fn first_folder(reference: &Reference) -> &str {
     reference.resolved.rest.trim_start_matches("./").split_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// The file in another skill of the same plugin, where an agent may well find it.
+fn in_same_plugin(skill: &Skill, reference: &Reference) -> Option<String> {
+    let rest = Some(&reference.resolved.rest).filter(|rest| !rest.starts_with(".."))?;
+    let plugin = skill.found.place.plugin_of(skill.linked_from.as_ref().unwrap_or(&skill.found.dir))?;
+    let most = catalogue::rule(RULE).limit("plugin_skills");
+    let siblings: Vec<_> = plugin.join("skills").read_dir().ok()?.flatten().take(most + 1).collect();
+    let having = siblings.iter().filter(|sibling| siblings.len() <= most && sibling.path().join(rest).exists());
+    having.map(|sibling| sibling.file_name()).min().map(|name| format!("../{}/{rest}", name.to_string_lossy()))
 }
 
 fn suggestion(skill: &Skill, reference: &Reference) -> Option<String> {
