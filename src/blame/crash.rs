@@ -84,7 +84,7 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
         .and_then(|site| Some(text::excerpt(&skill.script(&site.file)?.source, site.line)))
         .unwrap_or_default();
     let deliberate = raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(&source)
-        || pattern!(r"argv\[|environ\[").is_match(&source);
+        || pattern!(r"argv\[|environ\[").is_match(&source) && !one_of(kind, "NameError ReferenceError");
     let bad_call = pattern!(
         r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but|multiple values for"
     );

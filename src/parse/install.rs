@@ -9,13 +9,13 @@ const FLAGS_WITH_VALUE: &str =
 /// The packages that `text` tells its reader to install.
 pub fn requirements(text: &str) -> Vec<Requirement> {
     let line = pattern!(
-        r"(?-u:\b)(pip[3x]? install|uv add|poetry add|(?:conda|mamba) install|--with|npm (?:install|i)|(?:pnpm|yarn|bun) add) ((?:[^\n`|;&#\\]|\\\n)+)"
+        r"(?-u:\b|-)(pip[3x]? install|uv add|poetry add|(?:conda|mamba) install|-with|npm (?:install|i)|(?:pnpm|yarn|bun) add) ((?:[^\n`|;&#\\]|\\\n)+)"
     );
     let mut found = Vec::new();
     for (_, [installer, rest]) in line.captures_iter(text).map(|found| found.extract()) {
         let is_node = installer.starts_with(['n', 'y', 'b']) || installer.starts_with("pnpm");
         let mut words =
-            rest.split_whitespace().filter(|word| *word != "\\").take(if installer == "--with" { 1 } else { 60 });
+            rest.split_whitespace().filter(|word| *word != "\\").take(if installer == "-with" { 1 } else { 60 });
         while let Some(word) = words.next() {
             let word = word.trim_matches(['"', '\'', ',', '.', ')', '*']);
             if one_of(word, FLAGS_WITH_VALUE) {

@@ -1,0 +1,136 @@
+//! Exit codes, formats, configuration and messages.
+
+use std::process::Stdio;
+
+use crate::harness::{Library, PROGRAM, items, text};
+
+const BROKEN_LINK: &str = "Read [the guide](references/guide.md).";
+
+#[test]
+fn only_a_gate_that_was_asked_for_fails() {
+    let library = Library::demo(BROKEN_LINK, &[]);
+    for (flags, code) in [
+        (&[][..], 0),
+        (&["--fail-on", "fatal"], 0),
+        (&["--fail-on", "error"], 1),
+        (&["--fail-on", "warning"], 1),
+        (&["--fail-under", "90"], 0),
+        (&["--fail-under", "99"], 1),
+    ] {
+        assert_eq!(library.try_scan(flags).exits(code).paths(), ["demo"]);
+    }
+}
+
+#[test]
+fn wrong_usage_is_2_and_no_skill_is_3() {
+    let library = Library::empty();
+    library.try_scan(&["nowhere"]).refuses(2, &["cannot scan nowhere"]);
+    library.try_scan(&["--allow-network", "https://a.example/"]).refuses(2, &["HOST:PORT"]);
+    library.try_scan(&["--jobs", "0"]).exits(2);
+    assert_eq!(library.try_scan(&[]).refuses(3, &["no skill was found"]).report["schema"], 1);
+}
+
+#[test]
+fn stdout_holds_only_the_format_asked_for() {
+    let library = Library::demo(BROKEN_LINK, &[]);
+    let ran = library.scan(&["--format", "json"]);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap(), ran.report);
+    library.scan(&["--format", "markdown"]).says(&["| degraded | demo |"]);
+}
+
+#[test]
+fn five_hundred_skills_fit_a_screen_with_one_cause_shown_once() {
+    let library = Library::empty();
+    for number in 0..500 {
+        library.skill(&format!("s{number}"), &format!("{BROKEN_LINK} See `references/own-{number}.md`."), &[]);
+    }
+    let ran = library.lint().says(&[
+        "in 500 skills: `references/guide.md` is not in the skill",
+        "why:",
+        "fix:",
+        "Next: skillpulse show",
+    ]);
+    assert!(ran.stdout.lines().count() <= 40, "{}", ran.stdout);
+}
+
+#[test]
+fn a_skills_text_cannot_drive_the_terminal() {
+    let library = Library::demo("Read [it](references/a.md) \u{1b}[2J now.", &[]).with_variable("CLICOLOR_FORCE", "1");
+    assert!(!library.lint().says(&["\\u{1b}[2J"]).stdout.contains("\u{1b}[2J"));
+}
+
+#[test]
+fn a_bad_setting_is_located_and_gets_a_suggestion() {
+    let library = Library::demo("Count.", &[]);
+    library
+        .write("skillpulse.toml", "# ours\nexclude_skill = []")
+        .try_scan(&[])
+        .refuses(2, &["skillpulse.toml:2:1", "Did you mean `exclude_skills`?"]);
+    library
+        .write("skillpulse.toml", "[rules]\nmissing-files = 'off'")
+        .try_scan(&[])
+        .refuses(2, &["Did you mean `missing-file`?"]);
+}
+
+#[test]
+fn a_bad_health_file_costs_only_its_own_skill() {
+    let library = Library::with_case("echo hi", "", &[]);
+    let ran = library.skill("other", "Count.", &[("health.toml", "tags = []\ntimout = 3")]).scan(&[]);
+    let finding = &ran.skill("other")["findings"][0];
+    assert_eq!((text(&finding["severity"]), &finding["line"], &finding["column"]), ("error", &2.into(), &1.into()));
+    assert_eq!((text(&finding["remedy"]), ran.printed().as_str()), ("Did you mean `timeout`?", "hi\n"));
+}
+
+#[test]
+fn levels_and_suppressions_apply_and_are_counted() {
+    let library = Library::demo(&format!("{BROKEN_LINK} See `references/b.md`."), &[]);
+    library.write(
+        "skillpulse.toml",
+        "[rules]\nmissing-file = 'warning'\n[[suppress]]\nrule = 'missing-file'\nsubject = '*/b.md'",
+    );
+    let ran = library.lint().says(&["1 suppressed"]);
+    assert_eq!(
+        (ran.findings(), &ran.demo()["suppressed"]),
+        (vec!["warning missing-file references/guide.md".into()], &1.into())
+    );
+}
+
+#[test]
+fn explain_knows_every_rule_and_suggests_one() {
+    let library = Library::empty();
+    library.run(&["explain", "flag-drift"]).exits(0).says(&["Remedy:", "Reported:"]);
+    library.run(&["explain", "flag-drif"]).refuses(2, &["Did you mean `flag-drift`?"]);
+}
+
+#[test]
+fn a_signal_gives_a_partial_report() {
+    let library = Library::with_case("echo quick", "[[case]]\nid = 'slow'\nrun = 'sleep 50'", &[]);
+    let mut child = library
+        .command(PROGRAM)
+        .args(["scan", "-j2", "--no-cache", "--out"])
+        .arg(library.out())
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !library.out().join("logs/demo/it/run-3.stderr.txt").exists() {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let ran = library.run(&["--version"]);
+    assert!(ran.report["interrupted"] == true && items(&ran.judged("slow", "skipped")["runs"]).is_empty());
+    ran.judged("it", "passed");
+}
+
+#[test]
+fn the_job_count_never_changes_a_report() {
+    let library =
+        Library::demo("Use `scripts/a.py`.", &[("scripts/a.py", crate::derived::REPORTER), crate::derived::SAMPLE]);
+    let [one, four] = ["1", "4"].map(|jobs| {
+        let mut report = library.scan(&["--jobs", jobs]).report;
+        crate::fixtures::steady(&mut report);
+        report
+    });
+    assert_eq!(one, four);
+}
