@@ -26,6 +26,7 @@ mod provision;
 mod redact;
 mod render;
 mod repair;
+mod review;
 mod rules;
 mod run;
 mod sandbox;
@@ -33,6 +34,7 @@ mod scaffold;
 mod scan;
 mod score;
 mod skill;
+mod snapshot;
 mod store;
 
 pub use config::{ConfigError, EnvPolicy, Permissions, SandboxChoice};

@@ -34,7 +34,7 @@ pub fn is_credential(name: &str, value: &str) -> bool {
     is_secret_name(name) || url_passwords(value).next().is_some()
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Clone)]
 pub struct Redactor {
     secrets: Vec<String>,
     starts: Option<AhoCorasick>,
@@ -55,6 +55,12 @@ impl Redactor {
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && secret != "false");
         let starts = secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(SHORTEST_PREFIX)]);
         Self { starts: (!secrets.is_empty()).then(|| AhoCorasick::new(starts).ok()).flatten(), secrets }
+    }
+
+    /// For the secrets among this process's variables.
+    pub fn of_host() -> Self {
+        let variables: Vec<_> = std::env::vars_os().collect();
+        Self::new(variables.iter().filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?))))
     }
 
     pub fn bytes(&self, text: &[u8]) -> Vec<u8> {

@@ -56,6 +56,10 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<(), Stor
     })
 }
 
+pub fn write_toml(path: &Path, comment: &str, value: &impl serde::Serialize) -> Result<(), StoreError> {
+    write_with(path, |file| write!(file, "# {comment}\n{}", toml::to_string(value).map_err(io::Error::other)?))
+}
+
 /// Reads a JSON file whose format's version stands under `key`.
 pub fn read_json<T: DeserializeOwned>(
     path: &Path,

@@ -71,7 +71,8 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let own = |(file, line): &(&str, u32)| {
         let file =
             crate::parse::path::join("", Path::new(file).strip_prefix(folder).map_or(Some(*file), Path::to_str)?);
-        skill.script(&file).map(|_| Site { file, line: *line })
+        let source = text::excerpt(&skill.script(&file)?.source, *line);
+        Some(Site { file, line: *line, source })
     };
     let site = frames.iter().find_map(own);
     let raised_here = frames.first().and_then(own).is_some();
@@ -79,10 +80,7 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let outer_frames = frames.iter().take_while(|frame| own(frame).is_none());
     let inside_package = outer_frames.filter_map(|(file, _)| Some(package.captures(file)?[1].to_owned())).last();
     let kind = summary.split([':', ' ']).next().unwrap_or_default();
-    let source = site
-        .as_ref()
-        .and_then(|site| Some(text::excerpt(&skill.script(&site.file)?.source, site.line)))
-        .unwrap_or_default();
+    let source = site.as_ref().map(|site| site.source.clone()).unwrap_or_default();
     let deliberate = raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(&source)
         || pattern!(r"argv\[|environ\[").is_match(&source) && !one_of(kind, "NameError ReferenceError");
     let bad_call = pattern!(
@@ -133,7 +131,7 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
 impl Crash {
     pub fn describe(&self) -> String {
         match &self.site {
-            Some(Site { file, line }) => format!("{} (at {file}:{line})", self.summary),
+            Some(Site { file, line, .. }) => format!("{} (at {file}:{line})", self.summary),
             None => self.summary.clone(),
         }
     }

@@ -119,6 +119,8 @@ impl Case {
             output: None,
             host_folders: Vec::new(),
             packages: Vec::new(),
+            installed: BTreeMap::new(),
+            cached: false,
             variables: Vec::new(),
             unset_variables: Vec::new(),
             timeouts: None,
@@ -169,6 +171,34 @@ impl Plan {
         self.single
             .iter()
             .chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
+    }
+
+    /// The case with this id, among all that a scan could derive from these.
+    pub fn find(&self, skill: &Skill, id: &str) -> Option<Case> {
+        let mut all: Vec<_> = self.cases().cloned().collect();
+        for series in &self.series {
+            let Some(script) = series
+                .startup
+                .script
+                .as_ref()
+                .filter(|script| id.contains(*script))
+                .and_then(|script| skill.script(script))
+            else {
+                continue;
+            };
+            let starts: Vec<_> =
+                sweep::branches(skill, script, &series.startup).into_iter().flat_map(|branch| branch.starts).collect();
+            let varied: Vec<_> = series
+                .documented
+                .iter()
+                .chain(&starts)
+                .flat_map(|base| sweep::variations(skill, script, base))
+                .collect();
+            all.extend(starts.into_iter().chain(varied));
+        }
+        let bases = all.iter().filter(|base| id.starts_with(&format!("boundary:{}:", base.id)));
+        let at_boundary = bases.flat_map(|base| boundary::cases(skill, base)).find(|case| case.id == id);
+        at_boundary.or_else(|| all.into_iter().find(|case| case.id == id))
     }
 
     /// A documented command of the case's script that ought to work.

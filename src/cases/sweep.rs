@@ -27,6 +27,7 @@ fn with_arguments(skill: &Skill, script: &Script, base: &Case, arguments: Vec<St
     let command = launch::with_arguments(&launch::command(skill, script), &arguments);
     let fresh = Case::new(skill, Origin::Sweep, Some(script), command, base.needs.clone());
     Case {
+        id: format!("{}:{}", fresh.id, crate::model::digest([&fresh.command], 4)),
         arguments: Some(arguments),
         setup: base.setup.clone(),
         files: base.files.clone(),

@@ -1,11 +1,18 @@
 //! The command line: arguments, a file for each subcommand, progress and exit codes.
 
+mod doctor;
+mod env;
 mod explain;
 mod fix;
 mod init;
 mod interrupt;
+mod profile;
 mod publish;
+mod repro;
+mod review;
 mod scan;
+mod session;
+mod show;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -35,9 +42,16 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Scan(Box<scan::Arguments>),
+    Show(show::Arguments),
+    Repro(repro::Arguments),
+    Env(env::Arguments),
+    Profile(profile::Arguments),
+    Review(review::Arguments),
     Init(init::Arguments),
     Fix(fix::Arguments),
     Explain(explain::Arguments),
+    /// Check the sandbox, interpreters, installers and cache, with a remedy for each gap
+    Doctor,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -104,6 +118,12 @@ pub fn main() -> ExitCode {
     }));
     let outcome = match Arguments::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
+        Command::Show(arguments) => show::run(&arguments),
+        Command::Repro(arguments) => repro::run(arguments),
+        Command::Env(arguments) => env::run(arguments),
+        Command::Profile(arguments) => profile::run(arguments),
+        Command::Review(arguments) => review::run(&arguments),
+        Command::Doctor => doctor::run(),
         Command::Init(arguments) => init::run(arguments),
         Command::Fix(arguments) => fix::run(arguments),
         Command::Explain(arguments) => explain::run(&arguments),

@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use super::{Exit, Failure, Outcome, notice, print};
 use crate::model::{Report, Severity, Verdict, counted};
 use crate::render::{self, terminal::Screen};
+use crate::run::logs;
 use crate::store;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -84,7 +85,13 @@ impl Arguments {
     }
 
     fn write(&self, report: &Report) -> Result<(), Failure> {
-        store::write_json(&self.out.join(store::REPORT), report)?;
+        let page =
+            |page: &mut dyn std::io::Write| render::html::write(page, report, &|path| logs::read(&self.out, path));
+        std::thread::scope(|scope| {
+            let page = scope.spawn(|| store::write_with(&self.out.join("index.html"), page));
+            store::write_json(&self.out.join(store::REPORT), report)?;
+            page.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })?;
         store::write(&self.out.join("performance.md"), render::performance::render(report))?;
         Ok(store::write(&self.out.join("self-check.md"), render::self_check::render(report))?)
     }
@@ -95,18 +102,18 @@ impl Arguments {
         };
         let at_level = |mildest: Severity| {
             count(&|skill| {
-                skill.verdict == Verdict::Fatal
-                    || skill.findings.iter().any(|f| f.severity <= mildest)
-                    || skill.cases.iter().any(|case| case.blames_skill())
+                skill.standing().1 == Verdict::Fatal
+                    || skill.findings.iter().any(|f| f.severity <= mildest && !skill.is_dismissed(&f.fingerprint))
+                    || skill.cases.iter().any(|case| case.blames_skill() && !skill.is_dismissed(&case.id))
             })
         };
         let by_level = self.fail_on.iter().map(|gate| match gate {
-            Gate::Fatal => ("--fail-on fatal".to_owned(), count(&|skill| skill.verdict == Verdict::Fatal)),
+            Gate::Fatal => ("--fail-on fatal".to_owned(), count(&|skill| skill.standing().1 == Verdict::Fatal)),
             Gate::Error => ("--fail-on error".into(), at_level(Severity::Error)),
             Gate::Warning => ("--fail-on warning".into(), at_level(Severity::Warning)),
         });
         let by_score = self.fail_under.map(|least| {
-            (format!("--fail-under {least}"), count(&|skill| skill.score.is_some_and(|score| score < least)))
+            (format!("--fail-under {least}"), count(&|skill| skill.standing().0.is_some_and(|score| score < least)))
         });
         by_level
             .chain(by_score)

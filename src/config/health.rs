@@ -52,6 +52,9 @@ pub struct Expect {
     pub select: Vec<String>,
     pub json_schema: Option<String>,
     pub requests: Vec<ExpectedRequest>,
+    /// For `profile test`: a stdout that the case must accept, and one that it must reject.
+    pub good: Option<String>,
+    pub bad: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize, Serialize)]

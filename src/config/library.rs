@@ -12,7 +12,7 @@ use super::{Permissions, catalogue, scoring};
 use crate::model::{Dimension, Finding, Severity, digest, words};
 use crate::parse::text::decode;
 
-const FILE: &str = "skillpulse.toml";
+pub const FILE: &str = "skillpulse.toml";
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -76,7 +76,7 @@ pub struct Config {
     pub notices: Vec<String>,
 }
 
-fn read(path: &Path) -> Result<String, ConfigError> {
+pub(super) fn read(path: &Path) -> Result<String, ConfigError> {
     let bytes = match std::fs::metadata(path) {
         Ok(file) if !file.is_file() => Err(std::io::Error::other("it is not a regular file")),
         _ => std::fs::read(path),

@@ -13,7 +13,7 @@ pub mod toml_file;
 
 use std::path::PathBuf;
 
-pub use library::{Config, ConfigError};
+pub use library::{Config, ConfigError, FILE};
 pub use permissions::{EnvPolicy, Permissions, SandboxChoice, host_and_port};
 
 /// Reads a file that is compiled in. Tests read them all, so a failure cannot reach a user.

@@ -34,6 +34,22 @@ pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Invalid> {
     })
 }
 
+/// Reads a file that skillpulse wrote, whose `format` is at most `known`.
+pub fn read_versioned<T: DeserializeOwned>(path: &std::path::Path, known: u32) -> Result<T, super::ConfigError> {
+    let source = super::library::read(path)?;
+    let format = source.parse::<toml::Table>().ok().and_then(|table| table.get("format")?.as_integer());
+    let read = match format.filter(|found| *found > known.into()) {
+        Some(found) => Err(Invalid::near(
+            &source,
+            "format =",
+            format!("format {found} is newer than this skillpulse reads"),
+            "Upgrade skillpulse.",
+        )),
+        None => parse(&source),
+    };
+    read.map_err(|source| super::ConfigError::Invalid { path: path.into(), source })
+}
+
 /// Turns serde's wording into a message and a remedy.
 pub fn reword(message: &str) -> (String, String) {
     let quoted: Vec<_> = pattern!("`([^`]*)`").captures_iter(message).map(|found| found.extract::<1>().1[0]).collect();

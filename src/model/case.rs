@@ -183,6 +183,12 @@ pub struct CaseResult {
     /// The requirements that were installed for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub packages: Vec<String>,
+    /// The release of each of those.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub installed: BTreeMap<String, String>,
+    /// Whether the result is an earlier scan's, of the same content in the same environment.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cached: bool,
     /// The names of the variables that it had, of those that the skill declares or reads.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub variables: Vec<String>,
@@ -204,6 +210,8 @@ pub struct CaseResult {
 pub struct Site {
     pub file: String,
     pub line: u32,
+    /// The text of that line.
+    pub source: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -246,6 +254,10 @@ impl CaseResult {
     /// Whether the case told us anything about the skill, good or bad.
     pub fn judged(&self) -> bool {
         self.passed() || self.blames_skill()
+    }
+
+    pub fn all_runs(&self) -> impl Iterator<Item = &Run> {
+        self.setup.iter().chain(&self.runs).chain(self.control_runs.iter().map(|control| &control.run))
     }
 
     pub fn is_fatal(&self) -> bool {

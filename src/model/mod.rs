@@ -4,6 +4,7 @@ mod case;
 mod finding;
 mod host;
 mod report;
+mod review;
 mod score;
 mod self_check;
 
@@ -11,6 +12,7 @@ pub use case::*;
 pub use finding::*;
 pub use host::*;
 pub use report::*;
+pub use review::*;
 pub use score::*;
 pub use self_check::*;
 
@@ -63,6 +65,10 @@ pub(crate) fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>, digits:
         hash.update(part);
         hash.update([0]);
     }
-    let nibbles = hash.finalize().into_iter().flat_map(|byte| [byte >> 4, byte & 15]);
+    hex(&hash.finalize(), digits)
+}
+
+pub(crate) fn hex(bytes: &[u8], digits: usize) -> String {
+    let nibbles = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
     nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).take(digits).collect()
 }

@@ -38,6 +38,13 @@ pub struct Report {
 pub struct Settings {
     /// The paths that were scanned, as given.
     pub paths: Vec<String>,
+    /// The folder from which the skills' paths count.
+    pub root: String,
+    /// Whether the skills are those that hosts find installed.
+    pub installed: bool,
+    /// The names of the host's variables that cases could inherit. Derived cases get no credentials among them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inherited_variables: Vec<String>,
     /// The back end that ran the cases; null where nothing ran.
     pub sandbox: Option<String>,
     pub static_only: bool,
@@ -52,12 +59,16 @@ pub struct SkillReport {
     /// The skill's folder below the scanned root; "." for the root itself.
     pub path: String,
     pub name: String,
+    /// The same for two skills with the same files.
+    pub content_hash: String,
     /// Null only where the scanner faulted before it measured anything.
     pub score: Option<u8>,
     pub verdict: Verdict,
     /// The chief reason for a verdict other than `healthy`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed: Option<super::Reviewed>,
     /// The share of the applicable weight that was measured.
     pub coverage: f64,
     /// Null where a dimension does not apply or could not be measured.

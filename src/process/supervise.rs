@@ -26,6 +26,17 @@ pub struct Job {
     pub timeout: Duration,
     /// Whether to stop it early where it only waits for clients or for the network.
     pub impatient: bool,
+    pub streams: Streams,
+}
+
+/// What becomes of a job's input and output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Streams {
+    Captured,
+    /// Captured, and copied to the attached descriptors as they come.
+    Mirrored,
+    /// The job has the attached descriptors as its own.
+    Attached,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,20 +88,23 @@ impl Drop for Family {
 struct Capture {
     pipe: Option<std::fs::File>,
     bytes: Vec<u8>,
+    mirror: Option<std::fs::File>,
 }
 
 impl Capture {
     fn new(pipe: Option<impl Into<std::os::fd::OwnedFd>>) -> io::Result<Self> {
         let pipe = pipe.map(|pipe| std::fs::File::from(pipe.into()));
         pipe.iter().try_for_each(|pipe| rustix::io::ioctl_fionbio(pipe, true))?;
-        Ok(Self { pipe, bytes: Vec::new() })
+        Ok(Self { pipe, bytes: Vec::new(), mirror: None })
     }
 
     fn drain(&mut self) {
-        let room = (MAX_OUTPUT_BYTES + 1).saturating_sub(self.bytes.len());
+        let seen = self.bytes.len();
+        let room = (MAX_OUTPUT_BYTES + 1).saturating_sub(seen);
         if self.pipe.as_ref().is_some_and(|pipe| pipe.take(room as u64).read_to_end(&mut self.bytes).is_ok()) {
             self.pipe = None;
         }
+        self.mirror.as_ref().map(|mut mirror| mirror.write_all(&self.bytes[seen..]));
     }
 }
 
@@ -98,6 +112,7 @@ impl Capture {
 pub fn run(
     job: &Job,
     mut stdin: &[u8],
+    attached: &[std::os::fd::OwnedFd],
     lifeline: BorrowedFd,
     observer: &mut impl Observer,
     owns_namespace: bool,
@@ -107,11 +122,19 @@ pub fn run(
     command.args(["-c", &job.line]).current_dir(&job.folder).envs(job.variables.iter().cloned()).process_group(0);
     // An empty pipe would tell a script that input is on its way.
     command.stdin(if stdin.is_empty() { Stdio::null() } else { Stdio::piped() });
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    if let (Streams::Attached, [input, output, errors]) = (job.streams, attached) {
+        command.stdin(input.try_clone()?).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+    }
     let started = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let mut child = command.spawn()?;
     let mut family = Family { leader: Pid::from_child(&child), status: None, owns_namespace };
     let exited = process::pidfd_open(family.leader, PidfdFlags::empty()).ok();
     let mut outputs = [Capture::new(child.stdout.take())?, Capture::new(child.stderr.take())?];
+    for (output, mirror) in outputs.iter_mut().zip(attached.iter().skip(1)).filter(|_| job.streams == Streams::Mirrored)
+    {
+        output.mirror = Some(mirror.try_clone()?.into());
+    }
     let mut input = Capture::new(child.stdin.take())?.pipe;
     let mut stopped: Option<(Ending, Instant)> = None;
     while family.status.is_none() {

@@ -188,10 +188,24 @@ impl Provisioner {
     }
 }
 
+pub fn node_version(modules: &Path, package: &str) -> Option<String> {
+    let manifest = crate::parse::text::decode(std::fs::read(modules.join(package).join("package.json")).ok()?).0;
+    Some(serde_json::from_str::<serde_json::Value>(&manifest).ok()?["version"].as_str()?.into())
+}
+
 impl Environment {
     pub fn node_version(&self, package: &str) -> Option<String> {
-        let manifest = std::fs::read(self.node_modules.as_ref()?.join(package).join("package.json")).ok()?;
-        Some(serde_json::from_slice::<serde_json::Value>(&manifest).ok()?["version"].as_str()?.into())
+        node_version(self.node_modules.as_ref()?, package)
+    }
+
+    /// The release of each package that was asked for.
+    pub fn releases(&self) -> std::collections::BTreeMap<String, String> {
+        let of_python = if self.packages.is_empty() { Vec::new() } else { self.python_versions() };
+        let release = |package: &Requirement| match package.ecosystem {
+            Ecosystem::Python => of_python.iter().find(|(name, _)| *name == package.name).cloned(),
+            Ecosystem::Node => Some((package.name.clone(), self.node_version(&package.name)?)),
+        };
+        self.packages.iter().filter_map(release).collect()
     }
 
     /// The installed Python packages, by normalised name, with their versions.

@@ -16,6 +16,7 @@ pub fn render(report: &Report) -> String {
     say!(out, "## skillpulse\n\n**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
     say!(out, "- Findings: {}", summary::findings(report));
     summary::cases(report).inspect(|cases| say!(out, "- Cases: {cases}"));
+    summary::decisions(report).inspect(|decisions| say!(out, "- Decisions: {decisions}"));
     summary::gaps(report).iter().for_each(|gap| say!(out, "- Not checked: {}", cell(&gap.describe())));
     say!(
         out,
@@ -30,7 +31,8 @@ pub fn render(report: &Report) -> String {
         say!(out, "\n| Score | Coverage | Verdict | Skill | Why |\n|--:|--:|---|---|---|");
     }
     for skill in worst.iter().take(ROWS) {
-        let reason = cell(skill.reason.as_deref().unwrap_or_default());
+        let reason = cell(skill.reason.as_deref().unwrap_or_default())
+            + &summary::reviewed(skill).map(|reviewed| format!(" ({reviewed})")).unwrap_or_default();
         say!(
             out,
             "| {} | {:.0}% | {} | {} | {reason} |",

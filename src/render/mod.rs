@@ -1,11 +1,17 @@
 //! Each format, rendered from a report alone.
 
+pub mod detail;
+pub mod html;
 pub mod markdown;
 pub mod performance;
+mod questions;
 pub mod self_check;
 mod summary;
 pub mod terminal;
 pub mod text;
+
+/// Gives the content of a log, by its path in the report.
+pub type ReadLog<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
 
 /// Appends one formatted line to a `String`.
 macro_rules! say {

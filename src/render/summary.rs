@@ -39,6 +39,25 @@ pub fn cases(report: &Report) -> Option<String> {
     (!parts.is_empty()).then(|| parts.join(", "))
 }
 
+/// `None` where nobody has decided anything.
+pub fn decisions(report: &Report) -> Option<String> {
+    let all = report.skills.iter().flat_map(|skill| &skill.reviewed).flat_map(|reviewed| &reviewed.decisions);
+    let (lapsed, standing): (Vec<_>, Vec<_>) = all.partition(|decision| decision.lapsed);
+    let count = |verdict: &Verdict| report.skills.iter().filter(|skill| skill.standing().1 == *verdict).count();
+    let verdicts =
+        || Verdict::ALL.iter().map(|verdict| format!("{} {verdict}", count(verdict))).collect::<Vec<_>>().join(", ");
+    (standing.len() + lapsed.len() > 0)
+        .then(|| format!("{} standing, {} lapsed; with them, {}", standing.len(), lapsed.len(), verdicts()))
+}
+
+/// "96, healthy, with decisions".
+pub fn reviewed(skill: &SkillReport) -> Option<String> {
+    skill
+        .reviewed
+        .as_ref()
+        .and_then(|reviewed| Some(format!("{}, {}, with decisions", reviewed.score?, reviewed.verdict)))
+}
+
 /// The skills that are not healthy, worst first.
 pub fn worst(report: &Report) -> Vec<&SkillReport> {
     let mut skills: Vec<_> = report.skills.iter().filter(|skill| skill.verdict != Verdict::Healthy).collect();

@@ -27,6 +27,11 @@ pub struct Screen<'a> {
     pub out: &'a str,
 }
 
+/// What a command needs to find the report in this folder.
+pub fn report_flag(folder: &str) -> String {
+    if folder == "skillpulse-report" { String::new() } else { format!(" --report {}", shell_word(folder)) }
+}
+
 pub fn verdict_style(verdict: Verdict) -> Style {
     match verdict {
         Verdict::Fatal => AnsiColor::Red.on_default().bold(),
@@ -57,6 +62,11 @@ pub fn finding(
     }
 }
 
+/// Skills that are alike in this share a row.
+fn likeness(skill: &SkillReport) -> (Verdict, Option<&str>, Option<&str>) {
+    (skill.verdict, skill.reason.as_deref(), skill.reviewed.as_ref().map(|_| skill.path.as_str()))
+}
+
 impl Screen<'_> {
     fn fit(&self, text: &str, used: usize) -> String {
         truncate_str(&one_line(text), self.width.saturating_sub(used).max(20), "…").into_owned()
@@ -69,6 +79,7 @@ impl Screen<'_> {
         say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
         say!(out, "Findings: {}", summary::findings(report));
         summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
+        summary::decisions(report).inspect(|decisions| say!(out, "Decisions: {decisions}"));
         if report.interrupted {
             say!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
         }
@@ -89,12 +100,12 @@ impl Screen<'_> {
         let total = skills.len();
         let mut alike = HashMap::<_, usize>::new();
         skills.retain(|skill| {
-            let count = alike.entry((skill.verdict, &skill.reason)).or_default();
+            let count = alike.entry(likeness(skill)).or_default();
             *count += 1;
             self.all || *count == 1
         });
         let shown = &skills[..skills.len().min(self.at_most(ROWS))];
-        let stands_for = |skill: &SkillReport| if self.all { 1 } else { alike[&(skill.verdict, &skill.reason)] };
+        let stands_for = |skill: &SkillReport| if self.all { 1 } else { alike[&likeness(skill)] };
         let label = |skill: &SkillReport| {
             let is_unique = || report.skills.iter().filter(|other| other.name == skill.name).count() == 1;
             one_line(if skill.path == "." || !self.all && skill.path.len() > 30 && is_unique() {
@@ -107,8 +118,11 @@ impl Screen<'_> {
         let width = width.clamp(5, self.at_most(40));
         say!(out, "\n{DIM}score  coverage  verdict     {:width$}  why{DIM:#}", "skill");
         for skill in shown {
-            let others =
-                if stands_for(skill) > 1 { format!("(and {} more) ", stands_for(skill) - 1) } else { String::new() };
+            let others = match (stands_for(skill) - 1, summary::reviewed(skill)) {
+                (_, Some(reviewed)) => format!("({reviewed}) "),
+                (0, _) => String::new(),
+                (more, _) => format!("(and {more} more) "),
+            };
             let (style, reason) = (
                 verdict_style(skill.verdict),
                 self.fit(&format!("{others}{}", skill.reason.as_deref().unwrap_or_default()), width + 31),
@@ -175,8 +189,7 @@ impl Screen<'_> {
             }
         }
         let Some(worst) = summary::worst(report).first().copied() else { return };
-        let folder =
-            if self.out == "skillpulse-report" { String::new() } else { format!(" --report {}", shell_word(self.out)) };
+        let folder = report_flag(self.out);
         let name = if worst.path == "." { &worst.name } else { &worst.path };
         say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
         if !report.settings.static_only && report.skills.iter().any(|skill| skill.verdict == Verdict::Unverified) {

@@ -55,6 +55,7 @@ impl Stage {
             variables: self.layout.variables.clone().into_iter().collect(),
             timeout,
             impatient,
+            streams: self.streams,
         };
         let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
         let exit = observed.exit;

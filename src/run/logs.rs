@@ -45,6 +45,14 @@ pub fn stays_inside(folder: &Path, path: &str) -> bool {
         && Path::new(path).ancestors().all(|part| part.as_os_str().is_empty() || !folder.join(part).is_symlink())
 }
 
+/// A log of a report. A report may come from anywhere, so its paths are not trusted.
+pub fn read(report_folder: &Path, path: &str) -> Option<Vec<u8>> {
+    let file = report_folder.join(path);
+    (Path::new(path).starts_with(FOLDER) && stays_inside(report_folder, path) && file.is_file())
+        .then(|| fs::read(file).ok())
+        .flatten()
+}
+
 impl Logs {
     /// Removes the logs of an earlier scan.
     pub fn start(report_folder: &Path) -> io::Result<Self> {

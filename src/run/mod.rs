@@ -12,6 +12,7 @@ mod series;
 mod stage;
 mod trial;
 mod variables;
+mod workbench;
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -22,6 +23,7 @@ use tokio::sync::{RwLock, Semaphore};
 
 use self::logs::Logs;
 pub use self::schedule::{Assignment, Event};
+pub use self::workbench::Workbench;
 use crate::config::Permissions;
 use crate::config::profile::Profiles;
 use crate::provision::Provisioner;

@@ -131,12 +131,12 @@ impl<'a> Course<'a> {
     }
 
     /// The case, if there was room for it and it passed.
-    async fn try_within(&mut self, budget: &mut Budget, mut case: Case) -> Option<Case> {
+    async fn try_within(&mut self, budget: &mut Budget, case: Case) -> Option<Case> {
         if budget.left == 0 || budget.spent > SWEEP_TIME || budget.commands.contains(&case.command) {
             return None;
         }
         budget.commands.push(case.command.clone());
-        case.id = format!("{}:{}", case.id, crate::model::digest([&case.command], 4));
+
         let result = self.run(&case).await;
         budget.spent += result.runs.iter().map(|run| Duration::from_secs_f64(run.seconds)).sum::<Duration>();
         let stalls = result.runs.iter().any(|run| matches!(run.ending, Ending::Timeout | Ending::Waiting));

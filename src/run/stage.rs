@@ -12,6 +12,7 @@ use super::variables::TRUSTED_CERTIFICATES;
 use super::{Runner, logs};
 use crate::cases::Case;
 use crate::model::HostFolder;
+use crate::process::supervise::Streams;
 use crate::provision::Environment;
 use crate::redact::Redactor;
 use crate::sandbox::gateway::Gateway;
@@ -49,6 +50,7 @@ pub struct Stage {
     pub sandbox: Sandbox,
     pub layout: Layout,
     pub gateway: Arc<Gateway>,
+    pub streams: Streams,
     _serving: JoinSet<()>,
     _scratch: Option<tempfile::TempDir>,
 }
@@ -113,7 +115,7 @@ impl Runner {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
         }
         let layout = Layout { view: spec.view, label, variables, host_folders, redactor };
-        Ok(Stage { sandbox, layout, gateway, _serving: serving, _scratch: scratch })
+        Ok(Stage { sandbox, layout, gateway, streams: Streams::Captured, _serving: serving, _scratch: scratch })
     }
 
     fn view(&self, skill: &Skill, label: &str, scratch: Option<&Path>) -> View {

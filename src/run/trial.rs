@@ -269,6 +269,8 @@ impl<'a> Trial<'a> {
         let (result, layout) = (&mut self.result, &sitting.layout);
         result.host_folders.clone_from(&layout.host_folders);
         result.packages = conditions.environment.packages.iter().map(|package| package.spec.clone()).collect();
+        result.installed = conditions.environment.releases();
+        result.crash_site.iter_mut().for_each(|site| layout.redactor.mask(&mut site.source));
         result.variables = layout
             .variables
             .keys()

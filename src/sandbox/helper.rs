@@ -36,18 +36,18 @@ fn serve() -> io::Result<()> {
         Ok((listeners, watch)) => (listeners, watch, Ok(())),
         Err(error) => (Vec::new(), NetworkWatch::default(), Err(error)),
     };
-    protocol::send_listeners(&channel, &listeners)?;
+    protocol::send_descriptors(&channel, &listeners.iter().map(AsFd::as_fd).collect::<Vec<_>>())?;
     drop(listeners);
     protocol::send_blocking(&channel, &ready, &[])?;
     ready.map_err(io::Error::other)?;
-    let view = &spec.view;
+    let (view, mut attached) = (&spec.view, Vec::new());
     while let Ok((order, blobs)) = protocol::receive_blocking::<Order>(&channel) {
         match order {
             Order::Run(job) => {
                 let before = Snapshot::take(view);
                 let stdin = blobs.first().map_or(&[][..], Vec::as_slice);
-                let ran =
-                    supervise::run(&job, stdin, channel.as_fd(), &mut watch, view.confined).map(|(exit, outputs)| {
+                let ran = supervise::run(&job, stdin, &attached, channel.as_fd(), &mut watch, view.confined).map(
+                    |(exit, outputs)| {
                         (
                             Observed {
                                 exit,
@@ -56,9 +56,11 @@ fn serve() -> io::Result<()> {
                             },
                             outputs.into(),
                         )
-                    });
+                    },
+                );
                 reply(&channel, ran)?;
             }
+            Order::Attach => attached = protocol::receive_descriptors(&channel)?,
             Order::Read(paths) => reply(&channel, Ok(workspace::read(view, paths)))?,
             Order::Write(paths) => reply(&channel, Ok((workspace::write(view, &paths, &blobs), Vec::new())))?,
         }

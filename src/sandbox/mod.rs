@@ -48,7 +48,9 @@ impl Sandbox {
             let helper = process::spawn_helper(program, helper::ARGUMENT, theirs.into())?;
             let mut channel = UnixStream::from_std(ours)?;
             protocol::send(&mut channel, spec, &[]).await?;
-            let listeners = protocol::receive_listeners(&channel).await?;
+            let listeners =
+                channel.async_io(tokio::io::Interest::READABLE, || protocol::receive_descriptors(&channel)).await?;
+            let listeners = listeners.into_iter().map(Into::into).collect();
             let (ready, _) = protocol::receive::<Result<(), SetupError>>(&mut channel).await?;
             io::Result::Ok(ready.map(|()| (Self { channel, helper }, listeners)))
         };
@@ -84,6 +86,12 @@ impl Sandbox {
     pub async fn write(&mut self, files: &[(String, Vec<u8>)]) -> io::Result<()> {
         let (paths, contents): (_, Vec<_>) = files.iter().map(|(path, bytes)| (path.clone(), bytes.as_slice())).unzip();
         self.order(&Order::Write(paths), &contents).await.map(|((), _)| ())
+    }
+
+    /// Gives the helper a stdin, a stdout and a stderr for the jobs that ask for them.
+    pub async fn attach(&mut self, streams: [std::os::fd::BorrowedFd<'_>; 3]) -> io::Result<()> {
+        protocol::send(&mut self.channel, &Order::Attach, &[]).await?;
+        protocol::send_descriptors(&self.channel, &streams)
     }
 
     /// Waits until nothing of the sandbox is left.

@@ -3,13 +3,13 @@
 
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
-use std::net::{SocketAddr, TcpListener};
-use std::os::fd::AsFd;
+use std::net::SocketAddr;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 
 use rustix::net::{self, RecvAncillaryBuffer, RecvAncillaryMessage, SendAncillaryBuffer, SendAncillaryMessage};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::view::View;
 use crate::process::supervise::{Exit, Job};
@@ -41,6 +41,8 @@ pub enum Order {
     Run(Job),
     Read(Vec<String>),
     Write(Vec<String>),
+    /// Three descriptors follow, for later jobs.
+    Attach,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -95,26 +97,23 @@ pub fn receive_blocking<T: DeserializeOwned>(mut channel: impl Read + Copy) -> i
     decode(parts)
 }
 
-/// The host's loopback cannot be reached from inside, so listeners are bound there and passed out.
-pub fn send_listeners(channel: impl AsFd, listeners: &[TcpListener]) -> io::Result<()> {
-    let descriptors: Vec<_> = listeners.iter().map(AsFd::as_fd).collect();
+/// The host's loopback cannot be reached from inside, so listeners are bound there and passed out. A terminal is
+/// passed in the same way.
+pub fn send_descriptors(channel: impl AsFd, descriptors: &[BorrowedFd]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
     let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&descriptors));
+    control.push(SendAncillaryMessage::ScmRights(descriptors));
     net::sendmsg(channel, &[IoSlice::new(&[0])], &mut control, net::SendFlags::empty())?;
     Ok(())
 }
 
-pub async fn receive_listeners(channel: &tokio::net::UnixStream) -> io::Result<Vec<TcpListener>> {
-    let receive = || {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
-        let mut control = RecvAncillaryBuffer::new(&mut space);
-        net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, net::RecvFlags::CMSG_CLOEXEC)?;
-        let rights = control.drain().filter_map(|message| match message {
-            RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors),
-            _ => None,
-        });
-        Ok(rights.flatten().map(TcpListener::from).collect())
-    };
-    channel.async_io(Interest::READABLE, receive).await
+pub fn receive_descriptors(channel: impl AsFd) -> io::Result<Vec<OwnedFd>> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, net::RecvFlags::CMSG_CLOEXEC)?;
+    let rights = control.drain().filter_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors),
+        _ => None,
+    });
+    Ok(rights.flatten().collect())
 }

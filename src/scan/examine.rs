@@ -3,8 +3,9 @@
 use super::Options;
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
-use crate::model::{Dimension, Fault, Load, SkillReport, Verdict};
+use crate::model::{Dimension, Fault, Load, Reviewed, SkillReport, Verdict};
 use crate::redact::Redactor;
+use crate::review::{self, Reviews};
 use crate::rules::library::Listing;
 use crate::rules::{self, Context, Findings};
 use crate::score::{self, Basis};
@@ -24,6 +25,8 @@ fn blank(path: &str, name: &str) -> SkillReport {
     SkillReport {
         path: path.into(),
         name: name.into(),
+        content_hash: String::new(),
+        reviewed: None,
         score: None,
         verdict: Verdict::Unverified,
         reason: None,
@@ -77,6 +80,7 @@ impl Examined {
         let (findings, faults) = rules::apply(checks, &Context { skill: &skill, hosts: &options.hosts, config });
         this.basis.unmeasured = faults.iter().map(|fault| catalogue::rule(&fault.part).dimension).collect();
         (this.report.findings, this.faults) = (findings.quote(&skill), faults);
+        this.report.content_hash = skill.content_hash(&options.out);
         this.describe(&skill);
         this.judge_loading(&skill, options);
         if options.static_only {
@@ -122,7 +126,7 @@ impl Examined {
     }
 
     /// Applies the configuration's levels, masks secrets, and scores.
-    pub fn finish(self, config: &Config, redactor: &Redactor) -> SkillReport {
+    pub fn finish(self, config: &Config, redactor: &Redactor, reviews: &Reviews) -> SkillReport {
         let Self { mut report, aliases, mut basis, .. } = self;
         Findings::keep_worst(&mut report.findings);
         let before = report.findings.len();
@@ -149,6 +153,16 @@ impl Examined {
             (a.severity, &a.file, a.line, &a.rule, &a.subject).cmp(&(b.severity, &b.file, b.line, &b.rule, &b.subject))
         });
         score::apply(&mut report, &basis, &config.weights());
+        if let decisions @ [_, ..] = &reviews.about(&report)[..] {
+            let decided = |from: &SkillReport| {
+                Some(Reviewed { score: from.score, verdict: from.verdict, decisions: decisions.into() })
+            };
+            report.reviewed = decided(&report);
+            let mut rescored = review::without_false_alarms(&report);
+            basis.missing_scripts.retain(|script| rescored.findings.iter().any(|finding| finding.subject == *script));
+            score::apply(&mut rescored, &basis, &config.weights());
+            report.reviewed = decided(&rescored);
+        }
         report
     }
 }
@@ -179,7 +193,7 @@ mod tests {
         let checks: &[rules::Check] = &[(|_, _| panic!("boom"), &["missing-file"])];
         let examined = Examined::read(found(folder.path()), &config, &Options::default(), checks).unwrap();
         assert_eq!((&*examined.faults[0].part, &*examined.faults[0].message), ("missing-file", "panicked: boom"));
-        let report = examined.finish(&config, &Redactor::default());
+        let report = examined.finish(&config, &Redactor::default(), &Reviews::default());
         assert_eq!(
             (report.dimensions[&Dimension::Files], report.verdict, report.score),
             (None, Verdict::Unverified, Some(100))
@@ -192,7 +206,7 @@ mod tests {
         let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
         let examined = Examined::contained(found(folder.path()), &config, |_| panic!("boom")).unwrap();
         assert_eq!(examined.faults[0].skill.as_deref(), Some("a"));
-        let report = examined.finish(&config, &Redactor::default());
+        let report = examined.finish(&config, &Redactor::default(), &Reviews::default());
         assert_eq!((report.score, report.verdict), (None, Verdict::Unverified));
     }
 }

@@ -50,6 +50,23 @@ fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanErro
     Err(ScanError::Usage(format!("there is no case `{unknown}`. {}", suggest(unknown, ids.into_iter()))))
 }
 
+pub fn runner(options: &Options, config: &Config, logs: Logs) -> Runner {
+    let permissions = config.permissions();
+    let backend =
+        if permissions.sandbox == Some(SandboxChoice::Unconfined) { Backend::Unconfined } else { Backend::Namespaces };
+    Runner::new(Setup {
+        program: sandbox::own_program().unwrap_or_default(),
+        backend,
+        permissions,
+        profiles: Profiles::new(&config.profiles),
+        logs,
+        cache: options.cache.clone(),
+        may_install: options.may_install,
+        boundary: options.boundary && backend == Backend::Namespaces,
+        jobs: options.jobs,
+    })
+}
+
 pub fn all(
     skills: &mut [Examined],
     options: &Options,
@@ -62,20 +79,8 @@ pub fn all(
     if options.static_only || skills.is_empty() {
         return Ok(execution);
     }
-    let permissions = config.permissions();
-    let backend =
-        if permissions.sandbox == Some(SandboxChoice::Unconfined) { Backend::Unconfined } else { Backend::Namespaces };
-    let runner = Rc::new(Runner::new(Setup {
-        program: sandbox::own_program().unwrap_or_default(),
-        backend,
-        permissions,
-        profiles: Profiles::new(&config.profiles),
-        logs,
-        cache: options.cache.clone(),
-        may_install: options.may_install,
-        boundary: options.boundary && backend == Backend::Namespaces,
-        jobs: options.jobs,
-    }));
+    let runner = Rc::new(runner(options, config, logs));
+    let backend = runner.backend;
     let (owners, assignments): (Vec<_>, Vec<_>) = skills
         .iter_mut()
         .filter_map(|skill| skill.work.take().map(|work| (skill, Assignment::new(work.0, work.1))))
@@ -149,7 +154,10 @@ fn sort(cases: &mut [CaseResult], assignment: &Assignment) {
 }
 
 /// Dropping the work closes every sandbox's channel, which ends all that runs in it.
-fn until_stopped(work: impl Future<Output = std::io::Result<()>>, options: &Options) -> std::io::Result<()> {
+pub fn until_stopped<T>(
+    work: impl Future<Output = std::io::Result<T>>,
+    options: &Options,
+) -> std::io::Result<Option<T>> {
     let stopped = async {
         while !options.is_stopped() {
             tokio::time::sleep(Duration::from_millis(50)).await;
@@ -159,8 +167,8 @@ fn until_stopped(work: impl Future<Output = std::io::Result<()>>, options: &Opti
     let tasks = tokio::task::LocalSet::new();
     let ended = tasks.block_on(&runtime, async {
         tokio::select! {
-            ended = work => ended,
-            () = stopped => Ok(()),
+            ended = work => ended.map(Some),
+            () = stopped => Ok(None),
         }
     });
     drop(tasks);

@@ -13,13 +13,15 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use self::examine::Examined;
+pub use self::execute::{runner, until_stopped};
 pub use self::options::Options;
 pub use self::survey::Survey;
 use crate::config::profile::Profiles;
 use crate::config::toml_file::suggest;
-use crate::config::{ConfigError, catalogue, hosts};
+use crate::config::{Config, ConfigError, catalogue, hosts};
 use crate::model::{Finding, HostVersion, Report, SCHEMA, Settings, SkillReport, digest};
 use crate::redact::Redactor;
+use crate::review::Reviews;
 use crate::rules::library;
 use crate::run::logs::Logs;
 use crate::run::{Event, host_variables};
@@ -55,7 +57,11 @@ pub fn scan(options: &Options, tell: &(dyn Fn(Event) + Sync)) -> Result<Report, 
 
 fn scan_here(options: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError> {
     let (clock, started) = (Instant::now(), jiff::Timestamp::now());
-    let Survey { config, found, mut notices, .. } = Survey::of(options)?;
+    let Survey { root, config, found, mut notices } = Survey::of(options)?;
+    let reviews = Reviews::find(&root)?;
+    let unwritable = |source| ScanError::Out { path: options.out.clone(), source };
+    let out = std::fs::create_dir_all(&options.out).and_then(|()| options.out.canonicalize()).map_err(unwritable)?;
+    let options = &Options { out, ..options.clone() };
     let mut skills: Vec<_> = found
         .into_par_iter()
         .filter(|_| !options.is_stopped())
@@ -74,15 +80,15 @@ fn scan_here(options: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanErro
         skill.report.findings.extend(collisions.remove(&skill.report.path));
     }
 
-    let logs = Logs::start(&options.out).map_err(|source| ScanError::Out { path: options.out.clone(), source })?;
+    let logs = Logs::start(&options.out).map_err(unwritable)?;
     let execution = execute::all(&mut skills, options, &config, logs, tell)?;
     notices.extend(execution.notices);
 
-    let variables = host_variables();
-    let redactor = Redactor::new(variables.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+    let redactor = Redactor::of_host();
     let mut faults = execution.faults;
     faults.extend(skills.iter_mut().flat_map(|skill| std::mem::take(&mut skill.faults)));
-    let skills: Vec<SkillReport> = skills.into_par_iter().map(|skill| skill.finish(&config, &redactor)).collect();
+    let skills: Vec<SkillReport> =
+        skills.into_par_iter().map(|skill| skill.finish(&config, &redactor, &reviews)).collect();
 
     let profiles = (!options.static_only || !config.profiles.is_empty()).then(|| Profiles::new(&config.profiles));
     let hosts: Vec<_> = options
@@ -99,6 +105,9 @@ fn scan_here(options: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanErro
         interrupted: options.is_stopped(),
         settings: Settings {
             paths: options.paths.iter().map(|path| path.to_string_lossy().into()).collect(),
+            root: root.to_string_lossy().into(),
+            installed: options.installed,
+            inherited_variables: if execution.backend.is_some() { inherited_names(&config) } else { Vec::new() },
             sandbox: execution.backend.map(|backend| backend.to_string()),
             static_only: options.static_only,
             hosts,
@@ -123,6 +132,16 @@ fn select(skills: &mut Vec<Examined>, options: &Options) -> Result<(), ScanError
     }
     skills.retain(|skill| options.selects(&skill.aliases));
     Ok(())
+}
+
+fn inherited_names(config: &Config) -> Vec<String> {
+    let permissions = config.permissions();
+    let inherits = permissions.env.is_none_or(|policy| policy == crate::config::EnvPolicy::Inherit);
+    let names = host_variables()
+        .into_iter()
+        .map(|(name, _)| name)
+        .filter(|name| inherits || permissions.pass_env.contains(name));
+    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }
 
 fn summaries<'a>(findings: impl Iterator<Item = &'a Finding>) -> BTreeMap<String, crate::model::RuleSummary> {

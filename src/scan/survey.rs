@@ -25,16 +25,29 @@ fn folder_of(path: &Path) -> Result<PathBuf, ScanError> {
     folder.canonicalize().map_err(refuse)
 }
 
+/// The folder of each path, and the one that holds them all.
+fn folders(options: &Options) -> Result<(Vec<PathBuf>, PathBuf), ScanError> {
+    let tops = options.paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>, _>>()?;
+    let first = tops.first().ok_or(ScanError::Usage("there is no path to scan".into()))?;
+    let root = first.ancestors().find(|root| tops.iter().all(|top| top.starts_with(root))).unwrap_or(first).to_owned();
+    Ok((tops, root))
+}
+
 impl Survey {
-    pub fn of(options: &Options) -> Result<Self, ScanError> {
-        let tops = options.paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>, _>>()?;
-        let first = tops.first().ok_or(ScanError::Usage("there is no path to scan".into()))?;
-        let root =
-            first.ancestors().find(|root| tops.iter().all(|top| top.starts_with(root))).unwrap_or(first).to_owned();
-        let place = Place::of(&root);
-        let mut config =
-            Config::load(std::iter::once(root.as_path()).chain(place.above(&root)), options.config.as_deref())?;
+    /// The configuration alone, with no search for skills.
+    pub fn settings(options: &Options) -> Result<Config, ScanError> {
+        let (_, root) = folders(options)?;
+        let mut config = Config::load(
+            std::iter::once(root.as_path()).chain(Place::of(&root).above(&root)),
+            options.config.as_deref(),
+        )?;
         config.grant(options.permissions.clone());
+        Ok(config)
+    }
+
+    pub fn of(options: &Options) -> Result<Self, ScanError> {
+        let ((tops, root), mut config) = (folders(options)?, Self::settings(options)?);
+        let place = Place::of(&root);
         let mut notices = std::mem::take(&mut config.notices);
 
         let mut found = Vec::new();

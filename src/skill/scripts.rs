@@ -65,6 +65,8 @@ impl Script {
         let named_as_test =
             stem.starts_with("test_") || [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
         let in_scripts = path::parent(&self.path).split('/').any(|folder| one_of(folder, "scripts bin tools"));
+        let is_tool =
+            self.facts.is_program && self.source.starts_with("#!") && !self.facts.interface.takes_no_arguments();
         let in_tests = folders.clone().any(|folder| one_of(folder, "tests test __tests__"));
         if self.is_template()
             || !self.documented
@@ -85,6 +87,7 @@ impl Script {
             Role::Test
         } else if !self.documented
             && !in_scripts
+            && !is_tool
             && folders.any(|folder| one_of(folder, "references reference resources docs rules"))
         {
             Role::Material

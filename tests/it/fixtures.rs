@@ -162,7 +162,8 @@ pub fn steady(value: &mut Value) {
                 match key.as_str() {
                     "seconds" => *value = json!(0.0),
                     "started" => *value = json!("2000-01-01T00:00:00Z"),
-                    "installed" => *value = json!({}),
+                    "installed" if value.is_object() => *value = json!({}),
+                    "content_hash" => *value = json!("0".repeat(32)),
                     _ => steady(value),
                 }
             }

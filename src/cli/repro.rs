@@ -1,0 +1,134 @@
+//! `skillpulse repro`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::scan::Running;
+use super::session::{load_skill, with_runner};
+use super::show::{Stored, find_case, find_skill};
+use super::{Exit, Outcome, notice, print, usage};
+use crate::cases::Plan;
+use crate::parse::manifest::Requirement;
+use crate::render::text::inert;
+use crate::run::Workbench;
+use crate::scan::Options;
+
+/// Run one case of a report again, alone, in the same sandbox, with live output
+///
+/// It runs the skill as it is now. Exit code 0 means that the case passed, and 1 that it did not. Permissions are not
+/// taken from the report: give the flags that the scan had.
+#[derive(Args)]
+pub struct Arguments {
+    /// Its name or path
+    skill: String,
+    /// Its id, or a part of it that no other has
+    case: String,
+    #[command(flatten)]
+    report: Stored,
+    /// Open a shell in the sandbox, in place of running the case
+    #[arg(long)]
+    shell: bool,
+    /// Copy the case's folder out afterwards, and say where
+    #[arg(long)]
+    keep: bool,
+    /// Where the scanned folder is now, if it has moved
+    #[arg(long, value_name = "PATH")]
+    library: Option<PathBuf>,
+    /// More settings, which may also grant permissions
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(flatten)]
+    running: Running,
+}
+
+/// What was written outside the skill's copy goes below `outside`.
+fn keep(files: &[(String, Vec<u8>)]) -> std::io::Result<PathBuf> {
+    let folder = tempfile::Builder::new().prefix("skillpulse-kept-").tempdir()?.keep();
+    for (path, content) in files {
+        let below = if path.starts_with('/') { format!("outside{path}") } else { format!("skill/{path}") };
+        if crate::run::logs::stays_inside(&folder, &below) {
+            std::fs::create_dir_all(folder.join(crate::parse::path::parent(&below)))?;
+            std::fs::write(folder.join(below), content)?;
+        }
+    }
+    Ok(folder)
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let report = arguments.report.read()?;
+    let scanned = find_skill(&report, &arguments.skill)?;
+    let result = find_case(scanned, &arguments.case)?;
+    let root = arguments.library.unwrap_or_else(|| report.settings.root.clone().into());
+    if !root.is_dir() {
+        return Err(usage(format!(
+            "the scanned folder {} is not on this machine. Say where it is with --library.",
+            root.display()
+        )));
+    }
+    let options = Options {
+        paths: vec![root],
+        installed: report.settings.installed,
+        config: arguments.config,
+        ..Options::default()
+    };
+    let options = arguments.running.apply(options);
+    let (skill, config) = load_skill(&options, Some(&scanned.path))?;
+    let gone = || usage(format!("{} no longer has the case `{}`. Scan it again.", scanned.name, result.id));
+    let case = Plan::full(&skill).find(&skill, &result.id).ok_or_else(gone)?;
+    if config.permissions().sandbox == Some(crate::config::SandboxChoice::Unconfined)
+        && case.origin != crate::model::Origin::Declared
+    {
+        return Err(usage("a derived case runs only in a sandbox. Leave out --sandbox none."));
+    } else if skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
+    {
+        notice("notice: the skill has changed since the report.");
+    }
+    let lacked = result
+        .control_runs
+        .iter()
+        .filter_map(|control| control.change.strip_prefix("without "))
+        .flat_map(|names| names.split(", "));
+    let ecosystem = case
+        .script
+        .as_ref()
+        .and_then(|script| skill.script(script)?.ecosystem())
+        .unwrap_or(crate::parse::manifest::Ecosystem::Python);
+    let added = lacked.filter_map(|name| Requirement::named(ecosystem, name)).collect();
+
+    let mut command = case.command.clone();
+    crate::redact::Redactor::of_host().mask(&mut command);
+    let (ended, kept) = with_runner(&options, &config, async |runner| {
+        let mut bench = Workbench::open(runner, &skill, &case, added).await?;
+        bench.refusal().inspect(|reason| notice(&format!("notice: some of its packages are missing: {reason}")));
+        let ended = if arguments.shell {
+            bench.run_earlier_steps().await?;
+            notice(&format!("You are in the case's sandbox; `exit` leaves it. `eval \"$CASE\"` runs: {command}"));
+            bench.shell().await.map(|()| None)?
+        } else {
+            notice(&format!("$ {command}"));
+            bench
+                .watch([|line| print(&inert(line)), |line| _ = std::io::stderr().write_all(inert(line).as_bytes())])
+                .await?;
+            bench.run_earlier_steps().await?;
+            Some(bench.run().await?)
+        };
+        let kept = if arguments.keep { Some(keep(&bench.files().await?)?) } else { None };
+        bench.close().await;
+        Ok((ended, kept))
+    })?;
+    kept.as_deref().map(Path::display).inspect(|folder| notice(&format!("Its folder is kept in {folder}")));
+    let Some((run, shortfall)) = ended else { return Ok(Exit::Finished) };
+    run.requests.iter().for_each(|request| {
+        notice(&format!("requested: {} {}", request.method, request.url.split('?').next().unwrap_or_default()))
+    });
+    run.blocked_hosts.iter().for_each(|host| notice(&format!("blocked: {host}")));
+    let before = result.blame.map_or(result.outcome.to_string(), |blame| format!("{}, blame: {blame}", result.outcome));
+    notice(&format!(
+        "{} in {:.2} s. In the report: {before}.",
+        shortfall.as_ref().map_or("Passed".into(), |reason| format!("Did not pass ({reason})")),
+        run.seconds
+    ));
+    Ok(if shortfall.is_none() { Exit::Finished } else { Exit::GateFailed })
+}

@@ -1,0 +1,202 @@
+//! One skill or one case in a terminal: the raw log first, then the conclusion.
+
+use super::questions::{self, Answer};
+use super::terminal::{self, BOLD, DIM, verdict_style};
+use super::text::{inert, one_line, shell_word};
+use super::{ReadLog, say, summary};
+use crate::model::{CaseResult, Load, Origin, Report, Run, SkillReport};
+
+/// Of the logs that the view of a whole skill shows.
+const LAST_LINES: usize = 20;
+const LOGS_PER_SKILL: usize = 3;
+
+pub struct Detail<'a> {
+    pub report: &'a Report,
+    pub skill: &'a SkillReport,
+    pub read_log: ReadLog<'a>,
+    /// What a command needs to find this report again.
+    pub report_flag: String,
+}
+
+fn ending(run: &Run) -> String {
+    let how = run.exit_code.map_or_else(
+        || run.signal.map_or(format!("stopped ({})", run.ending), |signal| format!("signal {signal}")),
+        |code| format!("exit {code}"),
+    );
+    format!("{how}, {:.2} s", run.seconds)
+}
+
+fn judgement(case: &CaseResult) -> String {
+    case.blame.map_or(case.outcome.to_string(), |blame| format!("{}, blame: {blame}", case.outcome))
+}
+
+fn answers(out: &mut String, answers: &[Answer]) {
+    if !answers.is_empty() {
+        say!(out);
+    }
+    answers.iter().for_each(|Answer { question, answer }| say!(out, "{DIM}{question}{DIM:#} {}", one_line(answer)));
+}
+
+impl Detail<'_> {
+    fn streams(&self, run: &Run) -> [String; 2] {
+        [&run.stdout, &run.stderr].map(|path| {
+            (self.read_log)(path).map_or(format!("({path} is missing from the report folder)"), |bytes| {
+                String::from_utf8_lossy(&bytes).into()
+            })
+        })
+    }
+
+    fn run(&self, out: &mut String, label: &str, run: &Run, most_lines: usize) {
+        say!(out, "{BOLD}── {}: {}{BOLD:#}\n$ {}", one_line(label), ending(run), inert(&run.command));
+        for (name, text) in ["stdout", "stderr"].into_iter().zip(self.streams(run)).filter(|(_, text)| !text.is_empty())
+        {
+            let (lines, skipped) = (text.lines(), text.lines().count().saturating_sub(most_lines));
+            say!(
+                out,
+                "{DIM}{name}{}:{DIM:#}",
+                if skipped > 0 { format!(", after {skipped} lines") } else { String::new() }
+            );
+            lines.skip(skipped).for_each(|line| say!(out, "{}", inert(line)));
+        }
+        let requests = run.requests.iter().map(|request| format!("{} {}", request.method, request.url)).collect();
+        for (name, items) in [("wrote", &run.files), ("blocked", &run.blocked_hosts), ("requested", &requests)] {
+            if !items.is_empty() {
+                say!(out, "{DIM}{name}:{DIM:#} {}", one_line(&items.join(", ")));
+            }
+        }
+    }
+
+    fn conclusion(&self, out: &mut String, case: &CaseResult) {
+        say!(out, "\n{BOLD}{} ({}, {}): {}{BOLD:#}", one_line(&case.id), case.tier, case.origin, judgement(case));
+        case.evidence.iter().chain(&case.notes).for_each(|text| say!(out, "  {}", one_line(text)));
+        if let Some(site) = &case.crash_site {
+            say!(
+                out,
+                "  crashed at {}:{} | {}",
+                one_line(&self.skill.locate(&site.file)),
+                site.line,
+                one_line(&site.source)
+            );
+        }
+        if let Some((file, line)) = case.file.as_ref().zip(case.line) {
+            say!(out, "  the case is at {}:{line}", one_line(&self.skill.locate(file)));
+        }
+        case.made_up.iter().for_each(|text| say!(out, "  supplied: {}", one_line(text)));
+        case.host_folders
+            .iter()
+            .for_each(|folder| say!(out, "  could read {}, by {}", one_line(&folder.path), one_line(&folder.variable)));
+        if let Some(output) = &case.output {
+            say!(
+                out,
+                "  output by the {} profile: {} {}",
+                one_line(&output.profile),
+                output.score,
+                one_line(&output.problems.join("; "))
+            );
+        }
+        answers(out, &questions::about_case(self.skill, case));
+    }
+
+    fn command(&self, verb: &str, case: &str) -> String {
+        let name = if self.skill.path == "." { &self.skill.name } else { &self.skill.path };
+        format!("skillpulse {verb} {} {case}{}", shell_word(name), self.report_flag)
+    }
+
+    pub fn case(&self, case: &CaseResult) -> String {
+        let mut out = String::new();
+        case.setup.iter().for_each(|run| self.run(&mut out, "earlier step", run, usize::MAX));
+        for (index, run) in case.runs.iter().enumerate() {
+            if index > 0 && self.streams(run) == self.streams(&case.runs[0]) {
+                say!(out, "{BOLD}── run {}: {}{BOLD:#}, the same output", index + 1, ending(run));
+            } else {
+                self.run(&mut out, &format!("run {}", index + 1), run, usize::MAX);
+            }
+        }
+        for control in &case.control_runs {
+            self.run(
+                &mut out,
+                &format!("control, {} ({})", control.change, if control.passed { "passed" } else { "failed" }),
+                &control.run,
+                usize::MAX,
+            );
+        }
+        self.conclusion(&mut out, case);
+        say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("repro", &shell_word(&case.id)));
+        out
+    }
+
+    pub fn skill(&self) -> String {
+        let (mut out, skill) = (String::new(), self.skill);
+        let mut failed: Vec<_> = skill.cases.iter().filter(|case| !case.passed() && !case.runs.is_empty()).collect();
+        failed.sort_by_key(|case| (!case.is_fatal(), !case.blames_skill(), case.origin));
+        // With a zero, the other failures are beside the point.
+        let telling = |case: &&&CaseResult| {
+            case.is_fatal() || skill.score != Some(0) && (case.blames_skill() || case.origin == Origin::Declared)
+        };
+        for case in failed.iter().filter(telling).take(LOGS_PER_SKILL) {
+            let run = case.runs.iter().find(|run| run.exit_code != Some(0)).unwrap_or(&case.runs[0]);
+            self.run(&mut out, &case.id, run, LAST_LINES);
+            self.conclusion(&mut out, case);
+            say!(out);
+        }
+        for finding in &skill.findings {
+            terminal::finding(&mut out, self.report, &skill.locate(&finding.file), finding, "", &|text, _| {
+                one_line(text)
+            });
+        }
+        if !skill.cases.is_empty() {
+            say!(out, "\n{BOLD}Cases{BOLD:#}");
+        }
+        skill.cases.iter().for_each(|case| say!(out, "  {:28} {}", judgement(case), one_line(&case.id)));
+        self.arithmetic(&mut out);
+        answers(&mut out, &questions::about_skill(skill));
+        if let Some(case) = failed.first() {
+            say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("show", &shell_word(&case.id)));
+        }
+        out.trim_start().into()
+    }
+
+    fn arithmetic(&self, out: &mut String) {
+        let (skill, style) = (self.skill, verdict_style(self.skill.verdict));
+        say!(
+            out,
+            "\n{BOLD}{}: {}{BOLD:#}, {style}{}{style:#}, coverage {:.0}%",
+            one_line(&skill.name),
+            summary::score(skill),
+            skill.verdict,
+            skill.coverage * 100.0
+        );
+        skill.reason.iter().for_each(|reason| say!(out, "  {}", one_line(reason)));
+        for (dimension, value) in &skill.dimensions {
+            let lost = skill.deductions.iter().filter(|deduction| deduction.dimension == *dimension);
+            let lost: String = lost
+                .map(|deduction| {
+                    format!("  {:+} {}", -deduction.points, crate::model::shortened(&deduction.reason, 50))
+                })
+                .collect();
+            let value = value.map_or("not measured, or does not apply".into(), |value| {
+                format!("{value:>3} × {}", self.report.settings.weights.get(dimension).unwrap_or(&0))
+            });
+            say!(out, "  {dimension:12} {value}{}", one_line(&lost));
+        }
+        let load = |(host, load): (&crate::model::Host, &Load)| format!("{host} {load}");
+        say!(out, "  hosts: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
+        let Some(reviewed) = &skill.reviewed else { return };
+        say!(
+            out,
+            "  with decisions: {}, {}",
+            reviewed.score.map_or("-".into(), |score| score.to_string()),
+            reviewed.verdict
+        );
+        for decision in &reviewed.decisions {
+            say!(
+                out,
+                "    {} {}{}: {}",
+                one_line(&decision.target),
+                decision.ruling,
+                if decision.lapsed { " (lapsed)" } else { "" },
+                one_line(&decision.reason)
+            );
+        }
+    }
+}

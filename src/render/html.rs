@@ -1,0 +1,113 @@
+//! One page that opens from disk. It holds the report as data, and its script shows that data only as text.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::questions::{self, Answer};
+use super::{ReadLog, summary};
+use crate::model::{Report, Severity};
+
+const SCRIPTS: [&str; 5] = [
+    include_str!("page/elements.js"),
+    include_str!("page/overview.js"),
+    include_str!("page/skill.js"),
+    include_str!("page/sections.js"),
+    include_str!("page/router.js"),
+];
+/// How much of a log the page holds. It links to the whole.
+const OF_A_FAILURE: usize = 12 << 10;
+const OF_A_PASS: usize = 2 << 10;
+const OF_A_PICTURE: usize = 256 << 10;
+const CAUSES: usize = 8;
+
+#[derive(Serialize)]
+struct Cause<'a> {
+    skill: &'a str,
+    fingerprint: &'a str,
+    skills: usize,
+}
+
+/// What the terminal also shows, worked out once so that the two cannot differ.
+#[derive(Serialize)]
+struct Summary<'a> {
+    causes: Vec<Cause<'a>>,
+    gaps: Vec<String>,
+}
+
+/// Read only when a skill is opened.
+#[derive(Default, Serialize)]
+struct Evidence<'a> {
+    logs: BTreeMap<&'a str, String>,
+    /// By skill, then by case; "" for the skill itself.
+    answers: BTreeMap<&'a str, BTreeMap<&'a str, Vec<Answer>>>,
+}
+
+fn excerpt(bytes: &[u8], most: usize) -> String {
+    match bytes.len().checked_sub(most) {
+        Some(left_out @ 1..) => {
+            let [head, tail] = [&bytes[..most / 3], &bytes[most / 3 + left_out..]].map(String::from_utf8_lossy);
+            format!("{head}\n[{left_out} bytes more are in the raw file]\n{tail}")
+        }
+        _ => String::from_utf8_lossy(bytes).into_owned(),
+    }
+}
+
+fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
+    let mut evidence = Evidence::default();
+    for skill in &report.skills {
+        let of_cases = skill.cases.iter().map(|case| (case.id.as_str(), questions::about_case(skill, case)));
+        let answers: BTreeMap<_, _> =
+            of_cases.chain([("", questions::about_skill(skill))]).filter(|(_, answers)| !answers.is_empty()).collect();
+        evidence.answers.extend((!answers.is_empty()).then_some((skill.path.as_str(), answers)));
+    }
+    for (_, case) in report.cases() {
+        let most =
+            if case.passed() && case.origin != crate::model::Origin::Declared { OF_A_PASS } else { OF_A_FAILURE };
+        for run in case.all_runs() {
+            let kept = run
+                .kept_files
+                .iter()
+                .filter(|(_, path)| path.ends_with(".txt"))
+                .map(|(name, path)| (path, if name.ends_with(".svg") { OF_A_PICTURE } else { most }));
+            for (path, most) in [(&run.stdout, most), (&run.stderr, most)].into_iter().chain(kept) {
+                let text = read_log(path)
+                    .map_or("(this log is missing from the report folder)".into(), |bytes| excerpt(&bytes, most));
+                evidence.logs.extend((!text.is_empty()).then_some((path.as_str(), text)));
+            }
+        }
+    }
+    evidence
+}
+
+/// JSON in which nothing can close the element that holds it.
+fn embed(page: &mut dyn Write, id: &str, data: &impl Serialize) -> io::Result<()> {
+    let (json, mut done) = (serde_json::to_vec(data)?, 0);
+    write!(page, r#"<script type="application/json" id="{id}">"#)?;
+    for at in memchr::memchr_iter(b'<', &json) {
+        page.write_all(&json[done..at])?;
+        page.write_all(br"\u003c")?;
+        done = at + 1;
+    }
+    page.write_all(&json[done..])?;
+    writeln!(page, "</script>")
+}
+
+pub fn write(page: &mut dyn Write, report: &Report, read_log: ReadLog) -> io::Result<()> {
+    let causes = summary::causes(report, Severity::Warning);
+    let causes = causes.iter().take(CAUSES).map(|cause| Cause {
+        skill: &cause.skills[0].path,
+        fingerprint: &cause.finding.fingerprint,
+        skills: cause.skills.len(),
+    });
+    page.write_all(include_str!("page/frame.html").replace("/* style */", include_str!("page/style.css")).as_bytes())?;
+    embed(page, "report", report)?;
+    embed(
+        page,
+        "summary",
+        &Summary { causes: causes.collect(), gaps: summary::gaps(report).iter().map(summary::Gap::describe).collect() },
+    )?;
+    embed(page, "evidence", &evidence(report, read_log))?;
+    writeln!(page, "<script>\n{}</script>", SCRIPTS.join("\n"))
+}

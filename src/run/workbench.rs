@@ -1,0 +1,129 @@
+//! One case's sandbox, held open for a person: to watch it run, to look around, or to compare it with a machine.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufRead, BufReader};
+use std::os::fd::AsFd;
+
+use super::Runner;
+use super::conditions::{Conditions, Learned};
+use super::stage::Stage;
+use crate::cases::Case;
+use crate::model::Run;
+use crate::parse::manifest::Requirement;
+use crate::process::supervise::{Job, Streams};
+use crate::redact::Redactor;
+use crate::skill::Skill;
+
+pub struct Workbench<'a> {
+    runner: &'a Runner,
+    skill: &'a Skill,
+    case: &'a Case,
+    stage: Stage,
+    conditions: Conditions,
+    written: Vec<String>,
+    /// The threads that pass live output on.
+    relays: Vec<std::thread::JoinHandle<()>>,
+}
+
+/// Whole lines are masked, since a secret may be cut in two by a read.
+fn relay(pipe: io::PipeReader, redactor: Redactor, show: fn(&str)) -> std::thread::JoinHandle<()> {
+    std::thread::spawn(move || {
+        let (mut lines, mut line) = (BufReader::new(pipe), Vec::new());
+        while lines.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            show(&String::from_utf8_lossy(&redactor.bytes(&std::mem::take(&mut line))));
+        }
+    })
+}
+
+impl<'a> Workbench<'a> {
+    /// `added` are the packages that a scan's control runs found the case to need.
+    pub async fn open(
+        runner: &'a Runner,
+        skill: &'a Skill,
+        case: &'a Case,
+        added: Vec<Requirement>,
+    ) -> io::Result<Self> {
+        let conditions = runner.conditions(&case.needs, &Learned { packages: added, oldest_python: None }).await;
+        let conditions = conditions.map_err(|refusal| io::Error::other(refusal.reason))?;
+        let stage = runner.stage(skill, case, &conditions).await.map_err(io::Error::other)?;
+        Ok(Self { runner, skill, case, stage, conditions, written: Vec::new(), relays: Vec::new() })
+    }
+
+    /// Why it lacks some of what the skill declares.
+    pub fn refusal(&self) -> Option<&str> {
+        self.conditions.refusal.as_ref().map(|refusal| refusal.reason.as_str())
+    }
+
+    pub fn variables(&self) -> &BTreeMap<String, String> {
+        &self.stage.layout.variables
+    }
+
+    pub fn environment(&self) -> &crate::provision::Environment {
+        &self.conditions.environment
+    }
+
+    /// From here on, each line of stdout and of stderr is shown as it is printed.
+    pub async fn watch(&mut self, show: [fn(&str); 2]) -> io::Result<()> {
+        let (stdout, stderr) = (io::pipe()?, io::pipe()?);
+        self.stage.sandbox.attach([io::stdin().as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
+        self.stage.streams = Streams::Mirrored;
+        let redactor = &self.stage.layout.redactor;
+        self.relays
+            .extend([stdout.0, stderr.0].into_iter().zip(show).map(|(pipe, show)| relay(pipe, redactor.clone(), show)));
+        Ok(())
+    }
+
+    pub async fn run_earlier_steps(&mut self) -> io::Result<()> {
+        for line in &self.case.setup {
+            self.written.extend(self.stage.run_line(self.case, line, &[], self.case.cold_timeout).await?.run.files);
+        }
+        Ok(())
+    }
+
+    /// Runs the case once, and says why it did not pass.
+    pub async fn run(&mut self) -> io::Result<(Run, Option<String>)> {
+        let attempt = self.runner.attempt(&mut self.stage, self.skill, self.case, self.case.cold_timeout).await?;
+        self.written.extend(attempt.run.files.iter().cloned());
+        Ok((attempt.run, attempt.shortfall.map(|reason| self.stage.layout.plain(&reason))))
+    }
+
+    /// Hands this process's own streams to a shell, until that ends.
+    pub async fn shell(&mut self) -> io::Result<()> {
+        self.stage.sandbox.attach([io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()]).await?;
+        let variables =
+            self.variables().clone().into_iter().chain([("CASE".into(), self.case.command.clone())]).collect();
+        let line =
+            r#"export PS1='sandbox:\W\$ '; test -t 0 && exec "${BASH:-sh}" ${BASH:+--norc} -i; exec "${BASH:-sh}""#
+                .into();
+        let job = Job {
+            line,
+            folder: self.stage.layout.view.skill.clone(),
+            variables,
+            timeout: std::time::Duration::MAX,
+            impatient: false,
+            streams: Streams::Attached,
+        };
+        self.written.extend(self.stage.sandbox.run(job, &[]).await?.0.files);
+        Ok(())
+    }
+
+    /// Those of `paths` that exist, masked. They count from the skill's copy.
+    pub async fn read(&mut self, paths: Vec<String>) -> io::Result<Vec<(String, Vec<u8>)>> {
+        let files = self.stage.sandbox.read(paths).await?;
+        Ok(files.into_iter().map(|(path, content)| (path, self.stage.layout.redactor.bytes(&content))).collect())
+    }
+
+    /// The skill's copy as it is now, and what was written elsewhere.
+    pub async fn files(&mut self) -> io::Result<Vec<(String, Vec<u8>)>> {
+        let supplied = self.case.files.iter().map(|(path, _)| path.as_str()).filter(|path| !path.ends_with('/'));
+        let paths: std::collections::BTreeSet<_> =
+            self.skill.files.own().chain(supplied).map(String::from).chain(self.written.clone()).collect();
+        self.read(paths.into_iter().collect()).await
+    }
+
+    /// Waits until all live output has been shown.
+    pub async fn close(self) {
+        self.stage.close().await;
+        self.relays.into_iter().for_each(|relay| _ = relay.join());
+    }
+}

@@ -1,0 +1,57 @@
+//! A digest of all that a skill holds.
+
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use super::inventory::GENERATED;
+use super::{Kind, Skill};
+use crate::model::hex;
+use crate::parse::{one_of, path};
+
+/// What skillpulse itself keeps in a library. A skill at a library's root would otherwise change with each scan.
+const OUR_OWN: &str = "skillpulse-report skillpulse-review.toml skillpulse.lock .skillpulse";
+
+/// The digest of a regular file's content and execute bit; of nothing, for any other file.
+pub fn file_digest(path: &Path) -> [u8; 32] {
+    let (mut hash, mut buffer) = (Sha256::new(), [0; 1 << 15]);
+    let file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok();
+    if let Some((metadata, mut file)) =
+        file.and_then(|file| Some((file.metadata().ok().filter(|found| found.is_file())?, file)))
+    {
+        hash.update([u8::from(metadata.permissions().mode() & 0o100 != 0)]);
+        let mut left = metadata.len();
+        while let Some(length @ 1..) = (left > 0).then(|| file.read(&mut buffer).ok()).flatten() {
+            hash.update(&buffer[..length]);
+            left = left.saturating_sub(length as u64);
+        }
+    }
+    hash.finalize().into()
+}
+
+impl Skill {
+    /// The same for two skills with the same files, wherever they lie. `out` is the report folder.
+    pub fn content_hash(&self, out: &Path) -> String {
+        let (mut hash, dir) = (Sha256::new(), &self.found.dir);
+        let out = out.strip_prefix(dir).ok().and_then(Path::to_str).filter(|below| !below.is_empty());
+        for file in self.files.iter().filter(|file| file.is_link || file.kind != Kind::Folder) {
+            let top = file.path.split('/').next().unwrap_or_default();
+            if one_of(top, OUR_OWN) || one_of(top, GENERATED) || out.is_some_and(|out| path::is_below(&file.path, out))
+            {
+                continue;
+            }
+            let on_disk = dir.join(&file.path);
+            hash.update([file.path.as_bytes(), b"\0"].concat());
+            if file.is_link {
+                hash.update(on_disk.read_link().unwrap_or_default().as_os_str().as_bytes());
+            }
+            if file.kind == Kind::File && (!file.is_link || self.found.place.holds(&on_disk)) {
+                hash.update(file_digest(&on_disk));
+            }
+        }
+        hex(&hash.finalize(), 32)
+    }
+}
