@@ -17,7 +17,9 @@ mod blame;
 mod cases;
 #[doc(hidden)]
 pub mod cli;
+mod compare;
 mod config;
+mod lock;
 pub mod model;
 mod output;
 mod parse;
@@ -35,6 +37,7 @@ mod scan;
 mod score;
 mod skill;
 mod snapshot;
+mod source;
 mod store;
 
 pub use config::{ConfigError, EnvPolicy, Permissions, SandboxChoice};

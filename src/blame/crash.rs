@@ -65,6 +65,20 @@ fn node_trace(text: &str) -> Option<Trace<'_>> {
     Some((frames.collect(), error.as_str()))
 }
 
+/// Whether a class of the skill's own lacks a member that no line of the skill defines.
+fn lacks_own_member(summary: &str, skill: &Skill) -> bool {
+    let Some((_, [class, member])) =
+        pattern!(r"'(\w+)' object has no attribute '(\w+)'").captures(summary).map(|found| found.extract())
+    else {
+        return false;
+    };
+    let anywhere = |words: &str| skill.scripts.iter().any(|script| script.source.contains(words));
+    let definitions =
+        [format!("def {member}("), format!("{member} ="), format!("{member}:"), "setattr(".into(), "__dict__".into()];
+    skill.scripts.iter().any(|script| text::has_word(&script.source, &format!("class {class}")))
+        && !definitions.iter().any(|words| anywhere(words))
+}
+
 /// `folder` is the skill's copy as the case saw it.
 pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let (frames, summary) = rich_trace(text).or_else(|| python_trace(text)).or_else(|| node_trace(text))?;
@@ -97,6 +111,8 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
         {
             Nature::Bug
         }
+        "AttributeError" if raised_here && lacks_own_member(summary, skill) => Nature::Bug,
+        "ValueError" if raised_here && summary.contains("values to unpack") => Nature::DependsOnInput,
         // Two texts joined as if they were paths.
         "TypeError"
             if summary.contains("for /: 'str' and 'str'") && pattern!(r#"/ f?["']|["'] /"#).is_match(&source) =>

@@ -122,7 +122,12 @@ impl Inquiry<'_> {
         });
         let is_refusal =
             self.crash.as_ref().is_none_or(|crash| crash.nature == Nature::Other) && self.failure.refusal.is_none();
-        self.install(named.filter_map(|import| import.package.clone()).filter(|_| is_refusal).collect())
+        let advised = crate::parse::install::requirements(&text)
+            .into_iter()
+            .filter(|package| packages::get(package.ecosystem).lists(&package.name));
+        let advised =
+            advised.filter(|_| self.failure.run.blocked_hosts.is_empty() && self.sees(Symptom::Absent).is_some());
+        self.install(named.filter_map(|import| import.package.clone()).chain(advised).filter(|_| is_refusal).collect())
     }
 
     fn older(&self, root: &str) -> Option<Step> {

@@ -109,7 +109,10 @@ impl Inquiry<'_> {
     pub(super) fn remainder(&self) -> Step {
         let judged = |blame, cause| Step::Decided(Judgement { blame, cause, evidence: self.gist() });
         let (setting, run) = (self.setting, self.failure.run);
-        let own_error = self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::DependsOnInput);
+        // A sweep may have left out an option that the script needs and does not mark as required.
+        let lacks_option = |crash: &super::Crash| setting.origin == Origin::Sweep && crash.summary.contains("NoneType");
+        let own_error =
+            self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::DependsOnInput && !lacks_option(crash));
         let has_parser = setting.script.is_some_and(|script| script.facts.interface.has_parser());
         match setting.origin {
             // Without a private /tmp, another case may have got in its way.
@@ -158,7 +161,11 @@ impl Inquiry<'_> {
     fn refuses_help(&self) -> bool {
         match &self.crash {
             Some(crash) => crash.summary.contains("'--help") || crash.summary.contains("/--help"),
-            None if pattern!(r"(?i)usage|用法|--help").is_match(self.failure.text) => true,
+            None if pattern!(r"(?i)usage|用法|--help|\$\d: unbound variable|unknown (flag|option|arg)")
+                .is_match(self.failure.text) =>
+            {
+                true
+            }
             // One that reads its arguments by hand takes the flag for a file, and says in its own words that there is none.
             None => {
                 self.setting.script.is_some_and(|script| script.facts.interface.style == Style::ByHand)

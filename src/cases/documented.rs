@@ -40,7 +40,10 @@ fn case(skill: &Skill, script: &Script, call: &Invocation, needs: &Arc<Needs>) -
     let interface = &script.facts.interface;
     let only_names_it = arguments.is_empty()
         && (interface.parameters.iter().any(|parameter| parameter.required) || !interface.subcommands.is_empty());
-    if asks_for_help || only_names_it {
+    let is_part = |found: &Mismatch| matches!(found, Mismatch::MissingValue { .. } | Mismatch::MissingRequired { .. });
+    let quotes_a_part =
+        call.block(skill).inline && wrong.is_empty() && interface.check(arguments, true).iter().any(is_part);
+    if asks_for_help || only_names_it || quotes_a_part {
         return None;
     }
     let mut rewriter =

@@ -29,7 +29,7 @@ fn mentions(text: &str, list: &str) -> bool {
 
 /// Whether a flag or a name says that the script writes there.
 pub fn is_output(name: &str) -> bool {
-    mentions(name, "o out output outfile outdir save export report dest destination write")
+    (mentions(name, "o out output outfile outdir save export dest destination write") || name.starts_with("--report"))
         && !mentions(name, "in input")
 }
 

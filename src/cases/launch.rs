@@ -18,12 +18,20 @@ fn documented_launcher(skill: &Skill, script: &Script) -> Option<Launcher> {
         .find(|launcher| *launcher != Launcher::Direct)
 }
 
+/// Whether the documents start it with `python -I`, which a script may insist on.
+fn is_isolated(skill: &Skill, script: &Script) -> bool {
+    let mut calls = skill.invocations.iter().filter(|call| call.script == skill.script_index(&script.path));
+    calls.any(|call| call.command(skill).words[..call.launch.script].iter().any(|word| word.text == "-I"))
+        || script.source.contains("sys.flags.isolated")
+}
+
 pub fn program(skill: &Skill, script: &Script) -> &'static str {
     let shebang = script.source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
     let wants_bun = documented_launcher(skill, script) == Some(Launcher::Bun)
         || shebang.contains("bun")
         || script.source.contains("Bun.");
     match script.language {
+        Language::Python if is_isolated(skill, script) => "python -I",
         Language::Python => "python",
         Language::Shell => "bash",
         _ if wants_bun => "bun",

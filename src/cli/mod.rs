@@ -1,11 +1,16 @@
 //! The command line: arguments, a file for each subcommand, progress and exit codes.
 
+mod baseline;
+mod diff;
 mod doctor;
 mod env;
 mod explain;
 mod fix;
+mod history;
 mod init;
 mod interrupt;
+mod lock;
+mod merge;
 mod profile;
 mod publish;
 mod repro;
@@ -47,6 +52,11 @@ enum Command {
     Env(env::Arguments),
     Profile(profile::Arguments),
     Review(review::Arguments),
+    Baseline(baseline::Arguments),
+    Diff(diff::Arguments),
+    History(history::Arguments),
+    Merge(merge::Arguments),
+    Lock(lock::Arguments),
     Init(init::Arguments),
     Fix(fix::Arguments),
     Explain(explain::Arguments),
@@ -75,7 +85,7 @@ fn usage(message: impl Into<String>) -> Failure {
 
 impl From<ScanError> for Failure {
     fn from(error: ScanError) -> Self {
-        usage(error.to_string())
+        Self(if matches!(error, ScanError::Interrupted) { Exit::Interrupted } else { Exit::Usage }, error.to_string())
     }
 }
 
@@ -123,6 +133,11 @@ pub fn main() -> ExitCode {
         Command::Env(arguments) => env::run(arguments),
         Command::Profile(arguments) => profile::run(arguments),
         Command::Review(arguments) => review::run(&arguments),
+        Command::Baseline(arguments) => baseline::run(arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::History(arguments) => history::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
+        Command::Lock(arguments) => lock::run(arguments),
         Command::Doctor => doctor::run(),
         Command::Init(arguments) => init::run(arguments),
         Command::Fix(arguments) => fix::run(arguments),

@@ -1,20 +1,28 @@
-//! Writes a report in all its formats, prints one of them, and applies the gates.
+//! Compares a report with its baseline, writes it in all its formats, prints one of them, and applies the gates.
 
-use std::path::PathBuf;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Exit, Failure, Outcome, notice, print};
-use crate::model::{Report, Severity, Verdict, counted};
+use super::{Exit, Failure, Outcome, baseline, notice, print, usage};
+use crate::compare::baseline::Baseline;
+use crate::compare::{compare, history};
+use crate::model::{Report, Severity, SkillReport, Verdict, counted};
 use crate::render::{self, terminal::Screen};
 use crate::run::logs;
-use crate::store;
+use crate::store::{self, StoreError};
+
+const PAGES: [&str; 3] = ["index.html", "performance.md", "self-check.md"];
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     Text,
     Json,
     Markdown,
+    Sarif,
+    Junit,
+    Github,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -25,6 +33,8 @@ enum Gate {
     Error,
     /// Those, or a warning
     Warning,
+    /// Something got worse since --baseline, by a skill's fault
+    Regression,
 }
 
 #[derive(Args)]
@@ -40,6 +50,12 @@ pub struct Arguments {
     /// List every skill and finding, and not just one screen
     #[arg(long)]
     all: bool,
+    /// Also zip the report and its logs, as report.zip in the report folder
+    #[arg(long)]
+    archive: bool,
+    /// Show what changed since this baseline or report
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
     /// Exit with 1 on this
     #[arg(long, value_enum, value_name = "GATE", value_delimiter = ',')]
     fail_on: Vec<Gate>,
@@ -48,77 +64,125 @@ pub struct Arguments {
     fail_under: Option<u8>,
 }
 
-impl Arguments {
-    pub fn publish(&self, report: &Report) -> Outcome {
-        self.write(report)?;
-        report.notices.iter().for_each(|text| notice(&format!("notice: {text}")));
-        match self.format {
-            Format::Text if report.skills.is_empty() => {}
-            Format::Text => {
-                let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
-                print(&Screen { width, all: self.all, out: &self.out.to_string_lossy() }.render(report));
-            }
-            Format::Json => {
-                _ = std::fs::File::open(self.out.join(store::REPORT))
-                    .and_then(|mut file| std::io::copy(&mut file, &mut std::io::stdout()))
-            }
-            Format::Markdown => print(&render::markdown::render(report)),
+pub fn write(report: &Report, out: &Path) -> Result<(), Failure> {
+    let page = |page: &mut dyn Write| render::html::write(page, report, &|path| logs::read(out, path));
+    std::thread::scope(|scope| {
+        let page = scope.spawn(|| store::write_with(&out.join(PAGES[0]), page));
+        store::write_json(&out.join(store::REPORT), report)?;
+        page.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    store::write(&out.join(PAGES[1]), render::performance::render(report))?;
+    store::write(&out.join(PAGES[2]), render::self_check::render(report))?;
+    // The usual folder lies in the user's work tree.
+    if out == crate::Options::default().out && !out.join(".gitignore").exists() {
+        store::write(&out.join(".gitignore"), "*\n")?;
+    }
+    Ok(())
+}
+
+/// Only what the report names goes in: the folder may hold the user's own files.
+fn archive(report: &Report, out: &Path) -> Result<(), StoreError> {
+    store::write_with(&out.join("report.zip"), |file| {
+        let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        let pages = PAGES.iter().chain([&store::REPORT]).map(|name| (*name, std::fs::read(out.join(name)).ok()));
+        let logs = report
+            .cases()
+            .flat_map(|(_, case)| case.all_runs())
+            .flat_map(|run| run.logs())
+            .map(|path| (path.as_str(), logs::read(out, path)));
+        for (name, content) in pages.chain(logs) {
+            archive.start_file(name, zip::write::SimpleFileOptions::default())?;
+            archive.write_all(&content.unwrap_or_default())?;
         }
+        file.write_all(&archive.finish()?.into_inner())
+    })
+}
+
+impl Arguments {
+    /// Read before the work begins, which may take long and may overwrite it.
+    pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
+        if self.baseline.is_none() && self.fail_on.contains(&Gate::Regression) {
+            return Err(usage("--fail-on regression needs --baseline FILE. `skillpulse baseline save` writes one."));
+        }
+        Ok(self.baseline.as_deref().map(baseline::read).transpose()?)
+    }
+
+    pub fn publish(&self, report: &mut Report, baseline: Option<Baseline>) -> Outcome {
+        if let Some(old) = baseline {
+            let new = Baseline::of(report, Some("this scan"));
+            (report.comparison, report.history) =
+                (Some(compare(&old, &new)), history::joined(&old.history, &new.history, new.partial));
+        }
+        write(report, &self.out)?;
+        if self.archive {
+            archive(report, &self.out)?;
+        }
+        report.notices.iter().for_each(|text| notice(&format!("notice: {text}")));
+        self.print(report);
         let failed_gates = self.failed_gates(report);
         failed_gates.iter().for_each(|gate| notice(gate));
+        let incomplete = |reason: String| Err(Failure(Exit::Incomplete, reason));
         match () {
             () if report.interrupted => Ok(Exit::Interrupted),
-            () if report.skills.is_empty() => Err(Failure(
-                Exit::Incomplete,
-                format!(
-                    "no skill was found in {}. A skill is a folder with a SKILL.md.",
-                    report.settings.paths.join(", ")
-                ),
+            () if report.settings.skills_found == 0 => incomplete(format!(
+                "no skill was found in {}. A skill is a folder with a SKILL.md.",
+                report.settings.paths.join(", ")
             )),
-            () if !report.self_check.ok => Err(Failure(
-                Exit::Incomplete,
-                format!("the scan is incomplete; see {}", self.out.join("self-check.md").display()),
-            )),
+            () if !report.self_check.ok => {
+                incomplete(format!("the scan is incomplete; see {}", self.out.join(PAGES[2]).display()))
+            }
             () if !failed_gates.is_empty() => Ok(Exit::GateFailed),
             () => Ok(Exit::Finished),
         }
     }
 
-    fn write(&self, report: &Report) -> Result<(), Failure> {
-        let page =
-            |page: &mut dyn std::io::Write| render::html::write(page, report, &|path| logs::read(&self.out, path));
-        std::thread::scope(|scope| {
-            let page = scope.spawn(|| store::write_with(&self.out.join("index.html"), page));
-            store::write_json(&self.out.join(store::REPORT), report)?;
-            page.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })?;
-        store::write(&self.out.join("performance.md"), render::performance::render(report))?;
-        Ok(store::write(&self.out.join("self-check.md"), render::self_check::render(report))?)
+    fn print(&self, report: &Report) {
+        print(&match self.format {
+            Format::Text if report.settings.skills_found == 0 => String::new(),
+            Format::Text if report.skills.is_empty() => {
+                format!("None of the {} is affected or selected.\n", counted(report.settings.skills_found, "skill"))
+            }
+            Format::Text => {
+                let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
+                Screen { width, all: self.all, out: &self.out.to_string_lossy() }.render(report)
+            }
+            Format::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
+            Format::Markdown => render::markdown::render(report),
+            Format::Sarif => render::sarif::render(report),
+            Format::Junit => render::junit::render(report),
+            Format::Github => render::github::render(report),
+        });
     }
 
     fn failed_gates(&self, report: &Report) -> Vec<String> {
-        let count = |trips: &dyn Fn(&crate::model::SkillReport) -> bool| {
-            report.skills.iter().filter(|skill| trips(skill)).count()
-        };
+        let count = |trips: &dyn Fn(&SkillReport) -> bool| report.skills.iter().filter(|skill| trips(skill)).count();
+        let is_fatal = |skill: &SkillReport| skill.standing().1 == Verdict::Fatal;
         let at_level = |mildest: Severity| {
             count(&|skill| {
-                skill.standing().1 == Verdict::Fatal
-                    || skill.findings.iter().any(|f| f.severity <= mildest && !skill.is_dismissed(&f.fingerprint))
+                is_fatal(skill)
+                    || skill
+                        .findings
+                        .iter()
+                        .any(|finding| finding.severity <= mildest && !skill.is_dismissed(&finding.fingerprint))
                     || skill.cases.iter().any(|case| case.blames_skill() && !skill.is_dismissed(&case.id))
             })
         };
+        let regressed: std::collections::HashSet<_> = report
+            .comparison
+            .iter()
+            .flat_map(|comparison| comparison.regressions())
+            .map(|change| &change.skill)
+            .collect();
         let by_level = self.fail_on.iter().map(|gate| match gate {
-            Gate::Fatal => ("--fail-on fatal".to_owned(), count(&|skill| skill.standing().1 == Verdict::Fatal)),
+            Gate::Fatal => ("--fail-on fatal".to_owned(), count(&is_fatal)),
             Gate::Error => ("--fail-on error".into(), at_level(Severity::Error)),
             Gate::Warning => ("--fail-on warning".into(), at_level(Severity::Warning)),
+            Gate::Regression => ("--fail-on regression".into(), regressed.len()),
         });
         let by_score = self.fail_under.map(|least| {
             (format!("--fail-under {least}"), count(&|skill| skill.standing().0.is_some_and(|score| score < least)))
         });
-        by_level
-            .chain(by_score)
-            .filter(|(_, skills)| *skills > 0)
-            .map(|(gate, skills)| format!("gate failed: {gate}, by {}", counted(skills, "skill")))
-            .collect()
+        let failed = by_level.chain(by_score).filter(|(_, skills)| *skills > 0);
+        failed.map(|(gate, skills)| format!("gate failed: {gate}, by {}", counted(skills, "skill"))).collect()
     }
 }

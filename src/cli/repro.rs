@@ -60,19 +60,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = arguments.report.read()?;
     let scanned = find_skill(&report, &arguments.skill)?;
     let result = find_case(scanned, &arguments.case)?;
-    let root = arguments.library.unwrap_or_else(|| report.settings.root.clone().into());
+    let options = Options { config: arguments.config, ..Options::of_report(&report, arguments.library) };
+    let root = &options.paths[0];
     if !root.is_dir() {
         return Err(usage(format!(
             "the scanned folder {} is not on this machine. Say where it is with --library.",
             root.display()
         )));
     }
-    let options = Options {
-        paths: vec![root],
-        installed: report.settings.installed,
-        config: arguments.config,
-        ..Options::default()
-    };
+
     let options = arguments.running.apply(options);
     let (skill, config) = load_skill(&options, Some(&scanned.path))?;
     let gone = || usage(format!("{} no longer has the case `{}`. Scan it again.", scanned.name, result.id));

@@ -14,6 +14,8 @@ use crate::run::Event;
 use crate::scan::Options;
 
 /// Score every skill below the given paths
+///
+/// A PATH may also be git:URL@REF, npm:NAME@VERSION, or a .zip or .skill file.
 #[derive(Args)]
 #[command(after_help = "Examples:
   skillpulse scan skills/ --fail-on error
@@ -37,6 +39,15 @@ pub struct Arguments {
     /// Reuse no earlier result (installed environments are still reused)
     #[arg(long)]
     no_cache: bool,
+    /// Only the skills affected since this git ref, by uncommitted changes too
+    #[arg(long, value_name = "REF")]
+    changed_since: Option<String>,
+    /// Only the skills that these files affect [default: the variable CHANGED_FILES, if it is not empty]
+    #[arg(long, value_name = "FILE", num_args = 0..)]
+    changed_files: Option<Vec<PathBuf>>,
+    /// Only part I of N; `skillpulse merge` joins the parts
+    #[arg(long, value_name = "I/N", value_parser = shard)]
+    shard: Option<(usize, usize)>,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -82,6 +93,20 @@ pub struct Running {
     /// Open HOST (ports 80 and 443) or HOST:PORT to declared cases
     #[arg(long, value_name = "HOST", value_parser = crate::config::host_and_port)]
     allow_network: Vec<String>,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let parsed = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
+    parsed.filter(|(index, count)| (1..=*count).contains(index)).ok_or("write I/N with I from 1 to N, such as 2/4")
+}
+
+/// A JSON list, a file on each line, or one line with spaces or commas between the files.
+fn listed_files(text: &str) -> Vec<PathBuf> {
+    let separators: &[char] =
+        if text.trim().contains('\n') || std::path::Path::new(text.trim()).exists() { &['\n'] } else { &[' ', ','] };
+    serde_json::from_str(text).unwrap_or_else(|_| {
+        text.split(separators).map(str::trim).filter(|file| !file.is_empty()).map(Into::into).collect()
+    })
 }
 
 fn variable_name(text: &str) -> Result<String, &'static str> {
@@ -136,12 +161,32 @@ pub fn with_progress(options: &Options) -> Result<Report, Failure> {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { selection, case, installed, static_only, boundary, running, output, .. } = arguments;
+    let Arguments {
+        selection,
+        case,
+        installed,
+        static_only,
+        boundary,
+        no_cache,
+        changed_since,
+        changed_files,
+        shard,
+        running,
+        output,
+    } = arguments;
     // The default folder may have come with the scanned tree.
     if output.out == Options::default().out && output.out.is_symlink() {
         return Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", output.out.display())));
     }
+    let baseline = output.baseline()?;
+    // A variable that a pipeline failed to fill must not turn into a scan of nothing.
+    let listed = std::env::var("CHANGED_FILES").ok().filter(|text| !text.trim().is_empty() && changed_since.is_none());
+    let changed_files = changed_files.or(listed.as_deref().map(listed_files));
     let options = Options {
+        may_reuse: !no_cache,
+        changed_since,
+        changed_files,
+        shard,
         cases: case,
         installed,
         static_only,
@@ -149,8 +194,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         out: output.out.clone(),
         ..running.apply(selection.options())
     };
-    let report = with_progress(&options)?;
-    let outcome = output.publish(&report);
+    let mut report = with_progress(&options)?;
+    let outcome = output.publish(&mut report, baseline);
     // Freeing a large report takes longer than leaving it to the end of the process.
     std::mem::forget(report);
     outcome

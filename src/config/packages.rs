@@ -75,6 +75,11 @@ impl Table {
         bare == normalise(root) || self.providers(root).iter().any(|name| normalise(name) == package)
     }
 
+    /// Whether a package is one of those that may be installed unasked.
+    pub fn lists(&self, package: &str) -> bool {
+        self.same.iter().chain(self.renamed.values().flatten()).any(|known| normalise(known) == package)
+    }
+
     /// Whether installing `package` also installs the provider of an import.
     pub fn brings(&self, package: &str, root: &str) -> bool {
         self.brings.get(package).is_some_and(|imports| imports.iter().any(|import| import == root))

@@ -242,6 +242,16 @@ impl ScenarioKind {
     }
 }
 
+/// The most parts of an output's structure that are recorded.
+pub const MAX_STRUCTURE: usize = 120;
+
+impl Run {
+    /// The paths of all that was kept of it.
+    pub fn logs(&self) -> impl Iterator<Item = &String> {
+        [&self.stdout, &self.stderr].into_iter().chain(self.kept_files.values())
+    }
+}
+
 impl CaseResult {
     pub fn passed(&self) -> bool {
         self.outcome == Outcome::Passed

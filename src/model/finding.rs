@@ -32,6 +32,9 @@ pub struct Finding {
     /// The bundled script concerned.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub script: Option<String>,
+    /// The case whose run showed it, where reading alone did not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
     /// The text of that line.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub source: String,

@@ -1,6 +1,8 @@
 //! The plain data of a report. Nothing here does I/O.
 
+mod access;
 mod case;
+mod change;
 mod finding;
 mod host;
 mod report;
@@ -8,7 +10,9 @@ mod review;
 mod score;
 mod self_check;
 
+pub use access::*;
 pub use case::*;
+pub use change::*;
 pub use finding::*;
 pub use host::*;
 pub use report::*;

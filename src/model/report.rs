@@ -32,6 +32,12 @@ pub struct Report {
     pub rules: BTreeMap<String, RuleSummary>,
     pub capability_map: CapabilityMap,
     pub self_check: SelfCheck,
+    /// What changed since the baseline that was given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<super::Comparison>,
+    /// Scores over saved versions, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<super::Version>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -40,6 +46,16 @@ pub struct Settings {
     pub paths: Vec<String>,
     /// The folder from which the skills' paths count.
     pub root: String,
+    /// The way to it from the top of its repository, or else from where the scan was started.
+    pub root_in_repository: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sources: Vec<super::Source>,
+    /// Before any were selected.
+    pub skills_found: usize,
+    /// Whether only the skills that were named, or that a change affects, were scanned.
+    pub partial: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Whether the skills are those that hosts find installed.
     pub installed: bool,
     /// The names of the host's variables that cases could inherit. Derived cases get no credentials among them.
@@ -55,10 +71,25 @@ pub struct Settings {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Shard {
+    /// From 1.
+    pub index: usize,
+    pub count: usize,
+    /// The same for all shards of the same skills.
+    pub library: String,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct SkillReport {
     /// The skill's folder below the scanned root; "." for the root itself.
     pub path: String,
     pub name: String,
+    /// As its frontmatter says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// As its frontmatter says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     /// The same for two skills with the same files.
     pub content_hash: String,
     /// Null only where the scanner faulted before it measured anything.
@@ -85,6 +116,8 @@ pub struct SkillReport {
     /// The scripts that are entry points.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub scripts: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub capabilities: Vec<super::Access>,
     pub findings: Vec<Finding>,
     /// Findings that the configuration hides.
     pub suppressed: usize,

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Product;
+use crate::model::MAX_STRUCTURE;
 use crate::parse::{markdown, path, pattern};
 
-const MAX_PARTS: usize = 120;
 const MAX_DEPTH: usize = 4;
 
 /// One line for each file, heading, JSON key and kind of element.
@@ -32,7 +32,7 @@ pub fn of(product: Product) -> Vec<String> {
             parts.extend(markdown::outline(&marked).0.iter().map(|heading| format!("heading {}", steady(heading))));
         }
     }
-    parts.into_iter().take(MAX_PARTS).collect()
+    parts.into_iter().take(MAX_STRUCTURE).collect()
 }
 
 /// Without the dates, counts and ids that differ from run to run.

@@ -1,5 +1,6 @@
 //! Text in, our own facts out. Third-party syntax trees never leave this module.
 
+pub mod action;
 pub mod command;
 pub mod frontmatter;
 pub mod install;

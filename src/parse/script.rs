@@ -101,6 +101,7 @@ pub struct Facts {
     pub variables: Vec<VariableUse>,
     pub absolute_paths: Vec<AbsolutePath>,
     pub interface: Interface,
+    pub actions: Vec<super::action::Action>,
     /// Whether running the file does more than define things.
     pub acts: bool,
     /// Whether it has a main guard, or reads its arguments as it loads.

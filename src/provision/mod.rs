@@ -5,7 +5,7 @@
 
 mod bytecode;
 pub mod interpreter;
-mod npm;
+pub mod npm;
 mod uv;
 
 use std::collections::HashMap;

@@ -141,6 +141,8 @@ fn classify(stderr: &str) -> Refusal {
     );
     let cause = match () {
         () if pattern!(r"does not satisfy Python>|requires Python >").is_match(&text) => Cause::Interpreter,
+        // A local version, such as `2.5.1+cpu`, is on its makers' own index and never on a public one.
+        () if pattern!(r"no versions? of \S+\d\+").is_match(&text) => Cause::Package,
         () if of_machine.is_match(&text) || text.contains("Python") => Cause::Package,
         () if pattern!(
             r"there (is|are) no versions? of|Failed to parse|not found in the package registry|you require"
@@ -184,6 +186,7 @@ mod tests {
     fn unsatisfiable_alone_decides_nothing() {
         for (said, cause) in [
             ("Because there is no version of six==99 and you require six==99", Cause::Requirements),
+            ("Because there is no version of x==2.5+cpu and y depends on x==2.5+cpu", Cause::Package),
             ("Because you require six==1.15 and six==1.16", Cause::Requirements),
             ("Because x==1 has no usable wheels and you require x==1", Cause::Package),
             ("Because x was not found in the package registry and you require x. hint: 403 Forbidden", Cause::Package),

@@ -81,6 +81,7 @@ impl Detail<'_> {
         if let Some((file, line)) = case.file.as_ref().zip(case.line) {
             say!(out, "  the case is at {}:{line}", one_line(&self.skill.locate(file)));
         }
+        case.cached.then(|| say!(out, "  cached: this is an earlier scan's result; --no-cache runs it again"));
         case.made_up.iter().for_each(|text| say!(out, "  supplied: {}", one_line(text)));
         case.host_folders
             .iter()
@@ -148,6 +149,18 @@ impl Detail<'_> {
             say!(out, "\n{BOLD}Cases{BOLD:#}");
         }
         skill.cases.iter().for_each(|case| say!(out, "  {:28} {}", judgement(case), one_line(&case.id)));
+        if !skill.capabilities.is_empty() {
+            say!(out, "\n{BOLD}Capabilities{BOLD:#}, which cost no points");
+        }
+        for access in &skill.capabilities {
+            say!(
+                out,
+                "  {:20} {:24} {DIM}{}{DIM:#}",
+                access.kind,
+                one_line(&access.subject),
+                one_line(&access.evidence)
+            );
+        }
         self.arithmetic(&mut out);
         answers(&mut out, &questions::about_skill(skill));
         if let Some(case) = failed.first() {

@@ -9,11 +9,12 @@ use super::questions::{self, Answer};
 use super::{ReadLog, summary};
 use crate::model::{Report, Severity};
 
-const SCRIPTS: [&str; 5] = [
+const SCRIPTS: [&str; 6] = [
     include_str!("page/elements.js"),
     include_str!("page/overview.js"),
     include_str!("page/skill.js"),
     include_str!("page/sections.js"),
+    include_str!("page/versions.js"),
     include_str!("page/router.js"),
 ];
 /// How much of a log the page holds. It links to the whole.

@@ -26,6 +26,7 @@ pub fn render(report: &Report) -> String {
     if report.interrupted {
         say!(out, "- **Interrupted**: this report is partial");
     }
+    report.comparison.iter().for_each(|comparison| out += &format!("\n{}", super::changes::table(comparison, ROWS)));
     let worst = summary::worst(report);
     if !worst.is_empty() {
         say!(out, "\n| Score | Coverage | Verdict | Skill | Why |\n|--:|--:|---|---|---|");

@@ -1,10 +1,15 @@
 //! Each format, rendered from a report alone.
 
+pub mod changes;
 pub mod detail;
+pub mod github;
 pub mod html;
+pub mod junit;
 pub mod markdown;
 pub mod performance;
+mod problems;
 mod questions;
+pub mod sarif;
 pub mod self_check;
 mod summary;
 pub mod terminal;

@@ -36,7 +36,9 @@ pub fn cases(report: &Report) -> Option<String> {
         *counts.entry(kind).or_default() += 1;
     }
     let parts: Vec<_> = counts.iter().map(|((_, kind), count)| format!("{count} {kind}")).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
+    let cached = Some(report.cases().filter(|(_, case)| case.cached).count()).filter(|count| *count > 0);
+    (!parts.is_empty())
+        .then(|| parts.join(", ") + &cached.map(|count| format!(" ({count} cached)")).unwrap_or_default())
 }
 
 /// `None` where nobody has decided anything.

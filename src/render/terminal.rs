@@ -15,6 +15,7 @@ pub const DIM: Style = Style::new().dimmed();
 
 const ROWS: usize = 10;
 const CAUSES: usize = 3;
+const CHANGES: usize = 14;
 const GAPS: usize = 3;
 /// Up to this many skills, each is listed with all its errors and warnings.
 const FEW: usize = 3;
@@ -83,8 +84,14 @@ impl Screen<'_> {
         if report.interrupted {
             say!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
         }
-        this.table(&mut out, report);
-        this.causes(&mut out, report, if self.all { Severity::Note } else { Severity::Warning });
+        if let Some(comparison) = &report.comparison {
+            out += &format!("\n{}", super::changes::text(comparison, this.at_most(CHANGES)));
+        }
+        // With a baseline, what changed is the news.
+        if report.comparison.is_none() || self.all {
+            this.table(&mut out, report);
+            this.causes(&mut out, report, if self.all { Severity::Note } else { Severity::Warning });
+        }
         this.gaps(&mut out, report);
         this.next_steps(&mut out, report);
         out
@@ -188,7 +195,12 @@ impl Screen<'_> {
                 say!(out, "  {}", self.fit(&format!("{}: {}", fault.part, fault.message), 2));
             }
         }
-        let Some(worst) = summary::worst(report).first().copied() else { return };
+        let regressed = report
+            .comparison
+            .iter()
+            .flat_map(|comparison| comparison.regressions())
+            .find_map(|change| report.skills.iter().find(|skill| skill.path == change.skill));
+        let Some(worst) = regressed.or(summary::worst(report).first().copied()) else { return };
         let folder = report_flag(self.out);
         let name = if worst.path == "." { &worst.name } else { &worst.path };
         say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));

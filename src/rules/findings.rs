@@ -41,6 +41,7 @@ impl Findings {
             line,
             column: None,
             script: None,
+            case: None,
             source: String::new(),
             remedy: None,
             fingerprint: String::new(),

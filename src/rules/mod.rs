@@ -1,5 +1,6 @@
 //! The rules that judge a skill without running it: a folder for each dimension, a file for each rule.
 
+pub mod access;
 mod findings;
 pub mod library;
 

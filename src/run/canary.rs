@@ -50,7 +50,7 @@ impl Runner {
         plan.single.iter_mut().for_each(|case| case.profile.clear());
         let mut canaries = Vec::new();
         for (case, expected) in plan.single.iter().zip(EXPECTED) {
-            let observed = observed(&Trial::hold(self, &skill, &plan, case, Learned::default()).await.result);
+            let observed = observed(&Trial::hold(self, &skill, &plan, case, Learned::default(), None).await.result);
             canaries.push(Canary {
                 name: format!("known-{}", case.id),
                 ok: observed == expected,

@@ -7,6 +7,7 @@ mod controls;
 mod evidence;
 mod findings;
 pub mod logs;
+mod reuse;
 mod schedule;
 mod series;
 mod stage;
@@ -47,6 +48,12 @@ pub struct Runner {
     /// Our own folders, which a case must not see even where they lie in its library.
     own_folders: Vec<PathBuf>,
     private_paths: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
+    /// Where results are kept for later scans.
+    results: PathBuf,
+    may_reuse: bool,
+    /// A digest of the configuration.
+    settings: String,
+    digests: RefCell<HashMap<PathBuf, String>>,
 }
 
 pub struct Setup {
@@ -57,6 +64,8 @@ pub struct Setup {
     pub logs: Logs,
     pub cache: PathBuf,
     pub may_install: bool,
+    pub may_reuse: bool,
+    pub settings: String,
     pub boundary: bool,
     pub jobs: usize,
 }
@@ -71,12 +80,28 @@ pub fn host_variables() -> Vec<(String, String)> {
 
 impl Runner {
     pub fn new(setup: Setup) -> Self {
-        let Setup { program, backend, permissions, profiles, logs, cache, may_install, boundary, jobs } = setup;
+        let Setup {
+            program,
+            backend,
+            permissions,
+            profiles,
+            logs,
+            cache,
+            may_install,
+            may_reuse,
+            settings,
+            boundary,
+            jobs,
+        } = setup;
         Self {
             own_folders: [logs.report_folder(), &cache]
                 .iter()
                 .filter_map(|folder| folder.canonicalize().ok())
                 .collect(),
+            results: cache.join("results"),
+            digests: RefCell::default(),
+            may_reuse,
+            settings,
             provisioner: Provisioner::new(cache, may_install, permissions.clone()),
             host_variables: host_variables(),
             turns: Semaphore::new(jobs),

@@ -30,18 +30,22 @@ pub struct Results {
 pub struct Assignment {
     pub skill: Skill,
     pub plan: Plan,
+    /// Under which its results are kept.
+    pub(super) key: std::cell::OnceCell<String>,
     results: RefCell<Results>,
 }
 
 impl Assignment {
     pub fn new(skill: Skill, plan: Plan) -> Rc<Self> {
-        Rc::new(Self { skill, plan, results: RefCell::default() })
+        Rc::new(Self { skill, plan, key: Default::default(), results: RefCell::default() })
     }
 
     pub(super) fn hand_in(&self, case: CaseResult, findings: Findings) {
         let mut results = self.results.borrow_mut();
+        results.findings.extend(
+            findings.quote(&self.skill).into_iter().map(|finding| Finding { case: Some(case.id.clone()), ..finding }),
+        );
         results.cases.push(case);
-        results.findings.extend(findings.quote(&self.skill));
     }
 
     pub fn take_results(&self) -> Results {

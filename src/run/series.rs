@@ -32,7 +32,8 @@ impl<'a> Course<'a> {
 
     async fn run(&mut self, case: &Case) -> CaseResult {
         let Assignment { skill, plan, .. } = self.assignment;
-        let trial = Trial::hold(self.runner, skill, plan, case, self.learned.clone()).await;
+        let key = self.assignment.key.get_or_init(|| self.runner.skill_key(skill));
+        let trial = Trial::hold(self.runner, skill, plan, case, self.learned.clone(), Some(key)).await;
         self.learned = trial.learned;
         self.assignment.hand_in(trial.result.clone(), trial.findings);
         trial.result

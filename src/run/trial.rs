@@ -76,25 +76,45 @@ impl CaseResult {
 }
 
 impl<'a> Trial<'a> {
-    pub async fn hold(runner: &'a Runner, skill: &'a Skill, plan: &'a Plan, case: &'a Case, learned: Learned) -> Self {
+    /// With the skill's key, an earlier result may stand in for the runs, and this one is kept.
+    pub async fn hold(
+        runner: &'a Runner,
+        skill: &'a Skill,
+        plan: &'a Plan,
+        case: &'a Case,
+        learned: Learned,
+        skill_key: Option<&str>,
+    ) -> Self {
         let mut trial =
             Self { runner, skill, plan, case, result: case.left_out(""), findings: Findings::default(), learned };
-        if let Err(obstacle) = trial.conduct().await {
+        if let Err(obstacle) = trial.conduct_or_reuse(skill_key).await {
             trial.result.conclude(Outcome::Skipped, obstacle);
         }
-        trial.report_findings();
         trial
     }
 
     /// Fails where the case cannot be run or judged at all.
-    async fn conduct(&mut self) -> Result<(), Judgement> {
+    async fn conduct_or_reuse(&mut self, skill_key: Option<&str>) -> Result<(), Judgement> {
         let profile = self.admit()?;
         let conditions = self.runner.conditions(&self.case.needs, &self.learned).await;
-        let mut conditions = conditions.map_err(|refusal| Judgement {
+        let conditions = conditions.map_err(|refusal| Judgement {
             blame: Blame::Environment,
             cause: refusal.cause,
             evidence: format!("not checked: {}", refusal.reason),
         })?;
+        let entry = match skill_key {
+            Some(key) => Some(self.runner.entry_for(self.skill, key, self.case, &conditions).await),
+            None => None,
+        };
+        if entry.as_ref().filter(|_| self.runner.may_reuse).and_then(|entry| self.restore(entry)).is_none() {
+            self.conduct(conditions, profile).await?;
+            self.report_findings();
+            entry.map(|entry| self.keep(&entry));
+        }
+        Ok(())
+    }
+
+    async fn conduct(&mut self, mut conditions: Conditions, profile: Option<&Profile>) -> Result<(), Judgement> {
         let runs = if self.case.origin == Origin::Declared { DECLARED_RUNS } else { 1 };
         for restart in 0.. {
             let sitting = self.sit(self.case, &conditions, runs, Company::Others).await?;
@@ -219,8 +239,12 @@ impl<'a> Trial<'a> {
             let mut check = output::judge(profile, attempt.product());
             check.problems.iter_mut().for_each(|problem| *problem = sitting.layout.plain(problem));
             result.output = Some(check);
-            result.structure =
-                output::shape::of(attempt.product()).iter().map(|part| sitting.layout.plain(part)).collect();
+            // What only some runs show is chance. Later runs need not write the files again.
+            let repeats =
+                sitting.attempts.iter().filter(|other| other.passed() && other.files.len() == attempt.files.len());
+            let shapes: Vec<_> = repeats.map(|other| output::shape::of(other.product())).collect();
+            let steady = shapes[0].iter().filter(|part| shapes.iter().all(|shape| shape.contains(part)));
+            result.structure = steady.map(|part| sitting.layout.plain(part)).collect();
         }
     }
 

@@ -1,5 +1,8 @@
 //! One skill on its way through a scan: read, judged by the rules, and at last scored.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
 use super::Options;
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
@@ -14,6 +17,7 @@ use crate::skill::{Found, Skill, loading};
 pub struct Examined {
     pub report: SkillReport,
     pub aliases: Vec<String>,
+    pub is_selected: bool,
     pub listing: Option<Listing>,
     /// Kept only where there is something to run, which few skills have.
     pub work: Option<Box<(Skill, Plan)>>,
@@ -25,6 +29,9 @@ fn blank(path: &str, name: &str) -> SkillReport {
     SkillReport {
         path: path.into(),
         name: name.into(),
+        version: None,
+        author: None,
+        capabilities: Vec::new(),
         content_hash: String::new(),
         reviewed: None,
         score: None,
@@ -45,18 +52,28 @@ fn blank(path: &str, name: &str) -> SkillReport {
     }
 }
 
-impl Examined {
+/// What is the same for each skill of a scan.
+pub struct Examiner<'a> {
+    pub config: &'a Config,
+    pub options: &'a Options,
+    /// `None` where the scan is not driven by changes.
+    pub changed: Option<&'a BTreeSet<PathBuf>>,
+    pub checks: &'a [rules::Check],
+}
+
+impl Examiner<'_> {
     /// `None` for a skill that is excluded by its name.
-    pub fn of(found: Found, config: &Config, options: &Options) -> Option<Self> {
-        Self::contained(found, config, |found| Self::read(found, config, options, rules::CHECKS))
+    pub fn examine(&self, found: Found) -> Option<Examined> {
+        self.contained(found, |found| self.read(found))
     }
 
     /// A panic costs this skill its result, and no other.
-    fn contained(found: Found, config: &Config, read: impl FnOnce(Found) -> Option<Self>) -> Option<Self> {
-        let (path, aliases) = (found.path.clone(), found.aliases(config));
+    fn contained(&self, found: Found, read: impl FnOnce(Found) -> Option<Examined>) -> Option<Examined> {
+        let (path, aliases) = (found.path.clone(), found.aliases(self.config));
         rules::contain(|| read(found)).unwrap_or_else(|message| {
-            Some(Self {
+            Some(Examined {
                 report: blank(&path, &aliases[1]),
+                is_selected: self.options.selects(&aliases),
                 aliases,
                 listing: None,
                 work: None,
@@ -66,15 +83,19 @@ impl Examined {
         })
     }
 
-    fn read(found: Found, config: &Config, options: &Options, checks: &[rules::Check]) -> Option<Self> {
+    fn read(&self, found: Found) -> Option<Examined> {
+        let Self { config, options, changed, checks } = *self;
         let skill = Skill::load(found, config);
         if config.excludes(&skill.aliases) {
             return None;
         }
+        let is_selected =
+            options.selects(&skill.aliases) && changed.is_none_or(|changed| skill.is_affected_by(changed));
         let (report, aliases, listing) =
             (blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
-        let mut this = Self { report, aliases, listing, work: None, faults: Vec::new(), basis: Basis::default() };
-        if !options.selects(&this.aliases) {
+        let mut this =
+            Examined { report, aliases, is_selected, listing, work: None, faults: Vec::new(), basis: Basis::default() };
+        if !is_selected {
             return Some(this);
         }
         let (findings, faults) = rules::apply(checks, &Context { skill: &skill, hosts: &options.hosts, config });
@@ -95,11 +116,19 @@ impl Examined {
         }
         Some(this)
     }
+}
 
+impl Examined {
     fn describe(&mut self, skill: &Skill) {
         let report = &mut self.report;
         report.tokens = rules::tokens(skill);
         report.profile = skill.health.profile.clone().unwrap_or(profile::DEFAULT.into());
+        let stated = |key: &str| {
+            let value = skill.frontmatter.get(key).or_else(|| skill.frontmatter.get("metadata")?.get(key))?;
+            value.as_str().map(String::from).or_else(|| value.as_number().map(ToString::to_string))
+        };
+        (report.version, report.author, report.capabilities) =
+            (stated("version"), stated("author"), rules::access::from_code(skill));
         report.tags.clone_from(&skill.health.tags);
         report.scripts = skill.entry_points().map(|script| script.path.clone()).collect();
         self.basis.documented_scripts =
@@ -149,6 +178,8 @@ impl Examined {
                 .chain(&mut case.made_up)
                 .for_each(|text| redactor.mask(text));
         }
+        rules::access::add_from_runs(&mut report.capabilities, &report.cases);
+        report.capabilities.iter_mut().for_each(|access| redactor.mask(&mut access.evidence));
         report.findings.sort_by(|a, b| {
             (a.severity, &a.file, a.line, &a.rule, &a.subject).cmp(&(b.severity, &b.file, b.line, &b.rule, &b.subject))
         });
@@ -191,7 +222,9 @@ mod tests {
     fn a_rule_that_panics_leaves_its_dimension_unmeasured() {
         let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
         let checks: &[rules::Check] = &[(|_, _| panic!("boom"), &["missing-file"])];
-        let examined = Examined::read(found(folder.path()), &config, &Options::default(), checks).unwrap();
+        let examined = Examiner { config: &config, options: &Options::default(), changed: None, checks }
+            .examine(found(folder.path()))
+            .unwrap();
         assert_eq!((&*examined.faults[0].part, &*examined.faults[0].message), ("missing-file", "panicked: boom"));
         let report = examined.finish(&config, &Redactor::default(), &Reviews::default());
         assert_eq!(
@@ -204,7 +237,9 @@ mod tests {
     #[test]
     fn a_panic_while_loading_gives_no_score_and_no_zero() {
         let (folder, config) = (tempfile::tempdir().unwrap(), Config::default());
-        let examined = Examined::contained(found(folder.path()), &config, |_| panic!("boom")).unwrap();
+        let examined = Examiner { config: &config, options: &Options::default(), changed: None, checks: &[] }
+            .contained(found(folder.path()), |_| panic!("boom"))
+            .unwrap();
         assert_eq!(examined.faults[0].skill.as_deref(), Some("a"));
         let report = examined.finish(&config, &Redactor::default(), &Reviews::default());
         assert_eq!((report.score, report.verdict), (None, Verdict::Unverified));

@@ -38,7 +38,7 @@ fn leads_to(wanted: &str, case: &Case) -> bool {
     names(wanted, &case.id) || derived.iter().any(|id| names(wanted, id) || names(id, wanted))
 }
 
-fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanError> {
+pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanError> {
     let planned = || skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases());
     let listed = || skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str());
     let is_known =
@@ -62,22 +62,17 @@ pub fn runner(options: &Options, config: &Config, logs: Logs) -> Runner {
         logs,
         cache: options.cache.clone(),
         may_install: options.may_install,
+        may_reuse: options.may_reuse,
+        settings: config.digest(),
         boundary: options.boundary && backend == Backend::Namespaces,
         jobs: options.jobs,
     })
 }
 
-pub fn all(
-    skills: &mut [Examined],
-    options: &Options,
-    config: &Config,
-    logs: Logs,
-    tell: &dyn Fn(Event),
-) -> Result<Execution, ScanError> {
-    check_case_ids(skills, options)?;
+pub fn all(skills: &mut [Examined], options: &Options, config: &Config, logs: Logs, tell: &dyn Fn(Event)) -> Execution {
     let mut execution = Execution::default();
     if options.static_only || skills.is_empty() {
-        return Ok(execution);
+        return execution;
     }
     let runner = Rc::new(runner(options, config, logs));
     let backend = runner.backend;
@@ -137,11 +132,13 @@ pub fn all(
             .collect();
         results.cases.extend(missing);
         sort(&mut results.cases, assignment);
-        results.findings.sort_by(|a, b| (&a.file, a.line, &a.message).cmp(&(&b.file, b.line, &b.message)));
+        results
+            .findings
+            .sort_by(|a, b| (&a.file, a.line, &a.message, &a.case).cmp(&(&b.file, b.line, &b.message, &b.case)));
         owner.report.cases = results.cases;
         owner.report.findings.extend(results.findings);
     }
-    Ok(execution)
+    execution
 }
 
 /// Declared cases come first, as written; then each script's, in the order in which they ran.

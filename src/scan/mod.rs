@@ -2,33 +2,36 @@
 
 mod examine;
 mod execute;
+mod gather;
 mod options;
 mod self_check;
+mod settings;
 mod survey;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::time::Instant;
 
 use rayon::prelude::*;
 
-use self::examine::Examined;
+use self::examine::{Examined, Examiner};
 pub use self::execute::{runner, until_stopped};
 pub use self::options::Options;
 pub use self::survey::Survey;
 use crate::config::profile::Profiles;
 use crate::config::toml_file::suggest;
-use crate::config::{Config, ConfigError, catalogue, hosts};
-use crate::model::{Finding, HostVersion, Report, SCHEMA, Settings, SkillReport, digest};
+use crate::config::{Config, ConfigError, catalogue};
+use crate::model::{Finding, Report, RuleSummary, SCHEMA, Shard, SkillReport, digest};
 use crate::redact::Redactor;
 use crate::review::Reviews;
 use crate::rules::library;
+use crate::run::Event;
 use crate::run::logs::Logs;
-use crate::run::{Event, host_variables};
-use crate::{parse, score};
+use crate::{parse, rules, score};
 
 /// Why a scan could not begin. What goes wrong later is in the report.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ScanError {
     #[error(transparent)]
     Config(#[from] ConfigError),
@@ -38,6 +41,8 @@ pub enum ScanError {
     Out { path: PathBuf, source: std::io::Error },
     #[error("{0}")]
     Usage(String),
+    #[error("interrupted before the scan began")]
+    Interrupted,
 }
 
 /// Runs `work` on threads whose stacks are deep enough for any source that we parse.
@@ -55,96 +60,93 @@ pub fn scan(options: &Options, tell: &(dyn Fn(Event) + Sync)) -> Result<Report, 
     with_workers(options.jobs.min(options::cores()), || scan_here(options, tell))
 }
 
-fn scan_here(options: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError> {
+fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError> {
     let (clock, started) = (Instant::now(), jiff::Timestamp::now());
-    let Survey { root, config, found, mut notices } = Survey::of(options)?;
-    let reviews = Reviews::find(&root)?;
-    let unwritable = |source| ScanError::Out { path: options.out.clone(), source };
-    let out = std::fs::create_dir_all(&options.out).and_then(|()| options.out.canonicalize()).map_err(unwritable)?;
-    let options = &Options { out, ..options.clone() };
-    let mut skills: Vec<_> = found
-        .into_par_iter()
-        .filter(|_| !options.is_stopped())
-        .filter_map(|found| Examined::of(found, &config, options))
-        .collect();
+    let (mut options, sources) = gather::sources(given)?;
+    let Survey { root, config, found, mut notices } = Survey::of(&options)?;
+    let reviews = if options.third_party { Reviews::default() } else { Reviews::find(&root)? };
+    let unwritable = |source| ScanError::Out { path: given.out.clone(), source };
+    options.out = std::fs::create_dir_all(&given.out).and_then(|()| given.out.canonicalize()).map_err(unwritable)?;
+    let (changed, options) = (gather::changed_files(&options, &root)?, &options);
 
-    let listings: Vec<_> = skills.iter_mut().filter_map(|skill| skill.listing.take()).collect();
-    let mut collisions = library::collisions(&listings, &options.hosts);
-    let mut library_findings = library::overflows(&listings, &options.hosts, &config);
-    library_findings.retain_mut(|finding| {
-        finding.fingerprint = finding.fingerprint_in("");
-        config.severity(finding, &[]).map(|severity| finding.severity = severity).is_some()
-    });
+    let examiner = Examiner { config: &config, options, changed: changed.as_ref(), checks: rules::CHECKS };
+    let mut skills: Vec<_> =
+        found.into_par_iter().filter(|_| !options.is_stopped()).filter_map(|found| examiner.examine(found)).collect();
+    let mut settings = settings::describe(given, options, &config, &root, sources);
+    settings.skills_found = skills.len();
+    let library_findings = look_across(&mut skills, options, &config);
     select(&mut skills, options)?;
-    for skill in &mut skills {
-        skill.report.findings.extend(collisions.remove(&skill.report.path));
-    }
+    settings.shard = options.shard.map(|(index, count)| take_shard(&mut skills, index, count));
 
-    let logs = Logs::start(&options.out).map_err(unwritable)?;
-    let execution = execute::all(&mut skills, options, &config, logs, tell)?;
+    let execution = execute::all(&mut skills, options, &config, Logs::start(&options.out).map_err(unwritable)?, tell);
     notices.extend(execution.notices);
+    settings.sandbox = execution.backend.map(|backend| backend.to_string());
+    settings.inherited_variables = execution.backend.map(|_| settings::inherited_names(&config)).unwrap_or_default();
 
-    let redactor = Redactor::of_host();
-    let mut faults = execution.faults;
+    let (redactor, mut faults) = (Redactor::of_host(), execution.faults);
     faults.extend(skills.iter_mut().flat_map(|skill| std::mem::take(&mut skill.faults)));
     let skills: Vec<SkillReport> =
         skills.into_par_iter().map(|skill| skill.finish(&config, &redactor, &reviews)).collect();
-
     let profiles = (!options.static_only || !config.profiles.is_empty()).then(|| Profiles::new(&config.profiles));
-    let hosts: Vec<_> = options
-        .hosts
-        .iter()
-        .map(|host| HostVersion { host: *host, version: hosts::get(*host).version.clone() })
-        .collect();
-    let mode = format!("{:?} {} {} {}", options.hosts, options.static_only, options.boundary, options.installed);
     Ok(Report {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").into(),
         started: started.strftime("%Y-%m-%dT%H:%M:%SZ").to_string(),
         seconds: (clock.elapsed().as_secs_f64() * 100.0).round() / 100.0,
         interrupted: options.is_stopped(),
-        settings: Settings {
-            paths: options.paths.iter().map(|path| path.to_string_lossy().into()).collect(),
-            root: root.to_string_lossy().into(),
-            installed: options.installed,
-            inherited_variables: if execution.backend.is_some() { inherited_names(&config) } else { Vec::new() },
-            sandbox: execution.backend.map(|backend| backend.to_string()),
-            static_only: options.static_only,
-            hosts,
-            weights: config.weights(),
-            digest: digest([config.digest(), mode], 16),
-        },
+        settings,
         notices,
         rules: summaries(skills.iter().flat_map(|skill| &skill.findings).chain(&library_findings)),
         capability_map: score::capabilities::map(&skills),
         self_check: self_check::of(&skills, profiles.as_ref(), execution.canaries, faults),
+        comparison: None,
+        history: Vec::new(),
         library_findings,
         skills,
     })
 }
 
-/// Keeps the skills that the options ask for. The others have counted for collisions by now.
+/// Gives each skill its collisions, and returns the findings that are no one skill's. Every skill counts here,
+/// selected or not.
+fn look_across(skills: &mut [Examined], options: &Options, config: &Config) -> Vec<Finding> {
+    let listings: Vec<_> = skills.iter_mut().filter_map(|skill| skill.listing.take()).collect();
+    let mut collisions = library::collisions(&listings, &options.hosts);
+    for skill in skills {
+        skill.report.findings.extend(collisions.remove(&skill.report.path));
+    }
+    let mut findings = library::overflows(&listings, &options.hosts, config);
+    findings.retain_mut(|finding| {
+        finding.fingerprint = finding.fingerprint_in("");
+        config.severity(finding, &[]).map(|severity| finding.severity = severity).is_some()
+    });
+    findings
+}
+
 fn select(skills: &mut Vec<Examined>, options: &Options) -> Result<(), ScanError> {
     let is_known = |name: &&String| skills.iter().any(|skill| options::names(name, &skill.aliases));
-    if let Some(unknown) = options.skills.iter().find(|name| !is_known(name)).filter(|_| !skills.is_empty()) {
+    if let Some(unknown) =
+        options.skills.iter().find(|name| !is_known(name)).filter(|_| !skills.is_empty() && !options.is_stopped())
+    {
         let remedy = suggest(unknown, skills.iter().map(|skill| skill.report.name.as_str()));
         return Err(ScanError::Usage(format!("there is no skill `{unknown}`. {remedy}")));
     }
-    skills.retain(|skill| options.selects(&skill.aliases));
-    Ok(())
+    skills.retain(|skill| skill.is_selected);
+    execute::check_case_ids(skills, options)
 }
 
-fn inherited_names(config: &Config) -> Vec<String> {
-    let permissions = config.permissions();
-    let inherits = permissions.env.is_none_or(|policy| policy == crate::config::EnvPolicy::Inherit);
-    let names = host_variables()
-        .into_iter()
-        .map(|(name, _)| name)
-        .filter(|name| inherits || permissions.pass_env.contains(name));
-    names.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+/// Skills with something to run are dealt out apart from the others, so that the shards take about as long.
+fn take_shard(skills: &mut Vec<Examined>, index: usize, count: usize) -> Shard {
+    let library = digest(skills.iter().flat_map(|skill| [&skill.report.path, &skill.report.content_hash]), 16);
+    let mut dealt = [0, 0];
+    skills.retain(|skill| {
+        let turn = &mut dealt[usize::from(skill.work.is_some())];
+        *turn += 1;
+        (*turn - 1) % count.max(1) + 1 == index
+    });
+    Shard { index, count, library }
 }
 
-fn summaries<'a>(findings: impl Iterator<Item = &'a Finding>) -> BTreeMap<String, crate::model::RuleSummary> {
-    let ids: std::collections::BTreeSet<_> = findings.map(|finding| &finding.rule).collect();
+fn summaries<'a>(findings: impl Iterator<Item = &'a Finding>) -> BTreeMap<String, RuleSummary> {
+    let ids: BTreeSet<_> = findings.map(|finding| &finding.rule).collect();
     ids.into_iter().map(|id| (id.clone(), catalogue::rule(id).summary())).collect()
 }

@@ -23,6 +23,16 @@ pub struct Options {
     pub installed: bool,
     pub jobs: usize,
     pub may_install: bool,
+    /// Whether an earlier scan's results may stand in for runs.
+    pub may_reuse: bool,
+    /// Only the skills that have been affected since this git ref.
+    pub changed_since: Option<String>,
+    /// Only the skills that these files affect.
+    pub changed_files: Option<Vec<PathBuf>>,
+    /// Only one part, counted from 1, of so many.
+    pub shard: Option<(usize, usize)>,
+    /// Ignore the tree's own settings and decisions, and pass it no variables by default. Sources are always treated so.
+    pub third_party: bool,
     pub config: Option<PathBuf>,
     pub permissions: Permissions,
     pub boundary: bool,
@@ -53,6 +63,11 @@ impl Default for Options {
             installed: false,
             jobs: cores(),
             may_install: true,
+            may_reuse: true,
+            changed_since: None,
+            changed_files: None,
+            shard: None,
+            third_party: false,
             config: None,
             permissions: Permissions::default(),
             boundary: false,
@@ -63,6 +78,17 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Those that find a report's skills again: at `root`, or else where they were.
+    pub(crate) fn of_report(report: &crate::Report, root: Option<PathBuf>) -> Self {
+        let settings = &report.settings;
+        Self {
+            paths: vec![root.unwrap_or(settings.root.clone().into())],
+            installed: settings.installed,
+            third_party: !settings.sources.is_empty(),
+            ..Self::default()
+        }
+    }
+
     pub(super) fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }

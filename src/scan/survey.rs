@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::{Options, ScanError};
-use crate::config::Config;
+use crate::config::{Config, EnvPolicy, Permissions};
 use crate::skill::place::Place;
 use crate::skill::{ENTRY, Found, discover, installed};
 
@@ -37,11 +37,13 @@ impl Survey {
     /// The configuration alone, with no search for skills.
     pub fn settings(options: &Options) -> Result<Config, ScanError> {
         let (_, root) = folders(options)?;
-        let mut config = Config::load(
-            std::iter::once(root.as_path()).chain(Place::of(&root).above(&root)),
-            options.config.as_deref(),
-        )?;
+        let place = Place::of(&root);
+        let own = std::iter::once(root.as_path()).chain(place.above(&root)).filter(|_| !options.third_party);
+        let mut config = Config::load(own, options.config.as_deref())?;
         config.grant(options.permissions.clone());
+        if options.third_party && config.permissions().env.is_none() {
+            config.grant(Permissions { env: Some(EnvPolicy::Nothing), ..Permissions::default() });
+        }
         Ok(config)
     }
 

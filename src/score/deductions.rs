@@ -61,11 +61,13 @@ fn is_explained(case: &CaseResult, finding: &Finding) -> bool {
 }
 
 fn for_cases(skill: &SkillReport) -> Vec<Deduction> {
-    let (points, mut causes) = (&scoring::get().cases, HashSet::new());
+    let at = |site: &crate::model::Site| format!("{}:{}", site.file, site.line);
+    let fatal_sites = skill.cases.iter().filter(|case| case.is_fatal()).flat_map(|case| &case.crash_site);
+    let (points, mut causes) = (&scoring::get().cases, fatal_sites.map(at).collect::<HashSet<_>>());
     let blamed = skill.cases.iter().filter(|case| case.blames_skill() && !case.is_fatal());
     let deduct = |case: &CaseResult| {
         let cause = match (&case.crash_site, case.origin) {
-            (Some(site), _) => format!("{}:{}", site.file, site.line),
+            (Some(site), _) => at(site),
             (None, Origin::Declared) => case.id.clone(),
             (None, _) => format!("{:?} {:?}", case.script, case.cause),
         };

@@ -11,6 +11,7 @@ mod invocations;
 pub mod loading;
 mod needs;
 pub mod place;
+mod reach;
 pub mod resolve;
 mod scripts;
 

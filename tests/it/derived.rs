@@ -59,6 +59,29 @@ fn the_sweep_finds_a_crash_behind_a_choice() {
 }
 
 #[test]
+fn faults_that_no_input_can_cause_are_proof_even_on_made_up_input() {
+    let own_class = "class Plan:\n    def __init__(self, cost):\n        pass\n";
+    for rest in [
+        "print(Plan(1).total())",
+        "try:\n    Plan()\nexcept TypeError as error:\n    sys.exit(f'Error: {error}')",
+        "name = 'a'\nprint(name / 'b')",
+    ] {
+        let source = format!("import sys\nopen(sys.argv[1])\n{own_class}{rest}");
+        Library::demo(&fenced("python a.py notes.txt"), &[("a.py", &source)])
+            .scan(&[])
+            .judged("documented:a.py:1", "failed: skill");
+    }
+}
+
+#[test]
+fn leaving_out_an_option_is_our_doing() {
+    let source = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--model')\nprint(p.parse_args().model.split('/'))";
+    let ran = Library::demo("Give `python a.py --model` a name.", &[("a.py", source)]).scan(&[]);
+    assert!(ran.cases_from("documented").is_empty());
+    assert_eq!(ran.cases_from("sweep").into_iter().map(judgement).collect::<Vec<_>>(), ["failed: undetermined"]);
+}
+
+#[test]
 fn the_steps_of_a_block_stay_in_order() {
     let body = fenced("echo '{\"rows\": [1, 2, 3]}' > made.json\npython scripts/a.py --input made.json");
     let ran = Library::demo(&body, &[("scripts/a.py", REPORTER)]).scan(&[]);

@@ -1,5 +1,6 @@
 //! Facts about Python source.
 
+mod actions;
 mod argparse;
 mod argv;
 mod decorated;
@@ -37,6 +38,7 @@ pub fn analyse(source: &str) -> Facts {
     facts.interface = argparse::read(body, &constants)
         .or_else(|| decorated::read(body, &constants))
         .unwrap_or_else(|| argv::read(body, &facts.imports));
+    facts.actions = actions::collect(body, &lines, &facts.imports);
     facts.acts = body.iter().any(acts);
     facts.is_program = body.iter().any(|statement| is_main_guard(statement) && !only_refuses(statement))
         || facts.acts && argv::is_read(body, &facts.interface);

@@ -140,6 +140,7 @@ function overviewPage(verdict) {
     return make("a", { class: `card tile ${name}`, href: address("verdict", name) }, make("b", {}, count), name);
   });
   const coverage = report.skills.reduce((sum, skill) => sum + skill.coverage, 0) / (report.skills.length || 1);
+  const regressions = report.comparison?.changes.filter((change) => change.regression).length ?? 0;
   const how = report.settings.static_only ? "read only, nothing was run" : `sandbox: ${report.settings.sandbox ?? "none started"}`;
   return [
     make("h1", {}, `${counted(report.skills.length, "skill")} in ${report.settings.paths.join(", ")}`),
@@ -147,6 +148,7 @@ function overviewPage(verdict) {
     report.interrupted && make("p", { class: "card alert" }, "The scan was interrupted: this report is partial."),
     !report.self_check.ok &&
       make("p", { class: "card alert" }, "skillpulse faulted, and no skill lost points for it. ", make("a", { href: address("self-check") }, "See the self-check.")),
+    regressions > 0 && make("p", { class: "card alert" }, make("a", { href: address("changes") }, `${counted(regressions, "regression")} since the baseline`)),
     make("div", { class: "tiles" }, ...tiles, make("div", { class: "card tile" }, make("b", {}, percent(coverage)), "mean coverage")),
     make("div", { class: "columns" }, scoreDistribution(), blameCard()),
     ...causesCards(),

@@ -6,6 +6,8 @@ const PAGES = new Map([
   ["", { title: "Overview", build: () => overviewPage() }],
   ["verdict", { build: overviewPage }],
   ["skill", { build: skillPage }],
+  ["changes", { title: Boolean(report.comparison) && "Changes", build: changesPage }],
+  ["history", { title: Boolean(report.history) && "History", build: historyPage }],
   ["capabilities", { title: "Capability map", build: capabilitiesPage }],
   ["performance", { title: "Performance", build: performancePage }],
   ["self-check", { title: "Self-check", build: selfCheckPage }],

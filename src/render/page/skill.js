@@ -175,6 +175,9 @@ function skillPage(path, kind, id) {
   const findings = skill.findings.map((finding) => findingView(skill, finding, kind === "finding" && id === finding.fingerprint));
   const reviewed = skill.reviewed ? ` · ${skill.reviewed.score}, ${skill.reviewed.verdict}, with decisions` : "";
   const suppressed = skill.suppressed > 0 && remark(`${counted(skill.suppressed, "finding")} suppressed by the configuration.`);
+  const changes = report.comparison?.changes.filter((change) => change.skill === path) ?? [];
+  const scores = scoresOverVersions().get(path);
+  const accesses = skill.capabilities?.map(({ kind, subject, evidence }) => [badge("neutral", kind), subject, wide(make("code", {}, evidence))]);
   const capabilities = new Map(Object.entries(report.capability_map.skills)).get(path);
   return [
     make("h1", {}, `${skill.name}: ${skill.score ?? "no score"} `, badge(skill.verdict)),
@@ -183,6 +186,9 @@ function skillPage(path, kind, id) {
     make("div", { class: "columns" }, arithmetic(skill), hostsCard(skill)),
     (findings.length > 0 || suppressed) && card("Findings", ...findings, suppressed),
     cases.length > 0 && card("Cases", ...caseViews),
+    changes.length > 0 && card("Since the baseline", changesTable(changes)),
+    scores && card("History", historyPlot(scores)),
+    accesses && card("Capabilities, which cost no points", table(["Kind", "Subject", "Evidence"], accesses)),
     capabilities && card("Scenarios", capabilityTable("Skill", { [path]: capabilities }, skillLink)),
   ];
 }

@@ -1,10 +1,12 @@
 //! Facts about shell scripts. The grammar is tolerant, so a syntax error here is only a suspicion.
 
+mod actions;
+
 use tree_sitter::{Node, Parser};
 
-use super::interface::{Interface, Knowledge, looks_like_flag};
-use super::pattern;
-use super::script::{AbsolutePath, Facts, Problem, VariableUse, is_absolute_path};
+use crate::parse::interface::{Interface, Knowledge, looks_like_flag};
+use crate::parse::pattern;
+use crate::parse::script::{AbsolutePath, Facts, Problem, VariableUse, is_absolute_path};
 
 #[derive(Default)]
 struct Reader<'s> {
@@ -22,9 +24,10 @@ pub fn analyse(source: &str) -> Facts {
     let tree = parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().and_then(|()| parser.parse(source, None));
     let Some(tree) = tree else { return Facts::default() };
     let mut reader = Reader { source, ..Reader::default() };
-    let mut cursor = tree.walk();
+    let (mut cursor, mut actions) = (tree.walk(), actions::Reader::default());
     'nodes: loop {
         reader.visit(cursor.node());
+        actions.visit(cursor.node(), source);
         if !cursor.goto_first_child() {
             while !cursor.goto_next_sibling() {
                 if !cursor.goto_parent() {
@@ -34,6 +37,7 @@ pub fn analyse(source: &str) -> Facts {
         }
     }
     let Reader { mut facts, assigned, flags, reads_arguments, forwards, .. } = reader;
+    facts.actions = actions.finish();
     facts.variables.retain(|variable| !assigned.contains(&&*variable.name));
     facts.interface = match reads_arguments {
         _ if forwards || facts.syntax_error.is_some() => Interface::by_hand(flags, Knowledge::Partial),

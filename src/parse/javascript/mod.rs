@@ -1,5 +1,7 @@
 //! Facts about JavaScript and TypeScript source.
 
+mod actions;
+
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
     Argument, CallExpression, Expression, Function, ImportDeclaration, ImportExpression, LogicalExpression,
@@ -10,10 +12,10 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 
-use super::interface::{Interface, Knowledge, Parameter, Style, looks_like_flag};
-use super::script::{AbsolutePath, Facts, Import, Language, Need, Problem, VariableUse, is_absolute_path};
-use super::text::Lines;
-use super::{one_of, pattern};
+use crate::parse::interface::{Interface, Knowledge, Parameter, Style, looks_like_flag};
+use crate::parse::script::{AbsolutePath, Facts, Import, Language, Need, Problem, VariableUse, is_absolute_path};
+use crate::parse::text::Lines;
+use crate::parse::{one_of, pattern};
 
 pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
     let (allocator, lines) = (Allocator::default(), Lines::of(source));
@@ -43,7 +45,14 @@ pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
     let interface = reader.interface();
     let acts = parsed.program.body.iter().any(acts);
     let is_program = acts && (source.starts_with("#!") || !interface.takes_no_arguments());
-    Facts { interface, acts, is_program, reads_stdin: source.contains("process.stdin"), ..reader.facts }
+    Facts {
+        actions: actions::collect(&parsed.program, source, &lines),
+        interface,
+        acts,
+        is_program,
+        reads_stdin: source.contains("process.stdin"),
+        ..reader.facts
+    }
 }
 
 fn acts(statement: &Statement) -> bool {

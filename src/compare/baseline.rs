@@ -1,0 +1,205 @@
+//! What is kept of a report for later comparison.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::history;
+use crate::model::{
+    Blame, CaseResult, Dimension, Finding, Origin, Outcome, Report, Severity, SkillReport, Verdict, Version,
+};
+
+pub const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The version of this format.
+    pub baseline: u32,
+    /// The release of skillpulse that scanned.
+    pub version: String,
+    pub settings: String,
+    /// Whether only some of the library's skills were scanned.
+    pub partial: bool,
+    /// The rules that the scan had.
+    pub rules: Vec<String>,
+    pub skills: Vec<SavedSkill>,
+    /// Each version that was saved to this file, ending with this one.
+    pub history: Vec<Version>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedSkill {
+    pub path: String,
+    pub name: String,
+    pub content_hash: String,
+    pub score: Option<u8>,
+    pub verdict: Verdict,
+    pub dimensions: BTreeMap<Dimension, Option<u8>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<SavedFinding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<SavedCase>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedFinding {
+    pub fingerprint: String,
+    pub rule: String,
+    pub severity: Severity,
+    pub dimension: Dimension,
+    pub subject: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<String>,
+    pub message: String,
+    /// The case whose run gave it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub false_alarm: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SavedCase {
+    pub id: String,
+    pub origin: Origin,
+    pub command: String,
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blame: Option<Blame>,
+    /// Its quickest run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub installed: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub structure: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub false_alarm: bool,
+    /// Not saved, since its wording holds lines and paths that move.
+    #[serde(skip)]
+    pub evidence: Option<String>,
+}
+
+/// Whether one time is so far above another that no busy machine explains it.
+pub fn is_slower(before: f64, after: f64) -> bool {
+    after > 2.0 * before && after > before + 1.0
+}
+
+impl SavedFinding {
+    fn of(skill: &SkillReport, finding: &Finding) -> Self {
+        let Finding { fingerprint, rule, severity, dimension, subject, script, message, case, .. } = finding.clone();
+        Self {
+            false_alarm: skill.is_dismissed(&fingerprint),
+            fingerprint,
+            rule,
+            severity,
+            dimension,
+            subject,
+            script,
+            message,
+            case,
+        }
+    }
+
+    /// Neither its line nor its skill's place counts.
+    pub fn is(&self, other: &Self) -> bool {
+        (&self.rule, &self.subject) == (&other.rule, &other.subject)
+            && (self.script == other.script || self.rule == "undeclared-dependency")
+    }
+}
+
+impl SavedCase {
+    fn of(skill: &SkillReport, case: &CaseResult) -> Self {
+        let CaseResult { id, origin, command, outcome, blame, installed, structure, evidence, runs, .. } = case.clone();
+        let seconds = runs.iter().map(|run| (run.seconds * 10.0).round() / 10.0).reduce(f64::min);
+        Self {
+            false_alarm: skill.is_dismissed(&id),
+            id,
+            origin,
+            command,
+            outcome,
+            blame,
+            seconds,
+            installed,
+            structure,
+            evidence,
+        }
+    }
+
+    /// Documented commands are numbered, so their ids shift when one is added.
+    pub fn is(&self, other: &Self) -> bool {
+        self.origin == other.origin
+            && if self.origin == Origin::Documented { self.command == other.command } else { self.id == other.id }
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.outcome == Outcome::Passed || self.blame == Some(Blame::Skill)
+    }
+}
+
+impl SavedSkill {
+    fn of(skill: &SkillReport) -> Self {
+        let mut findings: Vec<_> = skill.findings.iter().map(|finding| SavedFinding::of(skill, finding)).collect();
+        findings.sort_by(|a, b| (&a.rule, &a.subject, &a.script).cmp(&(&b.rule, &b.subject, &b.script)));
+        Self {
+            path: skill.path.clone(),
+            name: skill.name.clone(),
+            content_hash: skill.content_hash.clone(),
+            score: skill.score,
+            verdict: skill.verdict,
+            dimensions: skill.dimensions.clone(),
+            findings,
+            cases: skill.cases.iter().map(|case| SavedCase::of(skill, case)).collect(),
+        }
+    }
+}
+
+impl Baseline {
+    pub fn of(report: &Report, label: Option<&str>) -> Self {
+        let date = report.started.split('T').next().unwrap_or_default();
+        let scores = report.skills.iter().map(|skill| (skill.path.clone(), skill.score)).collect();
+        Self {
+            baseline: FORMAT,
+            version: report.version.clone(),
+            settings: report.settings.digest.clone(),
+            partial: report.settings.partial || report.settings.shard.is_some() || report.interrupted,
+            rules: report.self_check.rules.iter().map(|rule| rule.id.clone()).collect(),
+            skills: report.skills.iter().map(SavedSkill::of).collect(),
+            history: vec![Version { label: label.unwrap_or(date).into(), date: date.into(), scores }],
+        }
+    }
+
+    /// Carries on the history of the file that this replaces, and keeps its times where they differ only by noise.
+    pub fn succeed(&mut self, earlier: &Self) {
+        for skill in &mut self.skills {
+            let Some(before) = earlier.skill_at(&skill.path) else { continue };
+            for case in &mut skill.cases {
+                let was = before.cases.iter().find(|known| known.is(case)).and_then(|known| known.seconds);
+                case.seconds = was
+                    .filter(|was| case.seconds.is_some_and(|now| !is_slower(*was, now) && !is_slower(now, *was)))
+                    .or(case.seconds);
+            }
+        }
+        let state = |baseline: &Self| {
+            baseline
+                .skills
+                .iter()
+                .map(|skill| (skill.path.clone(), skill.content_hash.clone(), skill.score))
+                .collect::<Vec<_>>()
+        };
+        let is_new = state(self) != state(earlier)
+            || self
+                .history
+                .iter()
+                .any(|own| own.label != own.date && earlier.history.last().is_none_or(|last| last.label != own.label));
+        self.history = if is_new {
+            history::joined(&earlier.history, &self.history, self.partial)
+        } else {
+            earlier.history.clone()
+        };
+    }
+
+    pub fn skill_at(&self, path: &str) -> Option<&SavedSkill> {
+        self.skills.binary_search_by(|skill| skill.path.as_str().cmp(path)).ok().map(|index| &self.skills[index])
+    }
+}

@@ -1,0 +1,75 @@
+//! From two scans to what changed between them, and to what got worse by a skill's fault. No I/O.
+
+pub mod baseline;
+pub mod history;
+pub mod merge;
+mod skill;
+
+use self::baseline::{Baseline, SavedSkill};
+use self::skill::Pair;
+use crate::model::{Change, ChangeKind, Comparison};
+
+fn change(skill: &str, kind: ChangeKind, message: String) -> Change {
+    Change { skill: skill.into(), kind, regression: false, message, finding: None, case: None }
+}
+
+/// Takes out the skill that `skill` was before it moved: the one with its content, or else the only one with its name.
+fn take_origin<'a>(gone: &mut Vec<&'a SavedSkill>, skill: &SavedSkill) -> Option<&'a SavedSkill> {
+    let namesakes: Vec<_> = (0..gone.len()).filter(|index| gone[*index].name == skill.name).collect();
+    let by_content = namesakes.iter().copied().find(|index| gone[*index].content_hash == skill.content_hash);
+    by_content.or(namesakes.first().copied().filter(|_| namesakes.len() == 1)).map(|index| gone.remove(index))
+}
+
+/// How much slower the newer machine is on what did not change.
+fn slowness(old: &Baseline, new: &Baseline) -> f64 {
+    let unchanged = new.skills.iter().filter_map(|skill| {
+        Some((old.skill_at(&skill.path).filter(|was| was.content_hash == skill.content_hash)?, skill))
+    });
+    let times = unchanged.flat_map(|(was, now)| {
+        now.cases.iter().filter_map(|case| was.cases.iter().find(|known| known.is(case))?.seconds.zip(case.seconds))
+    });
+    let mut ratios: Vec<_> = times.map(|(before, after)| (after + 0.1) / (before + 0.1)).collect();
+    ratios.sort_by(f64::total_cmp);
+    ratios.get(ratios.len() / 2).map_or(1.0, |median| median.max(1.0))
+}
+
+pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
+    let mut notices = Vec::new();
+    if old.version != new.version {
+        notices.push(format!(
+            "skillpulse {} is compared with {}: in a skill that did not change, nothing new counts as a regression",
+            old.version, new.version
+        ));
+    } else if old.settings != new.settings {
+        notices.push("the scans had other settings or flags, so their scores are not alike".into());
+    }
+    let is_alike = notices.is_empty();
+    if new.partial {
+        notices.push("the newer scan covers only some skills, so none is listed as removed".into());
+    }
+    let (slowness, mut changes) = (slowness(old, new), Vec::new());
+    let mut gone: Vec<_> = old.skills.iter().filter(|skill| new.skill_at(&skill.path).is_none()).collect();
+    for skill in &new.skills {
+        let before = old.skill_at(&skill.path).or_else(|| take_origin(&mut gone, skill));
+        match before {
+            None => changes.push(change(
+                &skill.path,
+                ChangeKind::Added,
+                format!("added: {}, {}", skill.score.unwrap_or(0), skill.verdict),
+            )),
+            Some(before) if before.path != skill.path => {
+                changes.push(change(&skill.path, ChangeKind::Moved, format!("moved from {}", before.path)))
+            }
+            Some(_) => {}
+        }
+        // A skill that an earlier, partial scan left out is not known to be new.
+        if before.is_some() || !old.partial {
+            changes.extend(Pair { before, after: skill, known_rules: &old.rules, is_alike, slowness }.changes());
+        }
+    }
+    changes.extend(
+        gone.iter().filter(|_| !new.partial).map(|skill| change(&skill.path, ChangeKind::Removed, "removed".into())),
+    );
+    changes.sort_by(|a, b| (&a.skill, !a.regression).cmp(&(&b.skill, !b.regression)));
+    Comparison { changes, notices }
+}

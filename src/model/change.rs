@@ -1,0 +1,60 @@
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::words;
+
+words! {
+    ChangeKind {
+        NewFinding = "new-finding",
+        Outcome = "outcome",
+        Structure = "structure",
+        Score = "score",
+        Slower = "slower",
+        FixedFinding = "fixed-finding",
+        NoLongerChecked = "no-longer-checked",
+        Added = "added",
+        Removed = "removed",
+        Moved = "moved",
+    }
+}
+
+/// One difference from an earlier scan.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    pub skill: String,
+    pub kind: ChangeKind,
+    /// Whether something got worse by the skill's fault.
+    pub regression: bool,
+    pub message: String,
+    /// The finding's fingerprint in the newer scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finding: Option<String>,
+    /// The case's id in the newer scan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Comparison {
+    /// Sorted by skill.
+    pub changes: Vec<Change>,
+    /// How the two scans are unlike.
+    pub notices: Vec<String>,
+}
+
+impl Comparison {
+    pub fn regressions(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.regression)
+    }
+}
+
+/// One saved version of a library.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Version {
+    pub label: String,
+    pub date: String,
+    /// The scores that differ from the version before, by path; null for a skill that is gone.
+    pub scores: BTreeMap<String, Option<u8>>,
+}

@@ -1,0 +1,93 @@
+//! JUnit XML: a suite for each skill, with its rules as one test and each of its cases as another.
+
+use super::problems::{self, FAILED_CASE};
+use super::say;
+use super::text::one_line;
+use crate::model::{Blame, Report, Severity, SkillReport};
+
+struct Test<'a> {
+    name: &'a str,
+    seconds: f64,
+    /// The element that says why it did not pass, and the reason.
+    verdict: Option<(&'static str, String)>,
+}
+
+fn escaped(text: &str) -> String {
+    let text = one_line(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+fn tests<'a>(report: &Report, skill: &'a SkillReport) -> Vec<Test<'a>> {
+    let errors = problems::of_skill(report, skill)
+        .into_iter()
+        .filter(|problem| problem.severity == Severity::Error && problem.rule != FAILED_CASE && !problem.dismissed);
+    let errors = errors
+        .map(|problem| format!("{}:{}: {}", problem.file, problem.line, problem.message))
+        .reduce(|a, b| format!("{a}; {b}"));
+    let unloadable = || {
+        skill
+            .reason
+            .clone()
+            .filter(|_| skill.standing().0 == Some(0) && !skill.cases.iter().any(|case| case.is_fatal()))
+    };
+    let rules =
+        Test { name: "(rules)", seconds: 0.0, verdict: errors.or_else(unloadable).map(|text| ("failure", text)) };
+    let cases = skill.cases.iter().map(|case| {
+        let element = match case.blame {
+            Some(Blame::Skill) if !skill.is_dismissed(&case.id) => "failure",
+            Some(Blame::Scanner) => "error",
+            _ => "skipped",
+        };
+        let reason = format!(
+            "{}{}",
+            case.blame.map(|blame| format!("{blame}: ")).unwrap_or_default(),
+            case.evidence.as_deref().unwrap_or_default()
+        );
+        Test {
+            name: &case.id,
+            seconds: case.runs.iter().fold(0.0, |sum, run| sum + run.seconds),
+            verdict: (!case.passed()).then_some((element, reason)),
+        }
+    });
+    std::iter::once(rules).chain(cases).collect()
+}
+
+fn counts<'a>(tests: impl Iterator<Item = &'a Test<'a>> + Clone) -> String {
+    let count = |element: &str| {
+        tests.clone().filter(|test| test.verdict.as_ref().is_some_and(|(own, _)| *own == element)).count()
+    };
+    format!(
+        r#"tests="{}" failures="{}" errors="{}" skipped="{}""#,
+        tests.clone().count(),
+        count("failure"),
+        count("error"),
+        count("skipped")
+    )
+}
+
+pub fn render(report: &Report) -> String {
+    let suites: Vec<_> = report.skills.iter().map(|skill| (escaped(&skill.path), tests(report, skill))).collect();
+    let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
+    say!(
+        out,
+        r#"<testsuites name="skillpulse" {} time="{}">"#,
+        counts(suites.iter().flat_map(|(_, tests)| tests)),
+        report.seconds
+    );
+    for (path, tests) in &suites {
+        say!(out, r#"  <testsuite name="{path}" {}>"#, counts(tests.iter()));
+        for Test { name, seconds, verdict } in tests {
+            let inner = verdict
+                .as_ref()
+                .map(|(element, reason)| format!(r#"<{element} message="{0}">{0}</{element}>"#, escaped(reason)));
+            say!(
+                out,
+                r#"    <testcase classname="{path}" name="{}" time="{seconds:.3}">{}</testcase>"#,
+                escaped(name),
+                inner.unwrap_or_default()
+            );
+        }
+        say!(out, "  </testsuite>");
+    }
+    out + "</testsuites>\n"
+}

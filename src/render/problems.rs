@@ -1,0 +1,88 @@
+//! Findings, and cases that fail by a skill's fault, as one list of places in a repository.
+
+use crate::model::{CaseResult, Report, Severity, SkillReport, digest};
+use crate::parse::path;
+
+/// The rule under which formats that know only rules list a failed case.
+pub const FAILED_CASE: &str = "failed-case";
+
+pub struct Problem<'a> {
+    pub rule: &'a str,
+    pub severity: Severity,
+    pub message: String,
+    /// From the repository's root.
+    pub file: String,
+    pub line: u32,
+    pub fingerprint: String,
+    /// Whether a person called it a false alarm.
+    pub dismissed: bool,
+    /// Whether it is a regression from the baseline.
+    pub regression: bool,
+}
+
+fn place(case: &CaseResult) -> (&str, u32) {
+    let site = case.crash_site.as_ref().map(|site| (site.file.as_str(), site.line));
+    site.or(case.file.as_deref().zip(case.line)).unwrap_or((case.script.as_deref().unwrap_or("SKILL.md"), 1))
+}
+
+pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'a>> {
+    let locate = |file: &str| path::join(&report.settings.root_in_repository, &skill.locate(file));
+    let regressed = |target: &String| {
+        let mut regressions = report.comparison.iter().flat_map(|comparison| comparison.regressions());
+        regressions.any(|change| {
+            change.skill == skill.path && [&change.finding, &change.case].iter().any(|own| own.as_ref() == Some(target))
+        })
+    };
+    let findings = skill.findings.iter().map(|finding| Problem {
+        rule: &finding.rule,
+        severity: finding.severity,
+        message: finding
+            .remedy
+            .as_ref()
+            .map_or(finding.message.clone(), |remedy| format!("{}. {remedy}", finding.message)),
+        file: locate(&finding.file),
+        line: finding.line,
+        fingerprint: finding.fingerprint.clone(),
+        dismissed: skill.is_dismissed(&finding.fingerprint),
+        regression: regressed(&finding.fingerprint),
+    });
+    let lost_structure = |case: &CaseResult| {
+        let mut regressions = report.comparison.iter().flat_map(|comparison| comparison.regressions());
+        regressions
+            .find(|change| change.skill == skill.path && change.case.as_ref() == Some(&case.id))
+            .map(|change| change.message.clone())
+    };
+    let failure = |case: &CaseResult| {
+        case.blames_skill()
+            .then(|| format!("case `{}` {}: {}", case.id, case.outcome, case.evidence.as_deref().unwrap_or_default()))
+    };
+    let cases = skill.cases.iter().filter_map(|case| {
+        Some(Problem {
+            rule: FAILED_CASE,
+            severity: Severity::Error,
+            message: failure(case).or_else(|| lost_structure(case))?,
+            file: locate(place(case).0),
+            line: place(case).1,
+            fingerprint: digest([&skill.path, &case.id], 16),
+            dismissed: skill.is_dismissed(&case.id),
+            regression: regressed(&case.id),
+        })
+    });
+    findings.chain(cases).collect()
+}
+
+pub fn all(report: &Report) -> Vec<Problem<'_>> {
+    let shared = report.library_findings.iter().map(|finding| Problem {
+        rule: &finding.rule,
+        severity: finding.severity,
+        message: finding.message.clone(),
+        file: Some(path::join(&report.settings.root_in_repository, &finding.file))
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or(".".into()),
+        line: 1,
+        fingerprint: finding.fingerprint.clone(),
+        dismissed: false,
+        regression: false,
+    });
+    report.skills.iter().flat_map(|skill| of_skill(report, skill)).chain(shared).collect()
+}

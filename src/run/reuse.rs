@@ -1,0 +1,159 @@
+//! Results of earlier scans, kept under a key of all that could change them.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Read, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+use zip::write::SimpleFileOptions;
+
+use super::conditions::{Conditions, Learned};
+use super::trial::Trial;
+use super::{Runner, logs, variables};
+use crate::cases::Case;
+use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, digest, hex};
+use crate::parse::manifest::{Ecosystem, Requirement};
+use crate::rules::Draft;
+use crate::skill::Skill;
+use crate::skill::content::file_digest;
+
+const ENTRY: &str = "entry.json";
+const MAX_FILES_HASHED: usize = 20_000;
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    result: CaseResult,
+    findings: Vec<Finding>,
+    /// What control runs added: each package's ecosystem (true for Python), name and bounds.
+    packages: Vec<(bool, String, String)>,
+    oldest_python: Option<(u8, u8)>,
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
+}
+
+/// Whether a result says more about the skill than about this machine at this moment.
+fn is_lasting(result: &CaseResult) -> bool {
+    let saw_outside = !result.host_folders.is_empty()
+        || result.all_runs().flat_map(|run| &run.requests).any(|request| request.method == "CONNECT");
+    !matches!(result.blame, Some(Blame::Environment | Blame::Scanner))
+        && !matches!(result.cause, Some(Cause::Requirements | Cause::Resources))
+        && result.outcome != Outcome::Flaky
+        && result.all_runs().all(|run| run.ending != Ending::Timeout)
+        && !saw_outside
+}
+
+impl Runner {
+    /// A digest of a file, or of all below a folder. Skills of one library reach the same ones.
+    fn digest_of(&self, top: &Path) -> String {
+        let compute = || {
+            let (mut files, mut pending) = (BTreeMap::new(), vec![top.canonicalize().unwrap_or(top.into())]);
+            while let Some(path) = pending.pop().filter(|_| files.len() < MAX_FILES_HASHED) {
+                if path.is_symlink() || !path.is_dir() {
+                    files.insert(path.to_string_lossy().into_owned(), hex(&file_digest(&path), 32));
+                } else if !self.own_folders.contains(&path) && !path.ends_with(".git") {
+                    pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+                }
+            }
+            // What is too large to read is taken to have changed.
+            let unread = (!pending.is_empty()).then(|| format!("{:?}", SystemTime::now()));
+            digest(files.into_iter().flat_map(|(path, content)| [path, content]).chain(unread), 32)
+        };
+        self.digests.borrow_mut().entry(top.into()).or_insert_with(compute).clone()
+    }
+
+    /// All of a skill and of this scan that bears on its cases.
+    pub(super) fn skill_key(&self, skill: &Skill) -> String {
+        let reached = skill.reach_outside().into_iter().filter(|path| path.exists()).map(|path| self.digest_of(&path));
+        let own = [
+            skill.found.path.clone(),
+            skill.content_hash(self.logs.report_folder()),
+            format!("{:?}", skill.found.place.library.as_deref().map(Path::file_name)),
+        ];
+        let scanner = format!(
+            "{} {:?} {} {:?} {}",
+            env!("CARGO_PKG_VERSION"),
+            modified(&self.program),
+            self.backend,
+            self.permissions,
+            self.settings
+        );
+        digest(own.into_iter().chain(reached).chain([scanner]), 32)
+    }
+
+    /// Where the result of a case would be kept.
+    pub(super) async fn entry_for(
+        &self,
+        skill: &Skill,
+        skill_key: &str,
+        case: &Case,
+        conditions: &Conditions,
+    ) -> PathBuf {
+        let environment = &conditions.environment;
+        let folders = environment.python.iter().map(|(folder, _)| folder).chain(&environment.node_modules);
+        let installed: Vec<_> = folders.map(|folder| (folder, modified(folder))).collect();
+        let bears = |(name, _): &&(String, String)| {
+            variables::concerns(skill, case, name) || crate::parse::one_of(name, "PATH LANG LC_ALL TZ")
+        };
+        let variables: BTreeMap<_, _> = self.host_variables.iter().filter(bears).cloned().collect();
+        let node = self.provisioner.interpreters.node().await;
+        let key =
+            digest([skill_key, &format!("{case:?} {installed:?} {:?} {variables:?} {node:?}", conditions.refusal)], 32);
+        self.results.join(&key[..2]).join(format!("{key}.zip"))
+    }
+}
+
+impl Trial<'_> {
+    /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
+    pub(super) fn restore(&mut self, file: &Path) -> Option<()> {
+        let mut archive = zip::ZipArchive::new(Cursor::new(std::fs::read(file).ok()?)).ok()?;
+        let mut read = |name: &str| {
+            let mut content = Vec::new();
+            archive.by_name(name).ok()?.read_to_end(&mut content).ok().map(|_| content)
+        };
+        let entry: Entry = serde_json::from_slice(&read(ENTRY)?).ok()?;
+        for path in entry.result.all_runs().flat_map(|run| run.logs()) {
+            self.runner.logs.store_at(path, &read(path)?).ok()?;
+        }
+        self.result = CaseResult { cached: true, supplied: self.case.files.clone(), ..entry.result };
+        self.findings.0 = entry.findings.into_iter().map(|finding| Draft { finding, repair: None }).collect();
+        let package = |(is_python, name, spec)| Requirement {
+            ecosystem: if is_python { Ecosystem::Python } else { Ecosystem::Node },
+            name,
+            spec,
+        };
+        self.learned =
+            Learned { packages: entry.packages.into_iter().map(package).collect(), oldest_python: entry.oldest_python };
+        Some(())
+    }
+
+    /// A cache that cannot be written only makes the next scan slower.
+    pub(super) fn keep(&self, file: &Path) -> Option<()> {
+        let packages = self
+            .learned
+            .packages
+            .iter()
+            .map(|package| (package.ecosystem == Ecosystem::Python, package.name.clone(), package.spec.clone()));
+        let findings = self.findings.0.iter().map(|draft| draft.finding.clone()).collect();
+        let entry = Entry {
+            result: Some(self.result.clone()).filter(is_lasting)?,
+            findings,
+            packages: packages.collect(),
+            oldest_python: self.learned.oldest_python,
+        };
+        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+        let mut add = |name: &str, content: Vec<u8>| {
+            archive
+                .start_file(name, SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored))
+                .ok()?;
+            archive.write_all(&content).ok()
+        };
+        add(ENTRY, serde_json::to_vec(&entry).ok()?)?;
+        for path in self.result.all_runs().flat_map(|run| run.logs()) {
+            add(path, logs::read(self.runner.logs.report_folder(), path)?)?;
+        }
+        crate::store::write(file, archive.finish().ok()?.into_inner()).ok()
+    }
+}
