@@ -13,6 +13,7 @@ mod lock;
 mod merge;
 mod profile;
 mod publish;
+mod render;
 mod repro;
 mod review;
 mod scan;
@@ -52,6 +53,7 @@ enum Command {
     Env(env::Arguments),
     Profile(profile::Arguments),
     Review(review::Arguments),
+    Render(render::Arguments),
     Baseline(baseline::Arguments),
     Diff(diff::Arguments),
     History(history::Arguments),
@@ -138,6 +140,7 @@ pub fn main() -> ExitCode {
         Command::History(arguments) => history::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Lock(arguments) => lock::run(arguments),
+        Command::Render(arguments) => render::run(&arguments),
         Command::Doctor => doctor::run(),
         Command::Init(arguments) => init::run(arguments),
         Command::Fix(arguments) => fix::run(arguments),

@@ -16,7 +16,7 @@ use crate::store::{self, StoreError};
 const PAGES: [&str; 3] = ["index.html", "performance.md", "self-check.md"];
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Json,
     Markdown,
@@ -98,6 +98,26 @@ fn archive(report: &Report, out: &Path) -> Result<(), StoreError> {
     })
 }
 
+impl Format {
+    pub fn render(self, report: &Report, out: &Path, all: bool) -> String {
+        match self {
+            Self::Text if report.settings.skills_found == 0 => String::new(),
+            Self::Text if report.skills.is_empty() => {
+                format!("None of the {} is affected or selected.\n", counted(report.settings.skills_found, "skill"))
+            }
+            Self::Text => {
+                let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
+                Screen { width, all, out: &out.to_string_lossy() }.render(report)
+            }
+            Self::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
+            Self::Markdown => render::markdown::render(report),
+            Self::Sarif => render::sarif::render(report),
+            Self::Junit => render::junit::render(report),
+            Self::Github => render::github::render(report),
+        }
+    }
+}
+
 impl Arguments {
     /// Read before the work begins, which may take long and may overwrite it.
     pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
@@ -118,7 +138,7 @@ impl Arguments {
             archive(report, &self.out)?;
         }
         report.notices.iter().for_each(|text| notice(&format!("notice: {text}")));
-        self.print(report);
+        print(&self.format.render(report, &self.out, self.all));
         let failed_gates = self.failed_gates(report);
         failed_gates.iter().for_each(|gate| notice(gate));
         let incomplete = |reason: String| Err(Failure(Exit::Incomplete, reason));
@@ -134,24 +154,6 @@ impl Arguments {
             () if !failed_gates.is_empty() => Ok(Exit::GateFailed),
             () => Ok(Exit::Finished),
         }
-    }
-
-    fn print(&self, report: &Report) {
-        print(&match self.format {
-            Format::Text if report.settings.skills_found == 0 => String::new(),
-            Format::Text if report.skills.is_empty() => {
-                format!("None of the {} is affected or selected.\n", counted(report.settings.skills_found, "skill"))
-            }
-            Format::Text => {
-                let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
-                Screen { width, all: self.all, out: &self.out.to_string_lossy() }.render(report)
-            }
-            Format::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
-            Format::Markdown => render::markdown::render(report),
-            Format::Sarif => render::sarif::render(report),
-            Format::Junit => render::junit::render(report),
-            Format::Github => render::github::render(report),
-        });
     }
 
     fn failed_gates(&self, report: &Report) -> Vec<String> {

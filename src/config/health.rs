@@ -81,6 +81,12 @@ pub struct Mock {
     pub delay: f64,
 }
 
+/// The `id = "…"` of a case as `source` spells it; "" where it has none.
+pub fn written_id<'s>(source: &'s str, id: &str) -> &'s str {
+    let mut all = crate::parse::pattern!(r#"\bid *= *(?:"([^"\n]*)"|'([^'\n]*)')"#).captures_iter(source);
+    all.find(|found| found.get(1).or(found.get(2)).is_some_and(|own| own.as_str() == id)).map_or("", |found| found.get_match().as_str())
+}
+
 impl Health {
     pub fn parse(source: &str) -> Result<Self, Invalid> {
         let health: Self = toml_file::parse(source)?;
@@ -113,12 +119,12 @@ impl Health {
             }
         }
         for (index, case) in self.cases.iter().enumerate() {
-            let id = format!("\"{}\"", case.id);
+            let (place, id) = (written_id(source, &case.id), format!("`{}`", case.id));
             if case.id.trim().is_empty() || self.cases[..index].iter().any(|earlier| earlier.id == case.id) {
-                return refuse(&id, format!("the case id {id} is empty or taken"), "Give each case an id of its own.");
+                return refuse(place, format!("the case id {id} is empty or taken"), "Give each case an id of its own.");
             }
             if case.run.trim().is_empty() || case.run.contains('\0') {
-                return refuse(&id, format!("the case {id} has no usable `run`"), "Give it a shell line.");
+                return refuse(place, format!("the case {id} has no usable `run`"), "Give it a shell line.");
             }
             if let Some(selector) = case.expect.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
                 return refuse(

@@ -163,6 +163,7 @@ pub fn steady(value: &mut Value) {
                     "seconds" => *value = json!(0.0),
                     "started" => *value = json!("2000-01-01T00:00:00Z"),
                     "installed" if value.is_object() => *value = json!({}),
+                    "root_in_repository" => *value = json!("fixtures/library"),
                     "content_hash" => *value = json!("0".repeat(32)),
                     _ => steady(value),
                 }

@@ -1,0 +1,8 @@
+- id: skillpulse
+  name: skillpulse
+  description: Read the agent skills that a commit affects, and stop it on an error
+  language: rust
+  entry: skillpulse scan --static
+  # pre-commit adds the staged files at the end, so `args` of your own must end with --changed-files too.
+  args: [--fail-on, error, --changed-files]
+  require_serial: true

@@ -1,0 +1,52 @@
+name: skillpulse
+description: Run a library of agent skills in sandboxes, and fail on what got worse by a skill's fault
+branding: { icon: activity, color: green }
+inputs:
+  path:
+    description: The folder that holds the skills
+    default: .
+  baseline:
+    description: A file from `skillpulse baseline save`
+    default: ""
+  fail-on:
+    description: fatal, error, warning or regression. The default is regression with a baseline, and fatal without
+    default: ""
+  changed-since:
+    description: Scan only the skills affected since this git ref. It needs `fetch-depth` 0 in the checkout
+    default: ""
+  arguments:
+    description: More flags for `skillpulse scan`, separated by spaces
+    default: ""
+  out:
+    description: The report folder. It also gets summary.md and report.sarif
+    default: skillpulse-report
+runs:
+  using: composite
+  steps:
+    - name: Install skillpulse
+      shell: bash
+      run: command -v skillpulse || cargo install --locked --path "$GITHUB_ACTION_PATH"
+    - name: Allow user namespaces on a hosted runner
+      if: runner.environment == 'github-hosted'
+      shell: bash
+      run: sudo sysctl -e kernel.apparmor_restrict_unprivileged_userns=0
+    - name: Scan
+      shell: bash
+      env:
+        SKILLS: ${{ inputs.path }}
+        BASELINE: ${{ inputs.baseline }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        SINCE: ${{ inputs.changed-since }}
+        MORE: ${{ inputs.arguments }}
+        OUT: ${{ inputs.out }}
+      run: |
+        read -ra flags <<< "$MORE"
+        gate=${BASELINE:+regression}
+        flags+=(--fail-on "${FAIL_ON:-${gate:-fatal}}" ${BASELINE:+--baseline "$BASELINE"} ${SINCE:+--changed-since "$SINCE"})
+        code=0
+        skillpulse scan --format github --out "$OUT" "${flags[@]}" -- "$SKILLS" || code=$?
+        if [ "$code" != 2 ]; then
+          skillpulse render "$OUT" --format sarif > "$OUT/report.sarif"
+          skillpulse render "$OUT" --format markdown | tee "$OUT/summary.md" >> "$GITHUB_STEP_SUMMARY"
+        fi
+        exit "$code"
