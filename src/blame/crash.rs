@@ -100,9 +100,15 @@ pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
     let bad_call = pattern!(
         r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but|multiple values for"
     );
+    let script = site.as_ref().and_then(|site| skill.script(&site.file));
+    let is_sound_javascript = script
+        .is_some_and(|script| script.language.is_node() && script.facts.syntax_error.is_none())
+        && source.contains("require(");
     let nature = match kind {
         _ if site.is_none() || deliberate => Nature::Other,
-        "SyntaxError" if summary.contains("JSON") => Nature::Other,
+        // A script may run code that it was given, and that code's faults are not its own.
+        "ReferenceError" | "NameError" if !raised_here => Nature::Other,
+        "SyntaxError" if is_sound_javascript || summary.contains("JSON") => Nature::Other,
         "SyntaxError" | "IndentationError" | "TabError" if raised_here => Nature::Bug,
         "ImportError"
             if summary.contains("cannot import name")

@@ -40,7 +40,9 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         id: declared.id.clone(),
         tier,
         script: base.script.clone().or_else(|| run.first().map(|(resolved, _)| resolved.rest.clone())),
-        source: place.filter(|offset| *offset > 0).map(|offset| (health::FILE.into(), text::line_at(&skill.health_source, offset))),
+        source: place
+            .filter(|offset| *offset > 0)
+            .map(|offset| (health::FILE.into(), text::line_at(&skill.health_source, offset))),
         stdin: declared.stdin.clone().unwrap_or_default().into_bytes(),
         is_documented: declared.stdin.is_none() && is_documented(skill, &declared.run),
         breaks_input_schema: input_schema.zip(declared.stdin.as_ref()).and_then(breaks),

@@ -84,7 +84,8 @@ pub struct Mock {
 /// The `id = "…"` of a case as `source` spells it; "" where it has none.
 pub fn written_id<'s>(source: &'s str, id: &str) -> &'s str {
     let mut all = crate::parse::pattern!(r#"\bid *= *(?:"([^"\n]*)"|'([^'\n]*)')"#).captures_iter(source);
-    all.find(|found| found.get(1).or(found.get(2)).is_some_and(|own| own.as_str() == id)).map_or("", |found| found.get_match().as_str())
+    all.find(|found| found.get(1).or(found.get(2)).is_some_and(|own| own.as_str() == id))
+        .map_or("", |found| found.get_match().as_str())
 }
 
 impl Health {
@@ -121,7 +122,11 @@ impl Health {
         for (index, case) in self.cases.iter().enumerate() {
             let (place, id) = (written_id(source, &case.id), format!("`{}`", case.id));
             if case.id.trim().is_empty() || self.cases[..index].iter().any(|earlier| earlier.id == case.id) {
-                return refuse(place, format!("the case id {id} is empty or taken"), "Give each case an id of its own.");
+                return refuse(
+                    place,
+                    format!("the case id {id} is empty or taken"),
+                    "Give each case an id of its own.",
+                );
             }
             if case.run.trim().is_empty() || case.run.contains('\0') {
                 return refuse(place, format!("the case {id} has no usable `run`"), "Give it a shell line.");

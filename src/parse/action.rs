@@ -66,8 +66,9 @@ impl Actions {
     }
 
     pub fn credential_file(&mut self, text: &str, line: u32) {
-        if let Some(found) =
-            pattern!(r"^\S*?(\.(?:ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials))(?:/\S*)?$").captures(text)
+        if (text.starts_with('.') || text.contains("/."))
+            && let Some(found) =
+                pattern!(r"^\S*?(\.(?:ssh|aws|gnupg|kube|netrc|npmrc|pypirc|git-credentials))(?:/\S*)?$").captures(text)
         {
             self.add(AccessKind::Credential, &format!("~/{}", &found[1]), line);
         }

@@ -49,6 +49,7 @@ impl Markdown {
                 Event::End(TagEnd::CodeBlock) => in_fence = false,
                 // The text of a link only labels its target.
                 Event::Code(_) | Event::Text(_) if link_depth > 0 || in_fence => {}
+                Event::Code(code) if !code.contains(['.', '/', ' ']) => {}
                 Event::Code(_) => this.read_inline_code(text, span, &heading),
                 Event::Text(_) => mention::find(text, span, Setting::Prose, &heading, &mut this.mentions),
                 _ => {}

@@ -85,7 +85,9 @@ impl Lines {
 /// Estimates tokens: one for four bytes of alphabetic text, and one for each CJK character.
 pub fn tokens(text: &str) -> usize {
     // These lead bytes start the three-byte characters from U+3000 on.
-    let wide = text.bytes().filter(|byte| (0xe3..=0xef).contains(byte)).count();
+    // Counting in bytes, a chunk at a time, lets the compiler use vector instructions.
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0u8, |count, byte| count + u8::from((0xe3..=0xef).contains(byte)));
+    let wide: usize = text.as_bytes().chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum();
     (text.len() - 3 * wide).div_ceil(4) + wide
 }
 

@@ -129,6 +129,9 @@ impl Gap<'_> {
         let remedy = match self.cause {
             Cause::Network => "need the network: declare a case with a mock, or use --allow-network".into(),
             Cause::Variable => "need a variable or a key: set it, and use --pass-env NAME".into(),
+            Cause::HiddenPath => {
+                "reach for a path that the sandbox hides: declare a case, and name the folder by a variable".into()
+            }
             Cause::Interactive => "wait for typed input: declare a case with stdin".into(),
             Cause::Package => format!("lack packages, as in: {evidence}"),
             Cause::Program | Cause::Device | Cause::Interpreter => {

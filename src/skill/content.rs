@@ -15,6 +15,11 @@ use crate::parse::{one_of, path};
 /// What skillpulse itself keeps in a library. A skill at a library's root would otherwise change with each scan.
 const OUR_OWN: &str = "skillpulse-report skillpulse-review.toml skillpulse.lock .skillpulse";
 
+/// Ready for the content of a file with this mode.
+pub(super) fn hasher(mode: u32) -> Sha256 {
+    Sha256::new_with_prefix([u8::from(mode & 0o100 != 0)])
+}
+
 /// The digest of a regular file's content and execute bit; of nothing, for any other file.
 pub fn file_digest(path: &Path) -> [u8; 32] {
     let (mut hash, mut buffer) = (Sha256::new(), [0; 1 << 15]);
@@ -22,7 +27,7 @@ pub fn file_digest(path: &Path) -> [u8; 32] {
     if let Some((metadata, mut file)) =
         file.and_then(|file| Some((file.metadata().ok().filter(|found| found.is_file())?, file)))
     {
-        hash.update([u8::from(metadata.permissions().mode() & 0o100 != 0)]);
+        hash = hasher(metadata.permissions().mode());
         let mut left = metadata.len();
         while let Some(length @ 1..) = (left > 0).then(|| file.read(&mut buffer).ok()).flatten() {
             hash.update(&buffer[..length]);
@@ -49,7 +54,7 @@ impl Skill {
                 hash.update(on_disk.read_link().unwrap_or_default().as_os_str().as_bytes());
             }
             if file.kind == Kind::File && (!file.is_link || self.found.place.holds(&on_disk)) {
-                hash.update(file_digest(&on_disk));
+                hash.update(file.digest.get_or_init(|| file_digest(&on_disk)));
             }
         }
         hex(&hash.finalize(), 32)

@@ -51,6 +51,8 @@ impl Found {
 pub struct Sightings {
     /// Each skill's folder and entry file.
     pub skills: Vec<(PathBuf, String)>,
+    /// How many of those, from the first, have no link in their path.
+    real: usize,
     links: Vec<PathBuf>,
     problems: Vec<(&'static str, PathBuf)>,
 }
@@ -81,6 +83,7 @@ impl Sightings {
 pub fn walk(top: &Path) -> Sightings {
     let mut seen = visit(top, false, usize::MAX);
     let real_top = top.canonicalize().unwrap_or_else(|_| top.into());
+    seen.real = if real_top == top { seen.skills.len() } else { 0 };
     let mut followed = HashSet::new();
     while !seen.links.is_empty() {
         let mut links = std::mem::take(&mut seen.links);
@@ -151,15 +154,15 @@ fn is_meant_as_entry(folder: &Path, name: &str, inside_skill: bool) -> bool {
 
 /// The skills that a walk saw, with paths that count from `root`.
 pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
-    let describe = |(folder, entry): &(PathBuf, String)| {
+    let describe = |(index, (folder, entry)): (usize, &(PathBuf, String))| {
         let below = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
-        let dir = folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        let dir = (index >= seen.real).then(|| folder.canonicalize().ok()).flatten().unwrap_or_else(|| folder.clone());
         let place =
             if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
         let path = if below.is_empty() { ".".into() } else { below.into_owned() };
         Found { path, dir, entry: entry.clone(), place, installations: Vec::new() }
     };
-    seen.skills.par_iter().map(describe).collect()
+    seen.skills.par_iter().enumerate().map(describe).collect()
 }
 
 /// The folders that a Pi package lists under `pi.skills`; `None` where `folder` is no such package.

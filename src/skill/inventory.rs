@@ -4,6 +4,8 @@ use std::io::{self, Read};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+use sha2::Digest;
+
 use crate::parse::text::{Saved, decode};
 use crate::parse::{one_of, path};
 
@@ -29,6 +31,8 @@ pub struct File {
     pub is_link: bool,
     /// Whether it belongs to a skill inside this one.
     pub nested: bool,
+    /// Set by whoever reads it first, so that it is read once.
+    pub digest: std::sync::OnceLock<[u8; 32]>,
 }
 
 /// Sorted by path.
@@ -57,7 +61,7 @@ impl Inventory {
                 if descend {
                     pending.push((path.clone(), nested));
                 }
-                files.push(File { path, kind, is_link: own.is_symlink(), nested });
+                files.push(File { path, kind, is_link: own.is_symlink(), nested, digest: Default::default() });
             }
         }
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -92,24 +96,30 @@ impl Inventory {
 }
 
 impl File {
+    pub fn read(&self, dir: &Path) -> io::Result<Vec<u8>> {
+        let (bytes, mode) = read_with_mode(&dir.join(&self.path))?;
+        self.digest.get_or_init(|| super::content::hasher(mode).chain_update(&bytes).finalize().into());
+        Ok(bytes)
+    }
+
     pub fn is_executable(&self, dir: &Path) -> bool {
         dir.join(&self.path).metadata().is_ok_and(|file| file.permissions().mode() & 0o111 != 0)
     }
 }
 
-/// Reads a regular file of bounded size, and never waits on a pipe.
-pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
-    let file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
-    let size = match file.metadata()? {
+/// Reads a regular file of bounded size, and never waits on a pipe. Returns its content and its mode.
+fn read_with_mode(path: &Path) -> io::Result<(Vec<u8>, u32)> {
+    let mut file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+    let metadata = match file.metadata()? {
         metadata if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
         metadata if metadata.len() > MAX_TEXT_BYTES => return Err(io::Error::other("it is larger than 8 MiB")),
-        metadata => metadata.len(),
+        metadata => metadata,
     };
-    let mut bytes = Vec::with_capacity(size as usize);
-    file.take(size).read_to_end(&mut bytes)?;
-    Ok(bytes)
+    let mut bytes = vec![0; metadata.len() as usize];
+    file.read_exact(&mut bytes)?;
+    Ok((bytes, metadata.permissions().mode()))
 }
 
 pub fn read_text(path: &Path) -> io::Result<(String, Saved)> {
-    read_bytes(path).map(decode)
+    read_with_mode(path).map(|(bytes, _)| decode(bytes))
 }

@@ -55,19 +55,21 @@ pub struct Skill {
     pub health_source: String,
     pub health_error: Option<Invalid>,
     declarations: OnceLock<Declarations>,
+    plugin: OnceLock<Option<PathBuf>>,
 }
 
 impl Skill {
     pub fn load(found: Found, config: &Config) -> Self {
         let files = Inventory::of(&found.dir);
         let entry = found.dir.join(&found.entry);
-        let (text, saved, unreadable) = match read_text(&entry) {
-            Ok((text, saved)) => (text, saved, None),
-            Err(_) if files.get(&found.entry).is_some_and(|file| file.kind == Kind::Dangling) => {
-                (String::new(), Saved::Utf8, Some("it is a link that leads nowhere".into()))
-            }
-            Err(error) => (String::new(), Saved::Utf8, Some(error.to_string())),
-        };
+        let (text, saved, unreadable) =
+            match files.get(&found.entry).map_or_else(|| read_text(&entry), |file| file.read(&found.dir).map(decode)) {
+                Ok((text, saved)) => (text, saved, None),
+                Err(_) if files.get(&found.entry).is_some_and(|file| file.kind == Kind::Dangling) => {
+                    (String::new(), Saved::Utf8, Some("it is a link that leads nowhere".into()))
+                }
+                Err(error) => (String::new(), Saved::Utf8, Some(error.to_string())),
+            };
         let is_link = files.get(&found.entry).is_some_and(|file| file.is_link);
         let linked_from = is_link.then(|| Some(entry.canonicalize().ok()?.parent()?.to_owned())).flatten();
         let frontmatter = Frontmatter::parse(&text);
@@ -91,6 +93,7 @@ impl Skill {
             health_source: String::new(),
             health_error: None,
             declarations: OnceLock::new(),
+            plugin: OnceLock::new(),
         };
         skill.read_health(config);
         documents::follow(&mut skill);
@@ -143,11 +146,16 @@ impl Skill {
         self.declarations.get_or_init(|| Declarations::read(self))
     }
 
+    /// The plugin that holds it, or that holds what its entry file links to.
+    pub fn plugin(&self) -> Option<&std::path::Path> {
+        let find = || self.found.place.plugin_of(self.linked_from.as_ref().unwrap_or(&self.found.dir)).map(Into::into);
+        self.plugin.get_or_init(find).as_deref()
+    }
+
     /// A bundled file. A link that leads out of the library is not followed.
     pub fn read_bytes(&self, path: &str) -> Option<Vec<u8>> {
-        let on_disk = self.found.dir.join(path);
-        let allowed = !self.files.get(path)?.is_link || self.found.place.holds(&on_disk);
-        allowed.then(|| inventory::read_bytes(&on_disk).ok()).flatten()
+        let (file, dir) = (self.files.get(path)?, &self.found.dir);
+        (!file.is_link || self.found.place.holds(&dir.join(path))).then(|| file.read(dir).ok()).flatten()
     }
 
     pub fn read(&self, path: &str) -> Option<String> {

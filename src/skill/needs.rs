@@ -59,6 +59,13 @@ impl Skill {
 
     /// What a command that runs these scripts needs. With none, that is what the skill's manifests list.
     pub fn needs(&self, scripts: &[&Script]) -> Needs {
+        match scripts {
+            [only] => only.needs.get_or_init(|| self.gather_needs(scripts)).clone(),
+            _ => self.gather_needs(scripts),
+        }
+    }
+
+    fn gather_needs(&self, scripts: &[&Script]) -> Needs {
         let mut needs = Needs::default();
         if scripts.is_empty() {
             self.manifests_for(None).into_iter().for_each(|manifest| needs.add_manifest(manifest));

@@ -1,7 +1,9 @@
 //! Where a skill stands: the repository, plugin and library around it.
 
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::ENTRY;
 
@@ -12,6 +14,8 @@ pub struct Place {
     pub library: Option<PathBuf>,
     /// The outermost folder that a skill's references may reach: its repository, or else its library.
     pub boundary: PathBuf,
+    /// The first folders under each plugin's `skills`. That folder may hold thousands, and each of them asks.
+    siblings: Mutex<HashMap<PathBuf, Arc<[OsString]>>>,
 }
 
 /// Whether showing this folder would show a user's or a system's other files.
@@ -42,7 +46,11 @@ impl Place {
         let shelf = above().nth(1).filter(|parent| scanned.join(ENTRY).exists() && holds_skills(parent));
         let library = plugin.or(shelf).or(above().next());
         let boundary = repository.into_iter().chain(library).min_by_key(|folder| folder.as_os_str().len());
-        Arc::new(Self { library: library.map(Into::into), boundary: boundary.unwrap_or(scanned).into() })
+        Arc::new(Self {
+            library: library.map(Into::into),
+            boundary: boundary.unwrap_or(scanned).into(),
+            siblings: Mutex::default(),
+        })
     }
 
     /// Whether `path`, with its links followed, lies in this place.
@@ -53,6 +61,23 @@ impl Place {
     /// The folders above a skill, nearest first, as far as the boundary.
     pub fn above<'a>(&'a self, dir: &'a Path) -> impl Iterator<Item = &'a Path> {
         dir.ancestors().skip(1).take_while(|folder| folder.starts_with(&self.boundary))
+    }
+
+    /// The names of a plugin's skills, if it has at most `most`.
+    pub fn skills_of(&self, plugin: &Path, most: usize) -> Option<Arc<[OsString]>> {
+        let list = || {
+            plugin
+                .join("skills")
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .take(most + 1)
+                .map(|entry| entry.file_name())
+                .collect()
+        };
+        Some(self.siblings.lock().ok()?.entry(plugin.into()).or_insert_with(list).clone())
+            .filter(|names| names.len() <= most)
     }
 
     pub fn plugin_of<'a>(&'a self, dir: &'a Path) -> Option<&'a Path> {

@@ -32,6 +32,8 @@ pub struct Script {
     pub role: Role,
     /// Whether a documented command or a declared case runs it, or a script that they run imports it.
     pub documented: bool,
+    /// Several rules ask what it needs on its own.
+    pub(super) needs: std::sync::OnceLock<super::Needs>,
 }
 
 impl Script {
@@ -109,7 +111,16 @@ pub fn load(skill: &Skill) -> Vec<Script> {
         let source = text::decode(bytes).0;
         let language = by_name.or_else(|| Language::of_shebang(&source))?;
         let facts = script::analyse(language, file, &source);
-        Some(Script { path: file.into(), language, source, has_crlf, facts, role: Role::Module, documented: false })
+        Some(Script {
+            path: file.into(),
+            language,
+            source,
+            has_crlf,
+            facts,
+            role: Role::Module,
+            documented: false,
+            needs: Default::default(),
+        })
     };
     skill.files.own().filter_map(load_one).collect()
 }
@@ -175,6 +186,10 @@ impl Skill {
                 .collect();
         }
         let name = import.module.trim_start_matches('.');
+        let top = import.module.split('.').next().unwrap_or_default();
+        if !self.scripts.iter().any(|script| script.path.contains(top)) {
+            return Vec::new();
+        }
         let dots = import.module.len() - name.len();
         let module = name.replace('.', "/");
         let members = import.members.iter().map(|member| path::join(&module, member));

@@ -74,6 +74,18 @@ fn faults_that_no_input_can_cause_are_proof_even_on_made_up_input() {
 }
 
 #[test]
+fn code_that_a_script_is_given_to_run_is_not_its_own() {
+    let runner = "require('fs').writeFileSync('t.js', process.argv[2]);\nrequire(process.cwd() + '/t.js');";
+    let ran = Library::demo(&fenced("node run.js <code>\nnode run.js 'a b'"), &[("run.js", runner)]).scan(&[]);
+    assert_eq!(
+        (ran.cases_from("documented").len(), text(&ran.demo()["verdict"])),
+        (2, "unverified"),
+        "{:#}",
+        ran.demo()
+    );
+}
+
+#[test]
 fn leaving_out_an_option_is_our_doing() {
     let source = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--model')\nprint(p.parse_args().model.split('/'))";
     let ran = Library::demo("Give `python a.py --model` a name.", &[("a.py", source)]).scan(&[]);

@@ -18,6 +18,9 @@ pub struct Reader<'s> {
 
 impl<'s> Reader<'s> {
     fn expanded(&self, word: &str) -> String {
+        if !word.contains('$') {
+            return word.replace(['"', '\''], "");
+        }
         let known = |found: &regex::Captures| {
             self.values.get(&found[1]).filter(|value| value.len() < 500).map_or(found[0].to_owned(), String::clone)
         };
@@ -35,7 +38,11 @@ impl<'s> Reader<'s> {
             "file_redirect" if text(node).contains('>') => {
                 self.actions.write(&self.expanded(field("destination")), line)
             }
-            "pipeline" if !text(node).starts_with("echo") && !text(node).starts_with("printf") => {
+            "pipeline"
+                if pattern!("curl|wget").is_match(text(node))
+                    && !text(node).starts_with("echo")
+                    && !text(node).starts_with("printf") =>
+            {
                 self.actions.piped_download(&self.expanded(text(node)), line)
             }
             "command" if !one_of(field("name"), "echo printf") && !self.functions.contains(&field("name")) => {

@@ -56,11 +56,12 @@ function causesCards() {
     const finding = skillsByPath.get(skill)?.findings.find((one) => one.fingerprint === fingerprint);
     if (!finding) return [];
     const link = make("a", { href: address("skill", skill, "finding", fingerprint) }, prose(finding.message));
-    return [[skills, badge(finding.severity, finding.rule), wide(link)]];
+    const where = make("span", { class: "soft" }, skills > 1 ? "" : ` in ${skillsByPath.get(skill)?.name}`);
+    return [[skills, wide(badge(finding.severity, finding.rule), " ", link, where)]];
   });
-  const shared = report.library_findings.map((finding) => ["all", badge(finding.severity, finding.rule), wide(prose(finding.message))]);
+  const shared = report.library_findings.map((finding) => ["all", wide(badge(finding.severity, finding.rule), " ", prose(finding.message))]);
   return [
-    rows.length + shared.length > 0 && card("Commonest causes", table(["Skills", "Rule", "Finding"], [...rows, ...shared])),
+    rows.length + shared.length > 0 && card("Commonest causes", table(["Skills", "Finding"], [...rows, ...shared])),
     gaps.length > 0 && card("Not checked, and not scored", ...gaps.map((gap) => make("p", {}, prose(gap)))),
   ];
 }

@@ -44,7 +44,7 @@ pub fn check(context: &Context, out: &mut Findings) {
         let (document, mention) = (&skill.documents[reference.document], &reference.mention);
         // A pointer to a neighbouring skill is advice, and a plugin is installed whole.
         let is_pointer = path::file_name(&mention.path) == ENTRY || path::extension(&mention.path).is_empty();
-        let in_plugin = skill.found.place.plugin_of(&skill.found.dir).is_some();
+        let in_plugin = skill.plugin().is_some();
         let at = (document.path.as_str(), document.line_at(mention.span.start));
         out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill", mention.path)).soften_if(
             is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing,

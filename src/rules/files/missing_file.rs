@@ -142,7 +142,7 @@ impl<'s> Judge<'s> {
         let severity = match resolved.base {
             _ if is_link => Severity::Error,
             _ if mention.setting == Setting::Listing && self.run_by(reference).is_none() => return None,
-            Base::Plugin if self.skill.found.place.plugin_of(&self.skill.found.dir).is_none() => Severity::Warning,
+            Base::Plugin if self.skill.plugin().is_none() => Severity::Warning,
             Base::Skill | Base::Plugin | Base::Installed | Base::Named
                 if self.rule.words("bundle").has(folder) || self.rule.words("reading").has(folder) =>
             {
@@ -286,11 +286,10 @@ fn first_folder(reference: &Reference) -> &str {
 /// The file in another skill of the same plugin, where an agent may well find it.
 fn in_same_plugin(skill: &Skill, reference: &Reference) -> Option<String> {
     let rest = Some(&reference.resolved.rest).filter(|rest| !rest.starts_with(".."))?;
-    let plugin = skill.found.place.plugin_of(skill.linked_from.as_ref().unwrap_or(&skill.found.dir))?;
-    let most = catalogue::rule(RULE).limit("plugin_skills");
-    let siblings: Vec<_> = plugin.join("skills").read_dir().ok()?.flatten().take(most + 1).collect();
-    let having = siblings.iter().filter(|sibling| siblings.len() <= most && sibling.path().join(rest).exists());
-    having.map(|sibling| sibling.file_name()).min().map(|name| format!("../{}/{rest}", name.to_string_lossy()))
+    let plugin = skill.plugin()?;
+    let siblings = skill.found.place.skills_of(plugin, catalogue::rule(RULE).limit("plugin_skills"))?;
+    let having = siblings.iter().filter(|name| plugin.join("skills").join(name).join(rest).exists());
+    having.min().map(|name| format!("../{}/{rest}", name.to_string_lossy()))
 }
 
 fn suggestion(skill: &Skill, reference: &Reference) -> Option<String> {

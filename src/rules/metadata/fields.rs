@@ -56,11 +56,11 @@ pub fn check(context: &Context, out: &mut Findings) {
     if let Some((_, line)) = unknown.first() {
         let keys: Vec<_> = unknown.iter().map(|(key, _)| *key).collect();
         let misspelt = keys.iter().find_map(|key| {
-            let mut known = specified
-                .list()
-                .iter()
-                .chain(host_keys())
-                .filter(|known| known.len() > 5 && known.len().abs_diff(key.len()) < 2);
+            let mut known = specified.list().iter().chain(host_keys()).filter(|known| {
+                known.len() > 5
+                    && known.len().abs_diff(key.len()) < 2
+                    && known.bytes().take(2).any(|letter| key.bytes().take(2).any(|own| own == letter))
+            });
             known
                 .find(|known| strsim::damerau_levenshtein(key, known) <= 1)
                 .map(|known| format!("Is `{key}` meant to be `{known}`?"))
