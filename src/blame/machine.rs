@@ -4,6 +4,7 @@ use super::crash::Nature;
 use super::{Control, Effect, Inquiry, Step, decided};
 use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Cause, Ending, Origin};
+use crate::parse::pattern;
 use crate::parse::text::has_word;
 
 fn environment(cause: Cause, evidence: String) -> Option<Step> {
@@ -76,6 +77,8 @@ impl Inquiry<'_> {
             _ if is_help => None,
             _ if !named.is_empty() && !self.is_declared() => lacks(&named),
             Err(ask) => ask,
+            // It may only remark on a key that it can do without.
+            Ok(Effect::FailedAlike) if self.failure.run.exit_code == Some(0) && declared.is_empty() => None,
             Ok(_) if !named.is_empty() => lacks(&named),
             Ok(Effect::Passed(_)) => lacks(unset),
             Ok(Effect::FailedDifferently) if !declared.is_empty() => lacks(&declared),
@@ -90,6 +93,39 @@ impl Inquiry<'_> {
             }
             Ok(_) => None,
         }
+    }
+
+    /// Whatever the script says of it, and in whatever language.
+    pub(super) fn missing_program(&self) -> Option<Step> {
+        let missing = Some(self.failure.missing_programs).filter(|missing| !missing.is_empty())?;
+        match self.effect(Control::StandIns(missing.to_vec())) {
+            Err(ask) => ask,
+            Ok(Effect::Passed(_) | Effect::FailedDifferently) => environment(
+                Cause::Program,
+                format!("it needs {}, which this machine lacks; {}", missing.join(" or "), self.gist()),
+            ),
+            Ok(_) => None,
+        }
+    }
+
+    /// A case starts with an empty home folder, where a user would have set the skill up.
+    pub(super) fn users_settings(&self) -> Option<Step> {
+        let reads_home =
+            pattern!(r#"Path\.home\(\)|homedir\(\)|\$\{?HOME\}?/|['" =]~/"#).is_match(&self.setting.script?.source);
+        let asks_for_them = self.crash.as_ref().map_or_else(
+            || pattern!(r"(?i)config|set ?up|log ?in|配置|登录").is_match(self.failure.text),
+            |crash| {
+                crash.kind == "FileNotFoundError"
+                    && crash.summary.contains("'/home/")
+                    && crash.summary.contains("/.")
+                    && !pattern!(r#"['"][wa]b?['"]|write_"#)
+                        .is_match(crash.site.as_ref().map_or("", |site| &site.source))
+            },
+        );
+        let evidence =
+            format!("it may need settings in the user's home folder, and a case starts with none; {}", self.gist());
+        (reads_home && asks_for_them && self.failure.run.exit_code != Some(0))
+            .then(|| decided(Blame::Undetermined, Cause::HiddenPath, evidence))?
     }
 
     /// Whether the script chose to stop, as opposed to falling over.

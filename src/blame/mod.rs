@@ -6,6 +6,7 @@
 pub mod crash;
 mod machine;
 mod packages;
+mod shell;
 mod skill;
 
 use std::path::Path;
@@ -63,6 +64,8 @@ pub struct Failure<'a> {
     pub unset: &'a [String],
     /// A path that the script or its output names, and that the sandbox hid.
     pub hidden_path: Option<&'a str>,
+    /// Programs that the script starts or looks for, and that the case did not have.
+    pub missing_programs: &'a [String],
     pub confined: bool,
 }
 
@@ -74,6 +77,8 @@ pub enum Control {
     /// With older releases of the package that provides this import.
     Older(String),
     DummyVariables(Vec<String>),
+    /// With a program that does nothing in place of each of these. It fails alike only if none was started.
+    StandIns(Vec<String>),
     /// In a fresh sandbox, with no other case running.
     Alone,
     /// The script's documented command in place of the case's.
@@ -126,6 +131,8 @@ impl<'a> Inquiry<'a> {
 
     pub fn next(&self) -> Step {
         let rules = [
+            Self::unreadable_case,
+            Self::misspelling,
             Self::interpreter,
             Self::missing_script,
             Self::missing_package,
@@ -137,7 +144,9 @@ impl<'a> Inquiry<'a> {
             Self::stopped,
             Self::unset_variable,
             Self::lacking_machine,
+            Self::missing_program,
             Self::stale_case,
+            Self::users_settings,
         ];
         rules.iter().find_map(|rule| rule(self)).unwrap_or_else(|| self.remainder())
     }

@@ -33,7 +33,11 @@ enum Action {
 }
 
 fn read_saved(file: &Path) -> Result<Baseline, StoreError> {
-    let remedy = "Restore it from git, or remove it and run `skillpulse baseline save`.";
+    let remedy = if file.exists() {
+        "Restore it from git, or remove it and run `skillpulse baseline save`."
+    } else {
+        "`skillpulse baseline save` writes one."
+    };
     let mut saved: Baseline = store::read_json(file, ("baseline", baseline::FORMAT), remedy)?;
     saved.skills.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(saved)

@@ -68,7 +68,7 @@ fn sample(report: &Report, arguments: &Arguments) -> String {
         let case = case.map(|case| format!(" {}", shell_word(&case.id))).unwrap_or_default();
         say!(out, "  skillpulse show {}{case}{}", shell_word(&skill.path), arguments.report.flag());
     }
-    out + "\nRecord what you find: skillpulse review SKILL CASE --confirmed|--false-alarm --reason TEXT\n"
+    out + "\nRecord what you find: skillpulse review SKILL CASE --reason TEXT, with --confirmed for a true pass or --false-alarm for a false one\n"
 }
 
 fn target(skill: &SkillReport, wanted: &str) -> Result<Target, Failure> {
@@ -88,7 +88,7 @@ fn target(skill: &SkillReport, wanted: &str) -> Result<Target, Failure> {
                 .iter()
                 .map(|finding| finding.subject.as_str())
                 .chain(skill.cases.iter().map(|case| case.id.as_str()));
-            usage(format!("{} has no one finding or case `{wanted}`. {}", skill.name, suggest(wanted, known)))
+            usage(format!("{} has no finding or case `{wanted}`. {}", skill.name, suggest(wanted, known)))
         }),
         _ => {
             let listed: String =

@@ -8,7 +8,7 @@ use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use super::say;
 use super::summary::{self, SharedFinding};
 use super::text::{one_line, shell_word};
-use crate::model::{Finding, Report, Severity, SkillReport, Verdict, counted};
+use crate::model::{Finding, Origin, Report, Severity, SkillReport, Verdict, counted};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -204,7 +204,10 @@ impl Screen<'_> {
         let folder = report_flag(self.out);
         let name = if worst.path == "." { &worst.name } else { &worst.path };
         say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
-        if !report.settings.static_only && report.skills.iter().any(|skill| skill.verdict == Verdict::Unverified) {
+        let lacks_cases = |skill: &SkillReport| {
+            skill.verdict == Verdict::Unverified && skill.cases.iter().all(|case| case.origin != Origin::Declared)
+        };
+        if !report.settings.static_only && report.skills.iter().any(lacks_cases) {
             say!(
                 out,
                 "      To verify an unverified skill, give it a case in health.toml; `skillpulse init` starts one."

@@ -11,6 +11,7 @@ use crate::model::{Ending, Origin, Run};
 use crate::output::{self, Product};
 use crate::parse::pattern;
 use crate::process::supervise::{Job, MAX_OUTPUT_BYTES};
+use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
 /// How much of the end of each stream blame reads.
@@ -58,6 +59,7 @@ impl Stage {
             streams: self.streams,
         };
         let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
+        self.written.extend(observed.files.iter().cloned());
         let exit = observed.exit;
         let shortfall = match (exit.ending, exit.code) {
             (Ending::Exit, Some(code)) if code == case.expect.exit => None,
@@ -99,7 +101,15 @@ impl Runner {
         let mut attempt = stage.run_line(case, &case.command, &case.stdin, timeout).await?;
         if attempt.passed() && !matches!(case.origin, Origin::Startup | Origin::Tests) {
             let made = attempt.run.files.iter().filter(|file| !case.expect.files.contains(file)).take(MAX_FILES_READ);
-            attempt.files = stage.sandbox.read(case.expect.files.iter().chain(made).cloned().collect()).await?;
+            // A file that came with the skill, and that no run touched, is not one that the case wrote.
+            let is_stale = |file: &&String| {
+                let file = crate::parse::path::join("", file);
+                skill.files.own().any(|own| own == file)
+                    && !stage.written.contains(&file)
+                    && stage.written.len() < MAX_LISTED_FILES
+            };
+            let wanted = case.expect.files.iter().filter(|file| !is_stale(file)).chain(made).cloned().collect();
+            attempt.files = stage.sandbox.read(wanted).await?;
         }
         if attempt.passed() {
             attempt.shortfall = match case.origin {

@@ -22,13 +22,15 @@ pub struct Conditions {
     pub refusal: Option<Refusal>,
     /// Laid over all other variables.
     pub variables: Vec<(String, String)>,
+    /// Programs for which there is one that does nothing.
+    pub stand_ins: Vec<String>,
 }
 
 impl Runner {
     pub(super) async fn install(&self, wish: Wish) -> Result<Conditions, Refusal> {
         let _busy = self.machine.read().await;
         let environment = self.provisioner.prepare(&wish).await?;
-        Ok(Conditions { wish, environment, refusal: None, variables: Vec::new() })
+        Ok(Conditions { wish, environment, refusal: None, variables: Vec::new(), stand_ins: Vec::new() })
     }
 
     /// The fullest environment that can be had. A script may well work without what could not be installed.

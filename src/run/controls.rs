@@ -2,11 +2,12 @@
 
 use super::attempt::Attempt;
 use super::conditions::Conditions;
+use super::stage::STAND_IN_MARK;
 use super::trial::{Company, Sitting, Trial};
 use crate::blame::{Control, Effect, Failure, Inputs, Inquiry, Judgement, Setting, Step, gist_of};
 use crate::cases::Case;
 use crate::config::packages;
-use crate::model::{Blame, Cause};
+use crate::model::{Blame, Cause, Origin};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::provision::Wish;
 
@@ -24,10 +25,14 @@ pub enum Conclusion {
 
 /// What a failure looked like, for telling whether another is the same.
 fn likeness(sitting: &Sitting, attempt: &Attempt) -> (Option<i32>, Option<String>) {
-    (
-        attempt.run.exit_code,
-        gist_of(&attempt.text()).filter(|_| attempt.run.exit_code.is_some()).map(|gist| sitting.layout.plain(&gist)),
-    )
+    let run = &attempt.run;
+    let said = match run.exit_code {
+        _ if run.files.iter().any(|file| file.ends_with(STAND_IN_MARK)) => Some(STAND_IN_MARK.into()),
+        Some(0) => Some(format!("{:?} {:?}", attempt.shortfall, run.blocked_hosts)),
+        Some(_) => gist_of(&attempt.text()),
+        None => None,
+    };
+    (run.exit_code, said.map(|said| sitting.layout.plain(&said)))
 }
 
 impl Trial<'_> {
@@ -62,6 +67,9 @@ impl Trial<'_> {
         let (text, layout) = (failed.text(), &sitting.layout);
         let (unset, hidden_path) =
             (layout.unset(self.skill, self.case), layout.hidden_path(self.skill, self.case, &text));
+        // A sweep has many cases, and a script's other cases show the same.
+        let is_worth_a_run = matches!(self.case.origin, Origin::Declared | Origin::Documented | Origin::Boundary);
+        let missing_programs = if is_worth_a_run { layout.missing_programs(self.skill, self.case) } else { Vec::new() };
         let mut tried = Vec::new();
         loop {
             let failure = Failure {
@@ -73,6 +81,7 @@ impl Trial<'_> {
                 refusal: conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
                 unset: &unset,
                 hidden_path: hidden_path.as_deref(),
+                missing_programs: &missing_programs,
                 confined: layout.view.confined,
             };
             let inquiry = Inquiry { tried: tried.clone(), ..Inquiry::new(self.setting(sitting), failure) };
@@ -109,6 +118,13 @@ impl Trial<'_> {
                         Some(&original),
                     )
                     .await?
+                }
+                Control::StandIns(names) => {
+                    let (change, with) = (
+                        format!("with a stand-in for {}", names.join(", ")),
+                        Conditions { stand_ins: names.clone(), ..conditions.clone() },
+                    );
+                    self.control(change, self.case, &with, Company::Others, Some(&original)).await?
                 }
                 Control::Alone => {
                     self.control("alone on the machine".into(), self.case, conditions, Company::Alone, Some(&original))

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::stage::Layout;
 use super::variables::read_by;
 use crate::cases::Case;
+use crate::model::AccessKind;
 use crate::parse::pattern;
 use crate::sandbox::view::{LIBRARY, is_private};
 use crate::skill::Skill;
@@ -28,6 +29,48 @@ impl Layout {
         unset.sort();
         unset.dedup();
         unset
+    }
+
+    /// The programs that the script starts or looks for, and that are not on the case's search path.
+    pub fn missing_programs(&self, skill: &Skill, case: &Case) -> Vec<String> {
+        let looks_for = pattern!(r#"(?:which\(['"]|command -v )([\w.+-]+)"#);
+        let scripts = case
+            .script
+            .as_ref()
+            .and_then(|script| skill.script(script))
+            .map(|script| skill.closure(script))
+            .unwrap_or_default();
+        let started = scripts
+            .iter()
+            .flat_map(|script| &script.facts.actions)
+            .filter(|action| action.kind == AccessKind::Program)
+            .map(|action| action.subject.as_str());
+        let names = started.chain(
+            scripts
+                .iter()
+                .flat_map(|script| looks_for.captures_iter(&script.source).map(|found| found.extract::<1>().1[0])),
+        );
+        let on_host = |folder: &Path| {
+            self.view
+                .shown
+                .iter()
+                .find_map(|(source, target)| Some(source.join(folder.strip_prefix(target).ok()?)))
+                .unwrap_or(folder.into())
+        };
+        let folders: Vec<_> = self
+            .variables
+            .get("PATH")
+            .iter()
+            .flat_map(|path| path.split(':'))
+            .map(|folder| on_host(Path::new(folder)))
+            .collect();
+        let is_missing = |name: &&str| {
+            name.starts_with(char::is_alphanumeric)
+                && !name.contains('.')
+                && *name != "uv"
+                && folders.iter().all(|folder| !folder.join(name).exists())
+        };
+        names.filter(is_missing).map(String::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     /// A path that exists on this machine, that the case reaches for, and that it could not see.

@@ -34,6 +34,8 @@ while [ $# -gt 0 ]; do
     shift
 done
 "#;
+/// The file that a stand-in for a program leaves when it is started.
+pub const STAND_IN_MARK: &str = "a-stand-in-was-started";
 const SYSTEM_CERTIFICATES: &[&str] = &["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
 
 /// How a case's sandbox was set up. It outlives the sandbox, as evidence.
@@ -51,6 +53,8 @@ pub struct Stage {
     pub layout: Layout,
     pub gateway: Arc<Gateway>,
     pub streams: Streams,
+    /// The files that its runs have made or changed.
+    pub written: Vec<String>,
     _serving: JoinSet<()>,
     _scratch: Option<tempfile::TempDir>,
 }
@@ -80,6 +84,12 @@ impl Runner {
         let gateway = Gateway::new(&case.mocks, if view.confined { self.allowed_hosts(case) } else { &[] })
             .map_err(|error| failed(&error))?;
         let mut tools = vec![("uv".to_owned(), UV_RUN.to_owned())];
+        tools.extend(
+            conditions
+                .stand_ins
+                .iter()
+                .map(|name| (name.clone(), format!("#!/bin/sh\n: > \"$TMPDIR/{STAND_IN_MARK}\"\n"))),
+        );
         if let Some(authority) = gateway.authority() {
             let usual = variables
                 .get("SSL_CERT_FILE")
@@ -115,7 +125,15 @@ impl Runner {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
         }
         let layout = Layout { view: spec.view, label, variables, host_folders, redactor };
-        Ok(Stage { sandbox, layout, gateway, streams: Streams::Captured, _serving: serving, _scratch: scratch })
+        Ok(Stage {
+            sandbox,
+            layout,
+            gateway,
+            streams: Streams::Captured,
+            written: Vec::new(),
+            _serving: serving,
+            _scratch: scratch,
+        })
     }
 
     fn view(&self, skill: &Skill, label: &str, scratch: Option<&Path>) -> View {

@@ -8,6 +8,7 @@ use super::controls::Conclusion;
 use super::stage::Layout;
 use super::{Runner, logs, variables};
 use crate::blame::Judgement;
+use crate::blame::crash::{self, Nature};
 use crate::cases::{Case, Plan};
 use crate::config::profile::{self, Profile};
 use crate::config::symptoms::Symptom;
@@ -237,6 +238,12 @@ impl<'a> Trial<'a> {
         let only_remarks = self.case.origin != Origin::Declared && attempt.product().is_empty();
         if self.case.expect.exit == 0 && !asks_for_help && !only_remarks {
             let mut check = output::judge(profile, attempt.product());
+            let swallowed =
+                crash::find(&String::from_utf8_lossy(&attempt.stderr), self.skill, &sitting.layout.view.skill);
+            if let Some(crash) = swallowed.filter(|crash| crash.nature != Nature::Other) {
+                check.score = 0;
+                check.problems.push(format!("it exits with 0 after an error in its own code: {}", crash.describe()));
+            }
             check.problems.iter_mut().for_each(|problem| *problem = sitting.layout.plain(problem));
             result.output = Some(check);
             // What only some runs show is chance. Later runs need not write the files again.

@@ -20,7 +20,7 @@ pub struct Workbench<'a> {
     case: &'a Case,
     stage: Stage,
     conditions: Conditions,
-    written: Vec<String>,
+
     /// The threads that pass live output on.
     relays: Vec<std::thread::JoinHandle<()>>,
 }
@@ -46,7 +46,7 @@ impl<'a> Workbench<'a> {
         let conditions = runner.conditions(&case.needs, &Learned { packages: added, oldest_python: None }).await;
         let conditions = conditions.map_err(|refusal| io::Error::other(refusal.reason))?;
         let stage = runner.stage(skill, case, &conditions).await.map_err(io::Error::other)?;
-        Ok(Self { runner, skill, case, stage, conditions, written: Vec::new(), relays: Vec::new() })
+        Ok(Self { runner, skill, case, stage, conditions, relays: Vec::new() })
     }
 
     /// Why it lacks some of what the skill declares.
@@ -75,7 +75,7 @@ impl<'a> Workbench<'a> {
 
     pub async fn run_earlier_steps(&mut self) -> io::Result<()> {
         for line in &self.case.setup {
-            self.written.extend(self.stage.run_line(self.case, line, &[], self.case.cold_timeout).await?.run.files);
+            self.stage.run_line(self.case, line, &[], self.case.cold_timeout).await?;
         }
         Ok(())
     }
@@ -83,7 +83,7 @@ impl<'a> Workbench<'a> {
     /// Runs the case once, and says why it did not pass.
     pub async fn run(&mut self) -> io::Result<(Run, Option<String>)> {
         let attempt = self.runner.attempt(&mut self.stage, self.skill, self.case, self.case.cold_timeout).await?;
-        self.written.extend(attempt.run.files.iter().cloned());
+
         Ok((attempt.run, attempt.shortfall.map(|reason| self.stage.layout.plain(&reason))))
     }
 
@@ -103,7 +103,8 @@ impl<'a> Workbench<'a> {
             impatient: false,
             streams: Streams::Attached,
         };
-        self.written.extend(self.stage.sandbox.run(job, &[]).await?.0.files);
+        let (observed, _) = self.stage.sandbox.run(job, &[]).await?;
+        self.stage.written.extend(observed.files);
         Ok(())
     }
 
@@ -117,7 +118,7 @@ impl<'a> Workbench<'a> {
     pub async fn files(&mut self) -> io::Result<Vec<(String, Vec<u8>)>> {
         let supplied = self.case.files.iter().map(|(path, _)| path.as_str()).filter(|path| !path.ends_with('/'));
         let paths: std::collections::BTreeSet<_> =
-            self.skill.files.own().chain(supplied).map(String::from).chain(self.written.clone()).collect();
+            self.skill.files.own().chain(supplied).map(String::from).chain(self.stage.written.clone()).collect();
         self.read(paths.into_iter().collect()).await
     }
 

@@ -21,6 +21,7 @@ use tokio::net::UnixStream;
 
 use self::protocol::Order;
 pub use self::protocol::{Observed, SetupError, Spec};
+pub use self::workspace::MAX_LISTED_FILES;
 use crate::model::words;
 use crate::process::{self, supervise::Job};
 

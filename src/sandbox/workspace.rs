@@ -12,7 +12,7 @@ use crate::parse::{one_of, path};
 use crate::process::supervise::MAX_OUTPUT_BYTES;
 
 const MAX_WATCHED_FILES: usize = 20_000;
-const MAX_LISTED_FILES: usize = 50;
+pub const MAX_LISTED_FILES: usize = 50;
 
 /// An absolute path, taken as one below `root`.
 pub fn below(root: &Path, path: &Path) -> PathBuf {

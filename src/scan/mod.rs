@@ -69,6 +69,17 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     options.out = std::fs::create_dir_all(&given.out).and_then(|()| given.out.canonicalize()).map_err(unwritable)?;
     let (changed, options) = (gather::changed_files(&options, &root)?, &options);
 
+    if options
+        .changed_files
+        .as_ref()
+        .is_some_and(|files| !files.is_empty() && files.iter().all(|file| file.symlink_metadata().is_err()))
+    {
+        notices.push(
+            "None of the changed files exists, so they count as deleted. Their paths count from the current folder."
+                .into(),
+        );
+    }
+
     let examiner = Examiner { config: &config, options, changed: changed.as_ref(), checks: rules::CHECKS };
     let mut skills: Vec<_> =
         found.into_par_iter().filter(|_| !options.is_stopped()).filter_map(|found| examiner.examine(found)).collect();

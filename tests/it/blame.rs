@@ -159,3 +159,69 @@ fn what_the_flags_leave_out_has_no_blame_and_no_score() {
     assert!(ran.demo()["dimensions"]["execution"].is_null() && items(&ran.case("it")["runs"]).is_empty());
     assert_eq!((text(&ran.demo()["verdict"]), &ran.demo()["coverage"]), ("unverified", &0.6.into()));
 }
+
+#[track_caller]
+fn judge(file: &str, source: &str, more: &str, expected: &str) -> crate::harness::Ran {
+    let launcher =
+        [("py", "python"), ("sh", "bash"), ("js", "node")].into_iter().find(|(end, _)| file.ends_with(end)).unwrap().1;
+    let ran = Library::with_case(&format!("{launcher} {file}"), more, &[(file, source), ("out.md", "old")])
+        .scan(&["--case", "it"]);
+    assert_eq!(crate::harness::judgement(ran.case("it")), expected, "{source}\n{:#}", ran.case("it"));
+    ran
+}
+
+#[test]
+fn a_slip_of_the_pen_is_not_something_that_the_machine_lacks() {
+    for source in ["print_report() { echo hi; }\nprint_reprot", "ehco hi", "set -u\nOUTPUT_DIR=out\necho $OUTPT_DIR"] {
+        judge("a.sh", source, "", "failed: skill");
+    }
+}
+
+#[test]
+fn what_the_machine_lacks_is_known_whatever_the_script_says() {
+    for (file, source) in [
+        ("a.py", "import shutil, sys\nif not shutil.which('no-such-tool'):\n    sys.exit('无法继续')\nprint(1)"),
+        ("a.sh", "set -e\nno-such-tool 2>/dev/null\nexit 4"),
+        ("a.js", "require('child_process').spawnSync('no-such-tool').stdout.toString();"),
+        ("a.js", "const { WEATHER_KEY } = process.env;\nif (!WEATHER_KEY) process.exit(1);\nconsole.log(1);"),
+        ("a.py", "import locale\nlocale.setlocale(locale.LC_ALL, 'xx_XX')"),
+        ("a.py", "open('/usr/share/fonts/no-such-font.ttc')"),
+        ("a.sh", "git log"),
+    ] {
+        judge(file, source, "", "failed: environment");
+    }
+}
+
+#[test]
+fn what_is_missing_and_not_needed_excuses_nothing() {
+    judge("a.sh", "if false; then no-such-tool; fi\nexit 1", "", "failed: skill");
+    let remarks =
+        "import os\nif not os.environ.get('SHOP_KEY'):\n    print('SHOP_KEY not set, going offline')\nprint('Totl 4')";
+    judge("a.py", remarks, "expect.contains = ['Total 5']", "failed: skill");
+}
+
+#[test]
+fn settings_that_a_user_would_have_leave_the_case_undetermined() {
+    judge("a.sh", "test -f ~/.config/notes.json || { echo 'Run setup first'; exit 1; }", "", "failed: undetermined");
+}
+
+#[test]
+fn a_case_that_does_not_parse_is_the_cases_fault() {
+    Library::with_case("echo \"open", "", &[]).scan(&[]).judged("it", "failed: case");
+}
+
+#[test]
+fn a_bundled_file_is_not_one_that_the_case_wrote() {
+    judge("a.sh", "echo done", "expect.files = ['out.md']", "failed: skill");
+    judge("a.sh", "echo new > out.md", "expect.files = ['out.md']", "passed");
+}
+
+#[test]
+fn a_swallowed_crash_is_not_healthy() {
+    for (file, source) in [
+        ("a.js", "console.log('Starting');\n(async () => null.a)().catch(console.error);"),
+        ("a.py", "print('处理失败: 没有数据')"),
+    ] {
+        assert_eq!(judge(file, source, "", "passed").demo()["verdict"], "degraded", "{source}");
+    }
+}

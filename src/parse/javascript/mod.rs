@@ -4,8 +4,9 @@ mod actions;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
-    Argument, CallExpression, Expression, Function, ImportDeclaration, ImportExpression, LogicalExpression,
-    ObjectExpression, ObjectPropertyKind, Statement, StaticMemberExpression, StringLiteral, TryStatement,
+    Argument, BindingPattern, CallExpression, ComputedMemberExpression, Expression, Function, ImportDeclaration,
+    ImportExpression, LogicalExpression, ObjectExpression, ObjectPropertyKind, Statement, StaticMemberExpression,
+    StringLiteral, TryStatement, VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
@@ -122,6 +123,19 @@ impl Reader<'_> {
         let import =
             Import { module: module.into(), members: Vec::new(), need: need.max(self.need), line: self.line(span) };
         self.facts.imports.push(import);
+    }
+
+    fn is_environment(&self, expression: &Expression) -> bool {
+        one_of(expression.span().source_text(self.source), "process.env Bun.env")
+    }
+
+    fn variable(&mut self, name: &str, has_default: bool, span: Span) {
+        self.facts.variables.push(VariableUse {
+            name: name.into(),
+            has_default,
+            required: false,
+            line: self.line(span),
+        });
     }
 
     fn with_need(&mut self, need: Need, visit: impl FnOnce(&mut Self)) {
@@ -260,11 +274,29 @@ impl<'a> Visit<'a> for Reader<'_> {
     }
 
     fn visit_static_member_expression(&mut self, member: &StaticMemberExpression<'a>) {
-        if member.object.span().source_text(self.source) == "process.env" {
-            let (name, line) = (member.property.name.to_string(), self.line(member.span));
-            self.facts.variables.push(VariableUse { name, has_default: self.has_fallback, required: false, line });
+        if self.is_environment(&member.object) {
+            self.variable(member.property.name.as_str(), self.has_fallback, member.span);
         }
         walk::walk_static_member_expression(self, member);
+    }
+
+    fn visit_variable_declarator(&mut self, variable: &VariableDeclarator<'a>) {
+        if let (BindingPattern::ObjectPattern(names), Some(value)) = (&variable.id, &variable.init)
+            && self.is_environment(value)
+        {
+            for property in &names.properties {
+                let has_default = matches!(property.value, BindingPattern::AssignmentPattern(_));
+                property.key.static_name().inspect(|name| self.variable(name, has_default, property.span));
+            }
+        }
+        walk::walk_variable_declarator(self, variable);
+    }
+
+    fn visit_computed_member_expression(&mut self, member: &ComputedMemberExpression<'a>) {
+        if self.is_environment(&member.object) {
+            strings(&member.expression).iter().for_each(|name| self.variable(name, self.has_fallback, member.span));
+        }
+        walk::walk_computed_member_expression(self, member);
     }
 
     fn visit_string_literal(&mut self, literal: &StringLiteral<'a>) {
