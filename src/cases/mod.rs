@@ -95,6 +95,15 @@ impl Case {
         }
     }
 
+    /// Its script, then the bundled scripts that this imports.
+    pub fn code<'s>(&self, skill: &'s Skill) -> Vec<&'s Script> {
+        self.script
+            .as_ref()
+            .and_then(|script| skill.script(script))
+            .map(|script| skill.closure(script))
+            .unwrap_or_default()
+    }
+
     /// Its result as long as it has not run.
     pub fn left_out(&self, reason: &str) -> CaseResult {
         CaseResult {

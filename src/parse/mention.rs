@@ -130,7 +130,7 @@ pub fn find(text: &str, span: Range<usize>, setting: Setting, heading: &Range<us
         let word = &source[start..end];
         // Markdown splits text at `<`, `*` and `_`, so a piece may start in the middle of a path.
         let cut = start == 0 && setting == Setting::Prose && text[..span.start].ends_with(['>', '_', '/', ']', '*']);
-        if (word.contains('/') || setting == Setting::Code) && !(cut && !text[..span.start].ends_with("**")) {
+        if (word.contains('/') || setting == Setting::Code) && (!cut || text[..span.start].ends_with("**")) {
             let span = span.start + start..span.start + end;
             found.push(Mention { path: word.trim_start_matches('@').into(), span, setting, heading: heading.clone() });
         }

@@ -34,12 +34,7 @@ impl Layout {
     /// The programs that the script starts or looks for, and that are not on the case's search path.
     pub fn missing_programs(&self, skill: &Skill, case: &Case) -> Vec<String> {
         let looks_for = pattern!(r#"(?:which\(['"]|command -v )([\w.+-]+)"#);
-        let scripts = case
-            .script
-            .as_ref()
-            .and_then(|script| skill.script(script))
-            .map(|script| skill.closure(script))
-            .unwrap_or_default();
+        let scripts = case.code(skill);
         let started = scripts
             .iter()
             .flat_map(|script| &script.facts.actions)
@@ -78,12 +73,7 @@ impl Layout {
         if !self.view.confined {
             return None;
         }
-        let scripts = case
-            .script
-            .as_ref()
-            .and_then(|script| skill.script(script))
-            .map(|script| skill.closure(script))
-            .unwrap_or_default();
+        let scripts = case.code(skill);
         let literals =
             scripts.iter().flat_map(|script| &script.facts.absolute_paths).filter(|literal| !literal.overridable);
         // What lies in the host's /tmp under a name that the script also uses is most likely its own output.

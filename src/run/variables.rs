@@ -24,10 +24,8 @@ pub const TRUSTED_CERTIFICATES: &[&str] =
 
 /// The variables that a case's script reads, with those of the scripts that it imports.
 pub fn read_by<'s>(skill: &'s Skill, case: &Case) -> Vec<&'s VariableUse> {
-    let scripts = case.script.as_ref().and_then(|script| skill.script(script)).map(|script| skill.closure(script));
-    scripts
+    case.code(skill)
         .into_iter()
-        .flatten()
         .flat_map(|script| &script.facts.variables)
         .filter(|used| !is_ambient(&used.name))
         .collect()

@@ -165,6 +165,11 @@ impl Skill {
     /// A bundled JSON file, or why it cannot be used.
     pub fn read_json(&self, path: &str) -> Result<serde_json::Value, String> {
         let text = self.read(&crate::parse::path::join("", path)).ok_or(format!("`{path}` is not in the skill"))?;
+        // Editors allow comments in a schema. Each becomes its line endings, so that an error's line stays true.
+        let token = crate::parse::pattern!(r#"("(?:[^"\\]|\\.)*")|//.*|/\*(?s:.*?)\*/"#);
+        let text = token.replace_all(&text, |found: &regex::Captures| {
+            found.get(1).map_or_else(|| found[0].matches('\n').collect(), |string| string.as_str().to_owned())
+        });
         serde_json::from_str(&text).map_err(|error| format!("`{path}` is not JSON: {error}"))
     }
 

@@ -67,6 +67,8 @@ impl Script {
         let named_as_test =
             stem.starts_with("test_") || [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
         let in_scripts = path::parent(&self.path).split('/').any(|folder| one_of(folder, "scripts bin tools"));
+        let checks_something_else =
+            || in_scripts && self.facts.is_program && !pattern!("unittest|pytest").is_match(&self.source);
         let is_tool =
             self.facts.is_program && self.source.starts_with("#!") && !self.facts.interface.takes_no_arguments();
         let in_tests = folders.clone().any(|folder| one_of(folder, "tests test __tests__"));
@@ -77,14 +79,7 @@ impl Script {
         {
             Role::Material
         } else if !self.documented
-            && (in_tests
-                || stem == "conftest"
-                || named_as_test
-                    && has_tests()
-                    && !(in_scripts
-                        && self.facts.is_program
-                        && !self.source.contains("unittest")
-                        && !self.source.contains("pytest")))
+            && (in_tests || stem == "conftest" || named_as_test && has_tests() && !checks_something_else())
         {
             Role::Test
         } else if !self.documented

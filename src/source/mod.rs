@@ -21,11 +21,13 @@ pub struct SourceError {
     reason: String,
 }
 
+type Unpack = dyn FnOnce(&Path) -> std::io::Result<()>;
+
 /// A download, before it is unpacked.
 struct Packed {
     source: Source,
     name: String,
-    unpack: Box<dyn FnOnce(&Path) -> std::io::Result<()>>,
+    unpack: Box<Unpack>,
 }
 
 pub fn is_source(given: &Path) -> bool {

@@ -21,7 +21,9 @@ fn settings_and_manifests_read_the_same_in_every_form() {
             &[("脚本 一/a.py", script), ("参考 资料/说明.md", "# 说明")],
         );
         let health = "# 用例\n[[case]]\nid = 'it'\nrun = 'SHOP_NAME=a python \"脚本 一/a.py\"'\nexpect.json_schema = 'out.json'\n";
-        library.write("demo/health.toml", save(health)).write("demo/out.json", save("{\"required\": [\"名\"]}\n"));
+        library
+            .write("demo/health.toml", save(health))
+            .write("demo/out.json", save("// 输出\n{\"title\": \"a // b\", /* why */ \"required\": [\"名\"]}\n"));
         library
             .write("demo/requirements.txt", save("# needed\n  six == 1.16.0  # why\n"))
             .write("demo/.env.example", save("# names\nexport SHOP_NAME = x\n"));

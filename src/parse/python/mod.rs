@@ -35,8 +35,12 @@ pub fn analyse(source: &str) -> Facts {
     let constants = Constants::of(body);
     facts.needs_python = needs_python.flatten();
     facts.undefined = names::undefined(body, &lines);
-    facts.interface = argparse::read(body, &constants)
-        .or_else(|| decorated::read(body, &constants))
+    // Each reader walks the whole tree, so one that cannot find anything is not asked.
+    let has = |words: &[&str]| words.iter().any(|word| source.contains(word));
+    facts.interface = has(&["parse_", "ArgumentParser"])
+        .then(|| argparse::read(body, &constants))
+        .flatten()
+        .or_else(|| has(&["click", "typer", "Typer", "Fire"]).then(|| decorated::read(body, &constants))?)
         .unwrap_or_else(|| argv::read(body, &facts.imports));
     facts.actions = actions::collect(body, &lines, &facts.imports);
     facts.acts = body.iter().any(acts);

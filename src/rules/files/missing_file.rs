@@ -32,7 +32,7 @@ pub fn check(context: &Context, out: &mut Findings) {
             if resolved.target == Target::Unresolved
                 && resolved.base != Base::Other
                 && !creates_it
-                && path::extension(&resolved.rest) != ""
+                && !path::extension(&resolved.rest).is_empty()
             {
                 let line = text::line_at(&skill.health_source, skill.health_source.find(&resolved.rest).unwrap_or(0));
                 let file =

@@ -30,7 +30,7 @@ pub fn check(context: &Context, out: &mut Findings) {
             )
             .repair(quote().filter(|_| certain));
         } else if key == "version"
-            && value.is_some_and(|number| number.is_f64() && number.to_string() != *raw)
+            && value.is_some_and(|number| number.is_f64() && number.to_string().as_str() != raw)
             && !raw.contains('#')
         {
             out.add(
