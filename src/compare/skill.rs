@@ -180,10 +180,11 @@ impl Pair<'_> {
     }
 
     fn dropped_case(&self, earlier: &SavedCase) -> Option<Change> {
-        let matters = earlier.origin == Origin::Declared || fault(earlier) > 0;
+        let matters = matches!(earlier.origin, Origin::Declared | Origin::Tests) || fault(earlier) > 0;
         let is_gone = matters && self.after.cases.iter().all(|case| !case.is(earlier));
         let kind = if self.is_edited()
             && self.after.cases.iter().any(SavedCase::is_judged)
+            && fault(earlier) > 0
             && earlier.origin != Origin::Declared
         {
             ChangeKind::Outcome

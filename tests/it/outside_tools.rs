@@ -82,8 +82,9 @@ fn nothing_of_a_skill_runs_in_the_page() {
 #[test]
 #[ignore = "needs the official schema, named by SARIF_SCHEMA"]
 fn sarif_fits_the_official_schema() {
-    let schema: Value =
-        serde_json::from_slice(&std::fs::read(std::env::var("SARIF_SCHEMA").unwrap()).unwrap()).unwrap();
+    // As published, its pattern for a language tag has a stray bracket, which a strict validator refuses.
+    let schema = std::fs::read_to_string(std::env::var("SARIF_SCHEMA").unwrap()).unwrap().replace("{2}]?$", "{2}$");
+    let schema: Value = serde_json::from_str(&schema).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
     for sarif in
         [hostile_library().scan(&["--format", "sarif"]), SCANNED.0.run(&["render", "../out", "--format", "sarif"])]
