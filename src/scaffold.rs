@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use crate::config::health;
-use crate::model::{CaseResult, Origin, SkillReport};
+use crate::model::{CaseResult, Origin, SkillReport, say};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::path;
 use crate::parse::script::Need;
-use crate::render::say;
+
 use crate::rules::is_ambient;
 use crate::skill::Skill;
 

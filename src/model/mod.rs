@@ -48,6 +48,18 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+/// Appends one formatted line to a `String`.
+macro_rules! say {
+    ($out:expr) => {
+        $out.push('\n')
+    };
+    ($out:expr, $($format:tt)+) => {{
+        $out.push_str(&format!($($format)+));
+        $out.push('\n');
+    }};
+}
+pub(crate) use say;
+
 /// "1 skill", "2 skills".
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

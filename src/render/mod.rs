@@ -15,17 +15,7 @@ mod summary;
 pub mod terminal;
 pub mod text;
 
+pub(crate) use crate::model::say;
+
 /// Gives the content of a log, by its path in the report.
 pub type ReadLog<'a> = &'a dyn Fn(&str) -> Option<Vec<u8>>;
-
-/// Appends one formatted line to a `String`.
-macro_rules! say {
-    ($out:expr) => {
-        $out.push('\n')
-    };
-    ($out:expr, $($format:tt)+) => {{
-        $out.push_str(&format!($($format)+));
-        $out.push('\n');
-    }};
-}
-pub(crate) use say;

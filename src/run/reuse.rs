@@ -30,10 +30,6 @@ struct Entry {
     oldest_python: Option<(u8, u8)>,
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
-}
-
 /// Whether a result says more about the skill than about this machine at this moment.
 fn is_lasting(result: &CaseResult) -> bool {
     let saw_outside = !result.host_folders.is_empty()
@@ -72,14 +68,13 @@ impl Runner {
             skill.content_hash(self.logs.report_folder()),
             format!("{:?}", skill.found.place.library.as_deref().map(Path::file_name)),
         ];
-        let scanner = format!(
-            "{} {:?} {} {:?} {}",
-            env!("CARGO_PKG_VERSION"),
-            modified(&self.program),
-            self.backend,
-            self.permissions,
-            self.settings
-        );
+        let program = self
+            .digests
+            .borrow_mut()
+            .entry(self.program.clone())
+            .or_insert_with(|| hex(&file_digest(&self.program), 32))
+            .clone();
+        let scanner = format!("{program} {} {:?} {}", self.backend, self.permissions, self.settings);
         digest(own.into_iter().chain(reached).chain([scanner]), 32)
     }
 
@@ -92,8 +87,9 @@ impl Runner {
         conditions: &Conditions,
     ) -> PathBuf {
         let environment = &conditions.environment;
-        let folders = environment.python.iter().map(|(folder, _)| folder).chain(&environment.node_modules);
-        let installed: Vec<_> = folders.map(|folder| (folder, modified(folder))).collect();
+        let of_node = environment.node_modules.as_ref().map(|modules| file_digest(&modules.join(".package-lock.json")));
+        let installed =
+            (&environment.python, environment.python_versions().into_iter().collect::<BTreeMap<_, _>>(), of_node);
         let bears = |(name, _): &&(String, String)| {
             variables::concerns(skill, case, name) || crate::parse::one_of(name, "PATH LANG LC_ALL TZ")
         };

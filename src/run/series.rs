@@ -62,7 +62,7 @@ impl<'a> Course<'a> {
             for case in &series.documented {
                 let mut result = case.left_out("");
                 result.conclude(
-                    Outcome::Skipped,
+                    if blame == Blame::Skill { Outcome::Failed } else { Outcome::Skipped },
                     Judgement { blame, cause, evidence: startup.evidence.clone().unwrap_or_default() },
                 );
                 result.crash_site.clone_from(&startup.crash_site);

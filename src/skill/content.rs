@@ -13,7 +13,8 @@ use crate::model::hex;
 use crate::parse::{one_of, path};
 
 /// What skillpulse itself keeps in a library. A skill at a library's root would otherwise change with each scan.
-const OUR_OWN: &str = "skillpulse-report skillpulse-review.toml skillpulse.lock .skillpulse";
+const OUR_OWN: &str =
+    "skillpulse-report skillpulse-review.toml skillpulse.lock skillpulse-baseline.json skillpulse-env.json";
 
 /// Ready for the content of a file with this mode.
 pub(super) fn hasher(mode: u32) -> Sha256 {
