@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::session::with_runner;
+use super::one_sandbox::with_runner;
 use super::{Exit, Outcome, print};
 use crate::process::Tool;
 use crate::provision::interpreter::Interpreters;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
+use super::one_sandbox::{load_skill, with_runner};
 use super::scan::Running;
-use super::session::{load_skill, with_runner};
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
 use crate::config::toml_file::suggest;

@@ -11,13 +11,13 @@ mod init;
 mod interrupt;
 mod lock;
 mod merge;
+mod one_sandbox;
 mod profile;
 mod publish;
 mod render;
 mod repro;
 mod review;
 mod scan;
-mod session;
 mod show;
 
 use std::io::Write;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use super::one_sandbox::{load_skill, with_runner};
 use super::scan::Running;
-use super::session::{load_skill, with_runner};
 use super::show::{Stored, find_case, find_skill};
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;

@@ -14,14 +14,14 @@ fn with_own_cache(library: Library) -> Library {
 #[test]
 fn a_result_is_reused_with_its_logs_until_something_that_it_rests_on_changes() {
     let library =
-        with_own_cache(Library::with_case("cat a.txt ../shared/b.txt; echo $SHOP_REGION", "", &[("a.txt", "a")]));
-    library.write("shared/b.txt", "b");
+        with_own_cache(Library::with_case("cat a.txt ../common/b.txt; echo $SHOP_REGION", "", &[("a.txt", "a")]));
+    library.write("common/b.txt", "b");
     assert!(rescan(&library).case("it")["cached"].is_null());
     let again = rescan(&library).says(&["(1 cached)"]);
     assert_eq!((again.printed().as_str(), &again.case("it")["cached"]), ("ab\n", &true.into()));
     assert!(library.scan(&[]).case("it")["cached"].is_null());
     assert_eq!(rescan(library.write("demo/a.txt", "A")).printed(), "Ab\n");
-    assert_eq!(rescan(library.write("shared/b.txt", "B")).printed(), "AB\n");
+    assert_eq!(rescan(library.write("common/b.txt", "B")).printed(), "AB\n");
     assert_eq!(rescan(library.write("unrelated.txt", "")).case("it")["cached"], true);
     assert!(
         rescan(library.write("skillpulse.toml", "[profiles.generic]\nmax_bytes = 1")).case("it")["cached"].is_null()
