@@ -7,6 +7,7 @@ use crate::model::{Blame, Cause, Origin};
 use crate::parse::interface::Style;
 use crate::parse::pattern;
 use crate::parse::text::has_word;
+use crate::skill::Script;
 
 impl Inquiry<'_> {
     pub(super) fn missing_script(&self) -> Option<Step> {
@@ -111,8 +112,14 @@ impl Inquiry<'_> {
         let (setting, run) = (self.setting, self.failure.run);
         // A sweep may have left out an option that the script needs and does not mark as required.
         let lacks_option = |crash: &super::Crash| setting.origin == Origin::Sweep && crash.summary.contains("NoneType");
-        let own_error =
-            self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::DependsOnInput && !lacks_option(crash));
+        // Nor is a module that others import, and that no document runs, meant to be run.
+        let is_module = setting.script.is_some_and(|script| {
+            let imports_it =
+                |other: &Script| setting.skill.closure(other)[1..].iter().any(|module| module.path == script.path);
+            !script.documented && setting.skill.scripts.iter().any(imports_it)
+        });
+        let own_error = !is_module
+            && self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::DependsOnInput && !lacks_option(crash));
         let has_parser = setting.script.is_some_and(|script| script.facts.interface.has_parser());
         match setting.origin {
             // Without a private /tmp, another case may have got in its way.

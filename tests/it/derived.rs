@@ -86,6 +86,14 @@ fn code_that_a_script_is_given_to_run_is_not_its_own() {
 }
 
 #[test]
+fn a_shared_module_need_not_work_when_run_by_itself() {
+    let shared = "import argparse, sys\ndef main():\n    p = argparse.ArgumentParser()\n    p.add_argument('--n')\n    p.parse_args()\n    \
+                  print({'a.py': 1}[sys.argv[0]])\nif __name__ == '__main__':\n    main()";
+    let ran = Library::demo("Count.", &[("base.py", shared), ("a.py", "import base\nbase.main()")]).scan(&[]);
+    assert_eq!(ran.cases_from("sweep").into_iter().map(judgement).collect::<Vec<_>>(), ["failed: undetermined"]);
+}
+
+#[test]
 fn leaving_out_an_option_is_our_doing() {
     let source = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--model')\nprint(p.parse_args().model.split('/'))";
     let ran = Library::demo("Give `python a.py --model` a name.", &[("a.py", source)]).scan(&[]);
