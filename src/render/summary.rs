@@ -7,7 +7,11 @@ use crate::model::{Blame, CaseResult, Cause, Finding, Report, Severity, SkillRep
 
 /// "3 fatal, 22 healthy".
 pub fn verdicts(report: &Report) -> String {
-    let count = |verdict: &Verdict| report.skills.iter().filter(|skill| skill.verdict == *verdict).count();
+    tally(report, |skill| skill.verdict)
+}
+
+fn tally(report: &Report, verdict_of: impl Fn(&SkillReport) -> Verdict) -> String {
+    let count = |verdict: &Verdict| report.skills.iter().filter(|skill| verdict_of(skill) == *verdict).count();
     Verdict::ALL.iter().map(|verdict| format!("{} {verdict}", count(verdict))).collect::<Vec<_>>().join(", ")
 }
 
@@ -45,9 +49,7 @@ pub fn cases(report: &Report) -> Option<String> {
 pub fn decisions(report: &Report) -> Option<String> {
     let all = report.skills.iter().flat_map(|skill| &skill.reviewed).flat_map(|reviewed| &reviewed.decisions);
     let (lapsed, standing): (Vec<_>, Vec<_>) = all.partition(|decision| decision.lapsed);
-    let count = |verdict: &Verdict| report.skills.iter().filter(|skill| skill.standing().1 == *verdict).count();
-    let verdicts =
-        || Verdict::ALL.iter().map(|verdict| format!("{} {verdict}", count(verdict))).collect::<Vec<_>>().join(", ");
+    let verdicts = || tally(report, |skill| skill.standing().1);
     (standing.len() + lapsed.len() > 0)
         .then(|| format!("{} standing, {} lapsed; with them, {}", standing.len(), lapsed.len(), verdicts()))
 }

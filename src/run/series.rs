@@ -40,7 +40,10 @@ impl<'a> Course<'a> {
     }
 
     async fn try_boundaries(&mut self, base: &Case) {
-        for case in boundary::cases(&self.assignment.skill, base).iter().filter(|_| self.runner.boundary) {
+        if !self.runner.boundary {
+            return;
+        }
+        for case in &boundary::cases(&self.assignment.skill, base) {
             self.run(case).await;
         }
     }
