@@ -13,6 +13,7 @@
 //! # Ok::<(), skillpulse::ScanError>(())
 //! ```
 
+mod agent;
 mod blame;
 mod cases;
 #[doc(hidden)]
@@ -39,7 +40,9 @@ mod skill;
 mod snapshot;
 mod source;
 mod store;
+mod triggers;
 
+pub use config::agents::AgentOptions;
 pub use config::{ConfigError, EnvPolicy, Permissions, SandboxChoice};
 pub use model::Report;
 pub use run::Event;

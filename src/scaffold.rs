@@ -33,7 +33,11 @@ fn chosen_cases<'r>(skill: &Skill, report: &'r SkillReport) -> Vec<(&'r CaseResu
         let passed = report
             .cases
             .iter()
-            .filter(|case| case.script == *script && !matches!(case.origin, Origin::Declared | Origin::Boundary))
+            .filter(|case| {
+                case.script == *script
+                    && case.prompt.is_none()
+                    && !matches!(case.origin, Origin::Declared | Origin::Boundary)
+            })
             .filter(is_sound);
         let mut usable: Vec<_> = passed.filter_map(|case| Some((case, self_contained(skill, case)?))).collect();
         usable.sort_by_key(|(case, _)| (case.origin == Origin::Startup, case.made_up.len(), case.origin));

@@ -6,6 +6,7 @@
 pub mod crash;
 mod machine;
 mod packages;
+pub mod prompt;
 mod shell;
 mod skill;
 

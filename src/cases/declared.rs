@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::prompts::{self, Prompt};
 use super::{Case, launch};
 use crate::config::health::{self, DeclaredCase};
 use crate::config::profile;
@@ -20,7 +21,7 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
     let (health, tier) = (&skill.health, declared.tier.unwrap_or(Tier::Core));
     let run = skill.scripts_run_by(&declared.run);
     let scripts: Vec<_> = run.iter().filter_map(|(_, index)| Some(&skill.scripts[(*index)?])).collect();
-    let mut needs = launch::needs(skill, &scripts);
+    let mut needs = if declared.prompt.is_some() { prompts::needs(skill) } else { launch::needs(skill, &scripts) };
     let ecosystem = scripts.iter().find_map(|script| script.ecosystem()).unwrap_or(Ecosystem::Python);
     for package in Declarations::optional(skill, ecosystem).into_iter().filter(|_| tier == Tier::Core) {
         needs.dispensable.push(package.clone());
@@ -36,7 +37,7 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         Err(error) => Some(format!("it is not JSON: {error}")),
     };
     let place = skill.health_source.find(health::written_id(&skill.health_source, &declared.id));
-    Case {
+    let case = Case {
         id: declared.id.clone(),
         tier,
         script: base.script.clone().or_else(|| run.first().map(|(resolved, _)| resolved.rest.clone())),
@@ -55,6 +56,15 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         schema: output_schema.unwrap_or_default(),
         mocks: declared.mocks.clone(),
         ..base
+    };
+    let Some(text) = &declared.prompt else { return case };
+    let inputs = declared.inputs.iter().flat_map(|input| prompts::inputs(skill, input, &skill.found.dir.join(input)));
+    Case {
+        command: text.clone(),
+        prompt: Some(Prompt::declared(declared)),
+        files: inputs.collect(),
+        cold_timeout: declared.cold_timeout.or(declared.timeout).map_or(prompts::TIMEOUT, Duration::from_secs_f64),
+        ..case
     }
 }
 

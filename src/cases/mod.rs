@@ -6,6 +6,7 @@ mod documented;
 mod inputs;
 mod launch;
 mod office;
+pub mod prompts;
 mod samples;
 mod startup;
 pub mod sweep;
@@ -16,13 +17,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use self::inputs::supply_line;
-use crate::blame::Inputs;
+use self::prompts::Prompt;
+use crate::blame::{Inputs, Judgement};
 use crate::config::health::{Expect, Mock};
 use crate::config::profile;
-use crate::model::{CaseResult, Cause, Origin, Outcome, Scenario, Tier};
+use crate::model::{Agent, CaseResult, Cause, Layers, Mode, Origin, Outcome, PromptResult, Scenario, Tier};
+use crate::parse::manifest::Ecosystem;
 use crate::skill::{Needs, Script, Skill};
 
-const COLD_TIMEOUT: f64 = 60.0;
 const TIMEOUT: f64 = 15.0;
 
 #[derive(Debug, Clone)]
@@ -31,8 +33,9 @@ pub struct Case {
     pub tier: Tier,
     pub origin: Origin,
     pub script: Option<String>,
-    /// A shell line, started in the skill's copy.
+    /// A shell line, started in the skill's copy; or the text of its prompt.
     pub command: String,
+    pub prompt: Option<Prompt>,
     /// The script's arguments, where the command is no more than a launcher and these.
     pub arguments: Option<Vec<String>>,
     /// Earlier steps of the same block.
@@ -72,6 +75,7 @@ impl Case {
             origin,
             script: script.map(|script| script.path.clone()),
             command,
+            prompt: None,
             arguments: None,
             setup: Vec::new(),
             source: None,
@@ -82,7 +86,7 @@ impl Case {
             is_documented: false,
             misfits: false,
             breaks_input_schema: None,
-            cold_timeout: Duration::from_secs_f64(health.cold_timeout.unwrap_or(COLD_TIMEOUT)),
+            cold_timeout: health.command_timeout(),
             timeout: Duration::from_secs_f64(health.timeout.unwrap_or(TIMEOUT)),
             profile: profile::DEFAULT.into(),
             env_overrides: health.env_overrides.clone(),
@@ -95,13 +99,42 @@ impl Case {
         }
     }
 
-    /// Its script, then the bundled scripts that this imports.
+    /// Its script, then the bundled scripts that this imports. A model may run any script.
     pub fn code<'s>(&self, skill: &'s Skill) -> Vec<&'s Script> {
+        if self.prompt.is_some() {
+            return skill.scripts.iter().collect();
+        }
         self.script
             .as_ref()
             .and_then(|script| skill.script(script))
             .map(|script| skill.closure(script))
             .unwrap_or_default()
+    }
+
+    pub fn mode(&self) -> Option<Mode> {
+        self.prompt.as_ref().map(|prompt| prompt.mode)
+    }
+
+    /// Whether it is a shell line that the skill's author wrote down as a case.
+    pub fn is_declared_script(&self) -> bool {
+        self.origin == Origin::Declared && self.prompt.is_none()
+    }
+
+    /// Whether the skill's author chose every command that it runs.
+    pub fn is_authors_own(&self) -> bool {
+        self.origin == Origin::Declared && self.mode().is_none_or(|mode| !mode.needs_model())
+    }
+
+    /// Where the packages that it lacks would come from.
+    pub fn ecosystem(&self, skill: &Skill) -> Ecosystem {
+        self.script.as_ref().and_then(|script| skill.script(script)?.ecosystem()).unwrap_or(Ecosystem::Python)
+    }
+
+    /// Its result where that is known without a run.
+    pub fn decided(&self, outcome: Outcome, judgement: Judgement) -> CaseResult {
+        let mut result = self.left_out("");
+        result.conclude(outcome, judgement);
+        result
     }
 
     /// Its result as long as it has not run.
@@ -115,6 +148,13 @@ impl Case {
             file: self.source.as_ref().map(|(file, _)| file.clone()),
             line: self.source.as_ref().map(|(_, line)| *line),
             scenario: self.scenario.clone(),
+            prompt: self.mode().map(|mode| PromptResult {
+                mode,
+                layers: Layers::default(),
+                rate: None,
+                threshold: None,
+                lift: None,
+            }),
             outcome: Outcome::Skipped,
             blame: None,
             cause: Some(Cause::LeftOut),
@@ -148,21 +188,22 @@ pub struct Series {
 
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// Declared cases and tests, which stand alone.
+    /// Declared cases, tests and prompts, which stand alone.
     pub single: Vec<Case>,
     pub series: Vec<Series>,
 }
 
 impl Plan {
-    /// The declared and startup cases: all that a scan which runs nothing lists.
+    /// The declared, eval and startup cases: all that a scan which runs nothing lists.
     pub fn outline(skill: &Skill) -> Self {
         let series = skill
             .entry_points()
             .map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
-        Self { single: declared::cases(skill), series: series.collect() }
+        Self { single: [declared::cases(skill), prompts::from_evals(skill, false)].concat(), series: series.collect() }
     }
 
-    pub fn full(skill: &Skill) -> Self {
+    /// Without an agent, prompts are only listed.
+    pub fn full(skill: &Skill, agent: Option<Agent>) -> Self {
         let series = skill.entry_points().map(|script| {
             let needs = Arc::new(launch::needs(skill, &[script]));
             Series {
@@ -170,8 +211,10 @@ impl Plan {
                 startup: startup::case(skill, script, needs),
             }
         });
+        let probe = agent.and_then(Agent::host).map(|_| prompts::host_probe(skill));
+        let prompts = probe.into_iter().chain(prompts::from_evals(skill, agent.is_some()));
         Self {
-            single: declared::cases(skill).into_iter().chain(tests::cases(skill)).collect(),
+            single: declared::cases(skill).into_iter().chain(tests::cases(skill)).chain(prompts).collect(),
             series: series.collect(),
         }
     }

@@ -108,7 +108,7 @@ pub fn run(arguments: Arguments) -> Outcome {
                     skill.name
                 )));
             }
-            let plan = Plan::full(&skill);
+            let plan = Plan::full(&skill, None);
             let chosen = match &case {
                 Some(id) => plan.find(&skill, id).ok_or_else(|| {
                     format!(

@@ -28,13 +28,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             return Err(usage(format!("--out is the shard {}. Choose another folder.", folder.display())));
         }
         let report = store::read_report(folder)?;
-        files.extend(
-            report
-                .cases()
-                .flat_map(|(_, case)| case.all_runs())
-                .flat_map(|run| run.logs())
-                .map(|path| (folder, path.clone())),
-        );
+        files.extend(report.logs().map(|path| (folder, path.clone())));
         parts.push((folder.display().to_string(), report));
     }
     let mut report = merge(parts).map_err(|reason| usage(format!("{reason}.")))?;

@@ -1,6 +1,8 @@
 //! The command line: arguments, a file for each subcommand, progress and exit codes.
 
+mod agent;
 mod baseline;
+mod blind;
 mod diff;
 mod doctor;
 mod env;
@@ -13,12 +15,14 @@ mod lock;
 mod merge;
 mod one_sandbox;
 mod profile;
+mod progress;
 mod publish;
 mod render;
 mod repro;
 mod review;
 mod scan;
 mod show;
+mod triggers;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -49,9 +53,10 @@ struct Arguments {
 enum Command {
     Scan(Box<scan::Arguments>),
     Show(show::Arguments),
-    Repro(repro::Arguments),
+    Repro(Box<repro::Arguments>),
+    Triggers(Box<triggers::Arguments>),
     Env(env::Arguments),
-    Profile(profile::Arguments),
+    Profile(Box<profile::Arguments>),
     Review(review::Arguments),
     Render(render::Arguments),
     Baseline(baseline::Arguments),
@@ -131,9 +136,10 @@ pub fn main() -> ExitCode {
     let outcome = match Arguments::parse().command {
         Command::Scan(arguments) => scan::run(*arguments),
         Command::Show(arguments) => show::run(&arguments),
-        Command::Repro(arguments) => repro::run(arguments),
+        Command::Repro(arguments) => repro::run(*arguments),
+        Command::Triggers(arguments) => triggers::run(*arguments),
         Command::Env(arguments) => env::run(arguments),
-        Command::Profile(arguments) => profile::run(arguments),
+        Command::Profile(arguments) => profile::run(*arguments),
         Command::Review(arguments) => review::run(&arguments),
         Command::Baseline(arguments) => baseline::run(arguments),
         Command::Diff(arguments) => diff::run(&arguments),

@@ -38,6 +38,7 @@ pub fn with_runner<T>(
     work: impl AsyncFnOnce(&Runner) -> std::io::Result<T>,
 ) -> Result<T, Failure> {
     let scratch = tempfile::tempdir()?;
-    let runner = crate::scan::runner(options, config, Logs::start(Path::new(scratch.path()))?);
+    let runner =
+        crate::scan::runner(options, config, Logs::start(Path::new(scratch.path()))?, crate::scan::agency(options)?);
     crate::scan::until_stopped(work(&runner), options)?.ok_or(Failure(Exit::Interrupted, "interrupted".into()))
 }

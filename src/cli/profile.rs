@@ -5,13 +5,16 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 
 use super::fix::for_each_skill;
-use super::{Exit, Failure, Outcome, print, usage};
+use super::{Exit, Failure, Outcome, blind, one_word_of, print, usage};
+use crate::agent::provider::Provider;
 use crate::cases::{Case, Plan};
+use crate::config::agents::AgentOptions;
 use crate::config::health::Expect;
-use crate::config::profile::{Profile, Profiles};
+use crate::config::profile::{self, Profile, Profiles};
 use crate::config::toml_file::suggest;
+use crate::model::{Agent, Mode, Origin};
 use crate::output::{self, Product};
-use crate::render::text::one_line;
+use crate::render::text::{inert, one_line};
 use crate::scan::{Options, Survey};
 
 /// List the output profiles, or test that a check tells good output from bad
@@ -41,6 +44,21 @@ enum Action {
         /// An output that it must reject, in place of its own sample
         #[arg(long, value_name = "FILE", requires = "name")]
         bad: Option<PathBuf>,
+        /// Have a model that sees only SKILL.md write both samples, for each skill that names a profile or has cases
+        #[arg(long, requires = "model", conflicts_with_all = ["good", "bad"])]
+        blind: bool,
+        /// The model for --blind
+        #[arg(long, value_name = "NAME", requires = "blind")]
+        model: Option<String>,
+        /// Its OpenAI-compatible endpoint [default: OpenAI's]
+        #[arg(long, value_name = "URL", requires = "blind")]
+        endpoint: Option<String>,
+        /// The variable that holds its key [default: OPENAI_API_KEY]
+        #[arg(long, value_name = "NAME", requires = "blind")]
+        key_env: Option<String>,
+        /// Whose protocol the endpoint speaks
+        #[arg(long, requires = "blind", default_value = "openai", value_parser = one_word_of!(Agent))]
+        agent: Agent,
     },
 }
 
@@ -57,7 +75,8 @@ impl Check<'_> {
     /// A sample is stdout alone, so what a case expects of files and requests is left aside.
     fn problems(&self, profile: &Profile, stdout: &[u8]) -> Vec<String> {
         let product = Product { stdout, ..Product::default() };
-        let of_stdout = |case: &Case| Expect { files: Vec::new(), requests: Vec::new(), ..case.expect.clone() };
+        let of_stdout =
+            |case: &Case| Expect { files: Vec::new(), writes: Vec::new(), requests: Vec::new(), ..case.expect.clone() };
         let broken =
             self.case.and_then(|case| output::broken_expectation(&of_stdout(case), case.schema.as_ref(), product));
         broken.into_iter().chain(output::judge(profile, product).problems).collect()
@@ -82,6 +101,13 @@ impl Check<'_> {
             (_, None, Some(_)) => Ok("not too lax; untested for strictness, as it has no good sample"),
             (_, None, None) => Ok("untested: give it `good` and `bad` samples"),
         }
+    }
+
+    /// Prints its verdict, and says whether it is sound.
+    fn show(&self) -> bool {
+        let verdict = self.verdict();
+        print(&format!("{:18} {}\n", one_line(&self.name), one_line(verdict.as_deref().unwrap_or_else(|flaw| flaw))));
+        verdict.is_ok()
     }
 
     fn checks(&self, profile: &Profile) -> Vec<String> {
@@ -112,14 +138,61 @@ fn read_sample(file: &Path) -> Result<Vec<u8>, Failure> {
     })
 }
 
+fn find<'p>(profiles: &'p Profiles, name: &str) -> Result<&'p Profile, String> {
+    profiles
+        .get(name)
+        .map_or(Err(format!("there is no profile `{name}`")), |found| found.as_ref().map_err(Clone::clone))
+}
+
+/// `name` is a skill, SKILL:CASE, or a profile that skills name.
+fn test_blind(options: &Options, profiles: &Profiles, name: Option<&str>, agent: &AgentOptions) -> Outcome {
+    let skills = for_each_skill(options, |skill, _| {
+        (skill.name.clone(), skill.entry().text.clone(), skill.health.profile.clone(), Plan::outline(skill).single)
+    })?;
+    let mut checks = Vec::new();
+    for (skill, text, profile, cases) in &skills {
+        let cases: Vec<_> = cases
+            .iter()
+            .filter(|case| case.origin == Origin::Declared && case.mode().is_none_or(|mode| mode == Mode::Called))
+            .collect();
+        let own = profile.as_deref().or(name.map(|_| profile::DEFAULT)).filter(|_| cases.is_empty());
+        let of_cases =
+            cases.into_iter().map(|case| (format!("{skill}:{}", case.id), case.profile.as_str(), Some(case)));
+        for (label, profile, case) in of_cases.chain(own.map(|profile| (skill.clone(), profile, None))) {
+            if name.is_none_or(|name| [skill, &label, profile].contains(&name)) {
+                checks
+                    .push((text, Check { name: label, profile: find(profiles, profile), case, samples: [None, None] }));
+            }
+        }
+    }
+    if checks.is_empty() {
+        return Err(usage(
+            "no such skill names a profile or has a case. Name a skill, and give its folder with --library.",
+        ));
+    }
+    let provider = Provider::for_model(agent).map_err(|reason| usage(format!("{reason}.")))?;
+    let mut exit = Exit::Finished;
+    for (text, check) in checks {
+        let asked = async { Ok(blind::samples(&provider, text, check.case.map(|case| case.command.as_str())).await) };
+        let samples =
+            crate::scan::until_stopped(asked, options)?.ok_or(Failure(Exit::Interrupted, "interrupted".into()))??;
+        let check = Check { samples: samples.clone().map(|sample| Some(sample.into())), ..check };
+        if !check.show() {
+            exit = Exit::GateFailed;
+            // The model's sample may be what is wrong, and only a reader can tell.
+            ["good", "bad"]
+                .iter()
+                .zip(samples)
+                .for_each(|(kind, sample)| print(&format!("--- the model's {kind} sample\n{}\n", inert(&sample))));
+        }
+    }
+    Ok(exit)
+}
+
 fn test(options: &Options, profiles: &Profiles, name: Option<&str>, given: [Option<PathBuf>; 2]) -> Outcome {
     let cases =
         for_each_skill(options, |skill, _| (skill.name.clone(), Plan::outline(skill).single)).unwrap_or_default();
-    let find = |name: &str| {
-        profiles
-            .get(name)
-            .map_or(Err(format!("there is no profile `{name}`")), |found| found.as_ref().map_err(Clone::clone))
-    };
+    let find = |name: &str| find(profiles, name);
     let samples = |good: &Option<String>, bad: &Option<String>| [good, bad].map(|sample| sample.clone().map(Vec::from));
     let mut checks = Vec::new();
     for (name, profile) in profiles.iter() {
@@ -151,9 +224,9 @@ fn test(options: &Options, profiles: &Profiles, name: Option<&str>, given: [Opti
         for (sample, file) in check.samples.iter_mut().zip(&given) {
             *sample = file.as_deref().map(read_sample).transpose()?.or(sample.take());
         }
-        let verdict =
-            check.verdict().map(String::from).inspect_err(|_| exit = Exit::GateFailed).unwrap_or_else(|flaw| flaw);
-        print(&format!("{:18} {}\n", one_line(&check.name), one_line(&verdict)));
+        if !check.show() {
+            exit = Exit::GateFailed;
+        }
     }
     Ok(exit)
 }
@@ -161,7 +234,15 @@ fn test(options: &Options, profiles: &Profiles, name: Option<&str>, given: [Opti
 pub fn run(arguments: Arguments) -> Outcome {
     let options = Options { paths: vec![arguments.library], config: arguments.config, ..Options::default() };
     let profiles = Profiles::new(&Survey::settings(&options)?.profiles);
-    if let Action::Test { name, good, bad } = arguments.action {
+    if let Action::Test { name, good, bad, model, endpoint, key_env, agent, .. } = arguments.action {
+        if model.is_some() {
+            return test_blind(
+                &options,
+                &profiles,
+                name.as_deref(),
+                &AgentOptions { model, endpoint, key_env, ..AgentOptions::new(agent) },
+            );
+        }
         return test(&options, &profiles, name.as_deref(), [good, bad]);
     }
     for (name, profile) in profiles.iter() {

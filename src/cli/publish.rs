@@ -64,6 +64,15 @@ pub struct Arguments {
     fail_under: Option<u8>,
 }
 
+/// The default folder may have come with the scanned tree.
+pub fn check_out(out: &Path) -> Result<(), Failure> {
+    let usual = crate::Options::default().out;
+    let link = out.ancestors().find(|folder| folder.starts_with(&usual) && folder.is_symlink());
+    link.map_or(Ok(()), |link| {
+        Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", link.display())))
+    })
+}
+
 pub fn write(report: &Report, out: &Path) -> Result<(), Failure> {
     let page = |page: &mut dyn Write| render::html::write(page, report, &|path| logs::read(out, path));
     std::thread::scope(|scope| {
@@ -85,11 +94,7 @@ fn archive(report: &Report, out: &Path) -> Result<(), StoreError> {
     store::write_with(&out.join("report.zip"), |file| {
         let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
         let pages = PAGES.iter().chain([&store::REPORT]).map(|name| (*name, std::fs::read(out.join(name)).ok()));
-        let logs = report
-            .cases()
-            .flat_map(|(_, case)| case.all_runs())
-            .flat_map(|run| run.logs())
-            .map(|path| (path.as_str(), logs::read(out, path)));
+        let logs = report.logs().map(|path| (path.as_str(), logs::read(out, path)));
         for (name, content) in pages.chain(logs) {
             archive.start_file(name, zip::write::SimpleFileOptions::default())?;
             archive.write_all(&content.unwrap_or_default())?;

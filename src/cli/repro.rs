@@ -41,6 +41,8 @@ pub struct Arguments {
     config: Option<PathBuf>,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    agent: super::agent::WithJudge,
 }
 
 /// What was written outside the skill's copy goes below `outside`.
@@ -60,7 +62,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = arguments.report.read()?;
     let scanned = find_skill(&report, &arguments.skill)?;
     let result = find_case(scanned, &arguments.case)?;
-    let options = Options { config: arguments.config, ..Options::of_report(&report, arguments.library) };
+    let options = Options {
+        config: arguments.config,
+        agent: arguments.agent.options(),
+        ..Options::of_report(&report, arguments.library)
+    };
     let root = &options.paths[0];
     if !root.is_dir() {
         return Err(usage(format!(
@@ -72,26 +78,23 @@ pub fn run(arguments: Arguments) -> Outcome {
     let options = arguments.running.apply(options);
     let (skill, config) = load_skill(&options, Some(&scanned.path))?;
     let gone = || usage(format!("{} no longer has the case `{}`. Scan it again.", scanned.name, result.id));
-    let case = Plan::full(&skill).find(&skill, &result.id).ok_or_else(gone)?;
-    if config.permissions().sandbox == Some(crate::config::SandboxChoice::Unconfined)
-        && case.origin != crate::model::Origin::Declared
-    {
-        return Err(usage("a derived case runs only in a sandbox. Leave out --sandbox none."));
+    let case = Plan::full(
+        &skill,
+        report.agent.as_ref().map(|ran| ran.agent).or(options.agent.as_ref().map(|named| named.agent)),
+    )
+    .find(&skill, &result.id)
+    .ok_or_else(gone)?;
+    if let Some(reason) = crate::scan::lacks_agent(&case, &options).filter(|_| !arguments.shell) {
+        return Err(usage(format!("{}.", reason.replace("scan with", "give").replace(", and without --static", ""))));
+    } else if case.prompt.is_some() && arguments.keep {
+        return Err(usage("--keep is for cases with `run`. The report's logs hold the files that a prompt wrote."));
+    } else if config.permissions().sandbox == Some(crate::config::SandboxChoice::Unconfined) && !case.is_authors_own() {
+        return Err(usage("this case runs only in a sandbox. Leave out --sandbox none."));
     } else if skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
     {
         notice("notice: the skill has changed since the report.");
     }
-    let lacked = result
-        .control_runs
-        .iter()
-        .filter_map(|control| control.change.strip_prefix("without "))
-        .flat_map(|names| names.split(", "));
-    let ecosystem = case
-        .script
-        .as_ref()
-        .and_then(|script| skill.script(script)?.ecosystem())
-        .unwrap_or(crate::parse::manifest::Ecosystem::Python);
-    let added = lacked.filter_map(|name| Requirement::named(ecosystem, name)).collect();
+    let added = result.lacked().filter_map(|name| Requirement::named(case.ecosystem(&skill), name)).collect();
 
     let mut command = case.command.clone();
     crate::redact::Redactor::of_host().mask(&mut command);
@@ -102,6 +105,11 @@ pub fn run(arguments: Arguments) -> Outcome {
             bench.run_earlier_steps().await?;
             notice(&format!("You are in the case's sandbox; `exit` leaves it. `eval \"$CASE\"` runs: {command}"));
             bench.shell().await.map(|()| None)?
+        } else if case.prompt.is_some() {
+            notice(&format!("> {command}"));
+            let (run, shortfall, transcript) = bench.converse().await?;
+            print(&inert(&transcript));
+            Some((run, shortfall))
         } else {
             notice(&format!("$ {command}"));
             bench
@@ -120,7 +128,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         notice(&format!("requested: {} {}", request.method, request.url.split('?').next().unwrap_or_default()))
     });
     run.blocked_hosts.iter().for_each(|host| notice(&format!("blocked: {host}")));
-    let before = result.blame.map_or(result.outcome.to_string(), |blame| format!("{}, blame: {blame}", result.outcome));
+    let before = result.judgement();
     notice(&format!(
         "{} in {:.2} s. In the report: {before}.",
         shortfall.as_ref().map_or("Passed".into(), |reason| format!("Did not pass ({reason})")),

@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use super::show::{Stored, find_case, find_skill};
 use super::{Exit, Failure, Outcome, notice, print, usage};
 use crate::config::toml_file::suggest;
-use crate::model::{Origin, Report, Ruling, SkillReport, Verdict, digest};
+use crate::model::{Report, Ruling, SkillReport, Verdict, digest};
 use crate::render::say;
 use crate::render::text::{one_line, shell_word};
 use crate::review::{Decision, Reviews, Target};
@@ -58,7 +58,7 @@ fn sample(report: &Report, arguments: &Arguments) -> String {
         arguments.seed
     );
     for skill in drawn {
-        let case = skill.cases.iter().find(|case| case.passed() && case.origin != Origin::Startup);
+        let case = skill.cases.iter().find(|case| case.proves_work());
         say!(
             out,
             "\n{}: {}",

@@ -4,13 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::Args;
-use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Failure, Outcome, interrupt, one_word_of, publish, usage};
+use super::{Failure, Outcome, agent, interrupt, one_word_of, progress, publish};
+use crate::config::agents::AgentOptions;
 use crate::config::{EnvPolicy, Permissions, SandboxChoice};
 use crate::model::{Host, Report};
-use crate::render::text::one_line;
-use crate::run::Event;
 use crate::scan::Options;
 
 /// Score every skill below the given paths
@@ -20,7 +18,8 @@ use crate::scan::Options;
 #[command(after_help = "Examples:
   skillpulse scan skills/ --fail-on error
   skillpulse scan --skill pdf --case merge
-  skillpulse scan --installed --static --host codex")]
+  skillpulse scan --installed --static --host codex
+  skillpulse scan --agent openai --endpoint http://localhost:8080/v1 --model NAME")]
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
@@ -50,6 +49,11 @@ pub struct Arguments {
     shard: Option<(usize, usize)>,
     #[command(flatten)]
     running: Running,
+    #[command(flatten)]
+    agent: agent::WithJudge,
+    /// Also run each prompt without its skill, and report the difference
+    #[arg(long, requires = "model", help_heading = "Agents")]
+    lift: bool,
     #[command(flatten)]
     output: publish::Arguments,
 }
@@ -109,7 +113,7 @@ fn listed_files(text: &str) -> Vec<PathBuf> {
     })
 }
 
-fn variable_name(text: &str) -> Result<String, &'static str> {
+pub fn variable_name(text: &str) -> Result<String, &'static str> {
     if text.is_empty() || text.contains('=') {
         Err("give only the name, and set the variable in your shell")
     } else {
@@ -138,26 +142,8 @@ impl Running {
     }
 }
 
-/// The bar shows only on a terminal.
 pub fn with_progress(options: &Options) -> Result<Report, Failure> {
-    let bar = ProgressBar::no_length();
-    let tell = |event: Event| match event {
-        Event::Planned { units } => {
-            bar.set_style(
-                ProgressStyle::with_template("{elapsed:>4} {bar:30} {pos}/{len} {wide_msg}")
-                    .unwrap_or_else(|_| ProgressStyle::default_bar()),
-            );
-            bar.set_length(units as u64);
-            bar.enable_steady_tick(std::time::Duration::from_millis(500));
-        }
-        Event::Finished { skill } => {
-            bar.set_message(one_line(skill));
-            bar.inc(1);
-        }
-    };
-    let report = crate::scan(options, &tell);
-    bar.finish_and_clear();
-    Ok(report?)
+    Ok(progress::shown(|tell| crate::scan(options, tell))?)
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
@@ -172,12 +158,11 @@ pub fn run(arguments: Arguments) -> Outcome {
         changed_files,
         shard,
         running,
+        agent,
+        lift,
         output,
     } = arguments;
-    // The default folder may have come with the scanned tree.
-    if output.out == Options::default().out && output.out.is_symlink() {
-        return Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", output.out.display())));
-    }
+    publish::check_out(&output.out)?;
     let baseline = output.baseline()?;
     // A variable that a pipeline failed to fill must not turn into a scan of nothing.
     let listed = std::env::var("CHANGED_FILES").ok().filter(|text| !text.trim().is_empty() && changed_since.is_none());
@@ -191,6 +176,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         installed,
         static_only,
         boundary,
+        agent: agent.options().map(|agent| AgentOptions { lift, ..agent }),
         out: output.out.clone(),
         ..running.apply(selection.options())
     };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::history;
 use crate::model::{
-    Blame, CaseResult, Dimension, Finding, Origin, Outcome, Report, Severity, SkillReport, Verdict, Version,
+    Blame, CaseResult, Dimension, Finding, Mode, Origin, Outcome, Report, Severity, SkillReport, Verdict, Version,
 };
 
 pub const FORMAT: u32 = 1;
@@ -75,6 +75,9 @@ pub struct SavedCase {
     pub structure: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub false_alarm: bool,
+    /// Whether a real model answered, so that its outcome may change by chance.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub varies: bool,
     /// Not saved, since its wording holds lines and paths that move.
     #[serde(skip)]
     pub evidence: Option<String>,
@@ -119,7 +122,8 @@ impl SavedCase {
             command,
             outcome,
             blame,
-            seconds,
+            seconds: seconds.filter(|_| case.prompt.is_none()),
+            varies: case.mode().is_some_and(Mode::needs_model),
             installed,
             structure,
             evidence,

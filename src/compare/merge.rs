@@ -17,6 +17,12 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report, String> {
         whole.settings.inherited_variables.extend(part.settings.inherited_variables);
         let unsaid: Vec<_> = part.notices.into_iter().filter(|notice| !whole.notices.contains(notice)).collect();
         whole.notices.extend(unsaid);
+        if let Some((agent, own)) = whole.agent.as_mut().zip(part.agent) {
+            agent.usage += own.usage;
+            agent.judge_usage += own.judge_usage;
+            agent.judge_fit = agent.judge_fit.into_iter().chain(own.judge_fit).min();
+            agent.stopped = agent.stopped.take().or(own.stopped);
+        }
         whole.skills.extend(part.skills);
         whole.rules.extend(part.rules);
         let (check, own) = (&mut whole.self_check, part.self_check);

@@ -69,7 +69,7 @@ impl Pair<'_> {
     fn was_checked(&self, case: &SavedCase) -> bool {
         match self.earlier(case) {
             Some(earlier) => earlier.is_judged(),
-            None if matches!(case.origin, Origin::Declared | Origin::Startup) => self.is_edited(),
+            None if matches!(case.origin, Origin::Declared | Origin::Startup | Origin::Eval) => self.is_edited(),
             None => {
                 let ran = |before: &SavedSkill| {
                     before.cases.is_empty()
@@ -153,7 +153,8 @@ impl Pair<'_> {
             } else {
                 ChangeKind::Outcome
             };
-            let is_worse = earlier.is_judged() && fault(case) > fault(earlier) && self.may_regress();
+            let may_regress = if case.varies { self.is_edited() && self.is_alike } else { self.may_regress() };
+            let is_worse = earlier.is_judged() && fault(case) > fault(earlier) && may_regress;
             return vec![about(kind, is_worse, format!("{} → {}{evidence}", judgement(earlier), judgement(case)))];
         }
         // With the same code and packages, what differs from one run to the next is noise.

@@ -1,13 +1,16 @@
 //! `health.toml`: the cases that a skill's author declares.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::prompt::{EvalSettings, ExpectedCall, MAX_RUNS, Reply};
 use super::toml_file::{self, Invalid};
 use crate::model::Tier;
 
 pub const FILE: &str = "health.toml";
+const COLD_TIMEOUT: f64 = 60.0;
 const LONGEST_TIMEOUT: f64 = 86_400.0;
 
 #[derive(Debug, Clone, Default, Deserialize, Serialize)]
@@ -20,6 +23,7 @@ pub struct Health {
     pub input_schema: Option<String>,
     pub optional_requirements: Vec<String>,
     pub env_overrides: BTreeMap<String, String>,
+    pub evals: EvalSettings,
     #[serde(rename = "case")]
     pub cases: Vec<DeclaredCase>,
 }
@@ -29,7 +33,17 @@ pub struct Health {
 pub struct DeclaredCase {
     pub id: String,
     pub tier: Option<Tier>,
+    /// Empty for a case with a `prompt`.
+    #[serde(default)]
     pub run: String,
+    pub prompt: Option<String>,
+    #[serde(default, rename = "reply")]
+    pub replies: Vec<Reply>,
+    /// Bundled files that the prompt speaks of, which the agent gets also where the skill is taken away.
+    #[serde(default)]
+    pub inputs: Vec<String>,
+    pub runs: Option<usize>,
+    pub threshold: Option<f64>,
     pub stdin: Option<String>,
     pub profile: Option<String>,
     pub cold_timeout: Option<f64>,
@@ -48,13 +62,45 @@ pub struct Expect {
     pub exit: i32,
     pub contains: Vec<String>,
     pub not_contains: Vec<String>,
+    pub matches: Vec<String>,
+    pub not_matches: Vec<String>,
     pub files: Vec<String>,
+    pub writes: Vec<ExpectedFile>,
     pub select: Vec<String>,
     pub json_schema: Option<String>,
     pub requests: Vec<ExpectedRequest>,
+    /// Points in prose, for the judge.
+    pub judge: Vec<String>,
+    pub calls: Vec<ExpectedCall>,
+    /// False for a prompt that must not load the skill.
+    pub loads: Option<bool>,
     /// For `profile test`: a stdout that the case must accept, and one that it must reject.
     pub good: Option<String>,
     pub bad: Option<String>,
+}
+
+impl Expect {
+    /// Whether it asks anything of a run that takes no judge.
+    pub fn has_typed_checks(&self) -> bool {
+        let lists = [&self.contains, &self.not_contains, &self.matches, &self.not_matches, &self.files, &self.select];
+        lists.iter().any(|list| !list.is_empty())
+            || self.writes.len() + self.requests.len() + self.calls.len() > 0
+            || self.json_schema.is_some()
+    }
+}
+
+#[derive(Debug, Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ExpectedFile {
+    /// A glob.
+    pub path: String,
+    pub contains: Option<String>,
+}
+
+impl ExpectedFile {
+    pub fn is_at(&self, path: &str) -> bool {
+        globset::Glob::new(self.path.trim_start_matches("./")).is_ok_and(|glob| glob.compile_matcher().is_match(path))
+    }
 }
 
 #[derive(Debug, Clone, Deserialize, Serialize)]
@@ -88,7 +134,53 @@ pub fn written_id<'s>(source: &'s str, id: &str) -> &'s str {
         .map_or("", |found| found.get_match().as_str())
 }
 
+impl DeclaredCase {
+    /// Keys that do not go together, and the remedy.
+    fn flaw(&self) -> Option<(String, &'static str)> {
+        let (expect, flaw) = (&self.expect, |flaw: &str, remedy| Some((flaw.into(), remedy)));
+        let for_prompts = [
+            ("reply", !self.replies.is_empty()),
+            ("inputs", !self.inputs.is_empty()),
+            ("runs", self.runs.is_some()),
+            ("threshold", self.threshold.is_some()),
+            ("expect.judge", !expect.judge.is_empty()),
+            ("expect.calls", !expect.calls.is_empty()),
+            ("expect.loads", expect.loads.is_some()),
+        ];
+        let text = self.prompt.as_ref().unwrap_or(&self.run);
+        match &self.prompt {
+            Some(_) if !self.run.is_empty() => flaw("has both `run` and `prompt`", "Keep one of them."),
+            _ if text.trim().is_empty() || text.contains('\0') => {
+                flaw("has no usable `run` or `prompt`", "Give it a shell line, or a prompt for an agent.")
+            }
+            None => flaw(
+                &format!("has `{}`, which needs a `prompt`", for_prompts.iter().find(|(_, given)| *given)?.0),
+                "Remove it, or give a `prompt` in place of `run`.",
+            ),
+            Some(_) if self.stdin.is_some() || expect.exit != 0 => {
+                flaw("is a prompt, which has no `stdin` or `exit`", "Remove that key.")
+            }
+            Some(_) if !self.replies.is_empty() && (!expect.judge.is_empty() || expect.loads.is_some()) => {
+                flaw("scripts the model, so `judge` and `loads` would prove nothing", "Remove them, or the replies.")
+            }
+            Some(_) if expect.loads == Some(false) && (expect.has_typed_checks() || !expect.judge.is_empty()) => flaw(
+                "must not load the skill, so the answer is not the skill's",
+                "Keep `loads = false` as its only expectation.",
+            ),
+            Some(_) => self.replies.iter().zip(1..).find_map(|(reply, number)| {
+                let (flaw, remedy) = reply.flaw(number == self.replies.len())?;
+                Some((format!("has a reply, number {number}, that {flaw}"), remedy))
+            }),
+        }
+    }
+}
+
 impl Health {
+    /// For a command's first run, unless its case says otherwise.
+    pub fn command_timeout(&self) -> Duration {
+        Duration::from_secs_f64(self.cold_timeout.unwrap_or(COLD_TIMEOUT))
+    }
+
     pub fn parse(source: &str) -> Result<Self, Invalid> {
         let health: Self = toml_file::parse(source)?;
         health.validate(source).map(|()| health)
@@ -102,6 +194,18 @@ impl Health {
             if !(seconds > 0.0 && seconds <= LONGEST_TIMEOUT) {
                 let message = format!("a timeout of {seconds} seconds is out of range");
                 return refuse(&format!("timeout = {seconds}"), message, "Give more than 0 and at most 86400.");
+            }
+        }
+        let repeats = self.cases.iter().map(|case| (case.runs, case.threshold));
+        for (runs, threshold) in repeats.chain([(self.evals.runs, self.evals.threshold)]) {
+            if let Some(runs) = runs.filter(|runs| !(1..=MAX_RUNS).contains(runs)) {
+                return refuse(&format!("runs = {runs}"), format!("{runs} runs are out of range"), "Give 1 to 100.");
+            } else if let Some(share) = threshold.filter(|share| !(*share > 0.0 && *share <= 1.0)) {
+                return refuse(
+                    &format!("threshold = {share}"),
+                    format!("a threshold of {share} is out of range"),
+                    "Give a share above 0 and at most 1.",
+                );
             }
         }
         for text in &self.optional_requirements {
@@ -128,8 +232,19 @@ impl Health {
                     "Give each case an id of its own.",
                 );
             }
-            if case.run.trim().is_empty() || case.run.contains('\0') {
-                return refuse(place, format!("the case {id} has no usable `run`"), "Give it a shell line.");
+            if let Some((flaw, remedy)) = case.flaw() {
+                return refuse(place, format!("the case {id} {flaw}"), remedy);
+            }
+            let mut patterns = case.expect.matches.iter().chain(&case.expect.not_matches);
+            if let Some(source) = patterns.find(|source| regex::Regex::new(source).is_err()) {
+                return refuse(
+                    source,
+                    format!("`{source}` is not a regular expression"),
+                    "Escape its brackets; look-around is not supported.",
+                );
+            }
+            if let Some(file) = case.expect.writes.iter().find(|file| globset::Glob::new(&file.path).is_err()) {
+                return refuse(&file.path, format!("`{}` is not a glob", file.path), "Write one such as `out/*.md`.");
             }
             if let Some(selector) = case.expect.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
                 return refuse(
@@ -162,6 +277,9 @@ impl Health {
         self.cold_timeout = above.cold_timeout.or(self.cold_timeout);
         self.timeout = above.timeout.or(self.timeout);
         self.input_schema = above.input_schema.or(self.input_schema.take());
+        self.evals.core.extend(above.evals.core);
+        self.evals.runs = above.evals.runs.or(self.evals.runs);
+        self.evals.threshold = above.evals.threshold.or(self.evals.threshold);
         self.tags.extend(above.tags);
         self.optional_requirements.extend(above.optional_requirements);
         self.env_overrides.extend(above.env_overrides);

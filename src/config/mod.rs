@@ -1,5 +1,6 @@
 //! Settings: the embedded defaults, a library's `skillpulse.toml`, a skill's `health.toml`, and permissions.
 
+pub mod agents;
 pub mod catalogue;
 pub mod health;
 pub mod hosts;
@@ -7,6 +8,7 @@ mod library;
 pub mod packages;
 mod permissions;
 pub mod profile;
+pub mod prompt;
 pub mod scoring;
 pub mod symptoms;
 pub mod toml_file;

@@ -18,6 +18,9 @@ words! {
         Sweep = "sweep",
         Tests = "tests",
         Boundary = "boundary",
+        Eval = "eval",
+        /// Asks the agent's program whether it lists and expands the skill.
+        Host = "host",
     }
 }
 
@@ -63,12 +66,19 @@ words! {
         Sandbox = "sandbox",
         Profile = "profile",
         LeftOut = "left-out",
+        /// The model's provider refused, failed or fell silent, or the token budget ran out.
+        Provider = "provider",
+        /// The agent's program did not do its part.
+        Agent = "agent",
+        Judge = "judge",
     }
 }
 
 words! {
     /// How a run ended.
+    #[derive(Default)]
     Ending {
+        #[default]
         Exit = "exit",
         Signal = "signal",
         Timeout = "timeout",
@@ -76,6 +86,8 @@ words! {
         Flood = "flood",
         /// A derived case, stopped early because it only waited for clients or for the network.
         Waiting = "waiting",
+        /// Interrupted, as a user's Ctrl-C would.
+        Aborted = "aborted",
     }
 }
 
@@ -106,6 +118,9 @@ pub struct Run {
     /// What it asked of mocks and allowed hosts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Request>,
+    /// For a prompt, which `command` then holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conversation: Option<Box<super::Conversation>>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -124,6 +139,9 @@ pub struct Request {
 pub struct ControlRun {
     pub change: String,
     pub passed: bool,
+    /// What this run lacked, and the case was then given: packages, or a newer Python.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacked: Vec<String>,
     pub run: Run,
 }
 
@@ -157,6 +175,9 @@ pub struct CaseResult {
     /// What a boundary case varies.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scenario: Option<Scenario>,
+    /// For a case that goes through an agent. `command` is then its prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<super::PromptResult>,
     pub outcome: Outcome,
     pub blame: Option<Blame>,
     pub cause: Option<Cause>,
@@ -264,6 +285,27 @@ impl CaseResult {
     /// Whether the case told us anything about the skill, good or bad.
     pub fn judged(&self) -> bool {
         self.passed() || self.blames_skill()
+    }
+
+    pub fn mode(&self) -> Option<super::Mode> {
+        self.prompt.as_ref().map(|prompt| prompt.mode)
+    }
+
+    /// Whether its passing shows that the skill does its job, and not just that it starts or stays out.
+    pub fn proves_work(&self) -> bool {
+        self.passed()
+            && !matches!(self.origin, Origin::Startup | Origin::Host)
+            && self.mode() != Some(super::Mode::Offered)
+    }
+
+    /// "passed", or "failed, blame: skill".
+    pub fn judgement(&self) -> String {
+        self.blame.map_or(self.outcome.to_string(), |blame| format!("{}, blame: {blame}", self.outcome))
+    }
+
+    /// What control runs showed it to lack.
+    pub fn lacked(&self) -> impl Iterator<Item = &str> {
+        self.control_runs.iter().flat_map(|control| &control.lacked).map(String::as_str)
     }
 
     pub fn all_runs(&self) -> impl Iterator<Item = &Run> {

@@ -5,20 +5,24 @@ mod case;
 mod change;
 mod finding;
 mod host;
+mod prompt;
 mod report;
 mod review;
 mod score;
 mod self_check;
+mod trigger;
 
 pub use access::*;
 pub use case::*;
 pub use change::*;
 pub use finding::*;
 pub use host::*;
+pub use prompt::*;
 pub use report::*;
 pub use review::*;
 pub use score::*;
 pub use self_check::*;
+pub use trigger::*;
 
 /// Defines an enum of fixed words, spelt the same in JSON, TOML, flags and text.
 macro_rules! words {
@@ -28,6 +32,7 @@ macro_rules! words {
             Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash,
             serde::Serialize, serde::Deserialize, schemars::JsonSchema,
         )]
+        #[non_exhaustive]
         pub enum $name { $($(#[$doc])* #[serde(rename = $word)] $variant),+ }
 
         impl $name {

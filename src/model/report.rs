@@ -32,6 +32,8 @@ pub struct Report {
     pub rules: BTreeMap<String, RuleSummary>,
     pub capability_map: CapabilityMap,
     pub self_check: SelfCheck,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<super::AgentReport>,
     /// What changed since the baseline that was given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub comparison: Option<super::Comparison>,
@@ -161,6 +163,11 @@ words! {
 impl Report {
     pub fn cases(&self) -> impl Iterator<Item = (&SkillReport, &CaseResult)> {
         self.skills.iter().flat_map(|skill| skill.cases.iter().map(move |case| (skill, case)))
+    }
+
+    /// The paths of all that was kept of its runs.
+    pub fn logs(&self) -> impl Iterator<Item = &String> {
+        self.cases().flat_map(|(_, case)| case.all_runs()).flat_map(|run| run.logs())
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&SkillReport, &Finding)> {

@@ -1,12 +1,13 @@
 //! Judges what a case produced: by its `expect`, which can fail it, and by its profile, which only scores it.
 
+pub mod calls;
 mod code;
 mod picture;
 pub mod schema;
 pub mod shape;
 mod structure;
 
-use crate::config::health::Expect;
+use crate::config::health::{Expect, ExpectedFile, ExpectedRequest};
 use crate::config::profile::{Profile, Profiles, Structure};
 use crate::model::{OutputCheck, Request, shortened};
 
@@ -43,7 +44,14 @@ impl<'a> Product<'a> {
 pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, product: Product) -> Option<String> {
     let stdout = String::from_utf8_lossy(product.stdout);
     let has_file = |name: &String| product.files.iter().any(|(path, _)| path == name);
-    let was_requested = |wanted: &&crate::config::health::ExpectedRequest| {
+    let matches = |source: &str| regex::Regex::new(source).is_ok_and(|pattern| pattern.is_match(&stdout));
+    let is_written = |wanted: &ExpectedFile| {
+        let holds = |content: &[u8]| {
+            wanted.contains.as_ref().is_none_or(|text| String::from_utf8_lossy(content).contains(text))
+        };
+        product.files.iter().any(|(path, content)| wanted.is_at(path) && holds(content))
+    };
+    let was_requested = |wanted: &&ExpectedRequest| {
         product.requests.iter().any(|request| {
             request.url.starts_with(&wanted.url)
                 && wanted.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(&request.method))
@@ -59,6 +67,17 @@ pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, p
     })
     .or_else(|| {
         expect.not_contains.iter().find(|text| stdout.contains(*text)).map(|text| format!("stdout contains `{text}`"))
+    })
+    .or_else(|| {
+        expect.matches.iter().find(|source| !matches(source)).map(|source| format!("stdout does not match `{source}`"))
+    })
+    .or_else(|| {
+        expect.not_matches.iter().find(|source| matches(source)).map(|source| format!("stdout matches `{source}`"))
+    })
+    .or_else(|| {
+        let wanted = expect.writes.iter().find(|wanted| !is_written(wanted))?;
+        let holding = wanted.contains.as_ref().map(|text| format!(" with `{text}` in it")).unwrap_or_default();
+        Some(format!("no file `{}` was written{holding}", wanted.path))
     })
     .or_else(|| {
         expect.files.iter().find(|name| !has_file(name)).map(|name| format!("the file `{name}` was not written"))

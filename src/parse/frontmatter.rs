@@ -146,6 +146,12 @@ fn load(yaml: &str, duplicates: DuplicateKeyPolicy) -> Result<Value, Box<serde_s
     serde_saphyr::from_str_with_options(yaml, options).map_err(Box::new)
 }
 
+/// A whole YAML document, or the line and the reason of its fault.
+pub fn yaml(source: &str) -> Result<Value, (u32, String)> {
+    let flaw = |error: Box<serde_saphyr::Error>| describe(&error, FlawKind::Unreadable, 1);
+    load(source, DuplicateKeyPolicy::Error).map_err(flaw).map_err(|flaw| (flaw.line, flaw.detail))
+}
+
 fn describe(error: &serde_saphyr::Error, kind: FlawKind, first_line: u32) -> Flaw {
     let (line, column) = error.location().map_or((1, 1), |at| (at.line().max(1) as u32, at.column() as u32));
     let detail = pattern!(r",? at line \d+,? column \d+.*").replace(&error.to_string(), "").into_owned();

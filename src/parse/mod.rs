@@ -2,6 +2,7 @@
 
 pub mod action;
 pub mod command;
+pub mod evals;
 pub mod frontmatter;
 pub mod install;
 pub mod interface;

@@ -1,6 +1,8 @@
 //! The only module that starts programs.
 
+mod family;
 pub mod supervise;
+mod table;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};

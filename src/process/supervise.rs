@@ -8,14 +8,18 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::process::{self, Pid, PidfdFlags, Signal, WaitOptions, WaitStatus};
+use rustix::process::{self, Pid, PidfdFlags, Signal};
 use serde::{Deserialize, Serialize};
 
+use super::family::Family;
+use super::table;
 use crate::model::Ending;
 
 /// A case that prints more than this is stopped.
 pub const MAX_OUTPUT_BYTES: usize = 16 << 20;
 const GRACE: Duration = Duration::from_millis(500);
+/// For cleaning up after an interrupt.
+const GRACE_AFTER_ABORT: Duration = Duration::from_millis(950);
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -45,6 +49,8 @@ pub struct Exit {
     pub code: Option<i32>,
     pub signal: Option<i32>,
     pub seconds: f64,
+    /// The commands that had to be killed after an abort.
+    pub survivors: Vec<String>,
 }
 
 /// What looks on while a job runs.
@@ -53,36 +59,6 @@ pub trait Observer {
     fn descriptor(&self) -> Option<BorrowedFd<'_>>;
     fn attend(&mut self);
     fn only_waits(&mut self) -> bool;
-}
-
-/// The processes of one job.
-struct Family {
-    leader: Pid,
-    status: Option<WaitStatus>,
-    /// As the first process of a PID namespace we can reach all, even those that left the group.
-    owns_namespace: bool,
-}
-
-impl Family {
-    fn signal(&self, signal: Signal) {
-        // The group of `Pid::INIT` is -1 to the kernel: every process but this one.
-        _ = process::kill_process_group(if self.owns_namespace { Pid::INIT } else { self.leader }, signal);
-    }
-
-    fn reap(&mut self, options: WaitOptions) {
-        while let Ok(Some((pid, status))) = process::wait(options) {
-            if pid == self.leader {
-                self.status = Some(status);
-            }
-        }
-    }
-}
-
-impl Drop for Family {
-    fn drop(&mut self) {
-        self.signal(Signal::KILL);
-        self.reap(WaitOptions::empty());
-    }
 }
 
 struct Capture {
@@ -108,7 +84,8 @@ impl Capture {
     }
 }
 
-/// Returns how the job ended, with its stdout and stderr. Fails if `lifeline`, which leads to the scanner, closes.
+/// Returns how the job ended, with its stdout and stderr. `lifeline` leads to the scanner: a message on it aborts
+/// the job, and its closing fails it.
 pub fn run(
     job: &Job,
     mut stdin: &[u8],
@@ -128,7 +105,7 @@ pub fn run(
     }
     let started = Instant::now();
     let mut child = command.spawn()?;
-    let mut family = Family { leader: Pid::from_child(&child), status: None, owns_namespace };
+    let mut family = Family::new(Pid::from_child(&child), owns_namespace);
     let exited = process::pidfd_open(family.leader, PidfdFlags::empty()).ok();
     let mut outputs = [Capture::new(child.stdout.take())?, Capture::new(child.stderr.take())?];
     for (output, mirror) in outputs.iter_mut().zip(attached.iter().skip(1)).filter(|_| job.streams == Streams::Mirrored)
@@ -137,14 +114,22 @@ pub fn run(
     }
     let mut input = Capture::new(child.stdin.take())?.pipe;
     let mut stopped: Option<(Ending, Instant)> = None;
-    while family.status.is_none() {
+    let mut survivors = Vec::new();
+    // After an abort, every process has the time to clean up.
+    while family.status.is_none() || matches!(stopped, Some((Ending::Aborted, _))) && !family.is_gone() {
         let readable = outputs.iter().filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
-        let readable =
-            [lifeline].into_iter().chain(readable).chain(exited.as_ref().map(AsFd::as_fd)).chain(observer.descriptor());
-        let mut waits: Vec<_> = readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let readable = readable
+            .chain(exited.as_ref().filter(|_| family.status.is_none()).map(AsFd::as_fd))
+            .chain(observer.descriptor());
+        let mut waits = vec![PollFd::from_borrowed_fd(
+            lifeline,
+            if stopped.is_none() { PollFlags::IN } else { PollFlags::empty() },
+        )];
+        waits.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         waits.extend(input.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
         _ = poll(&mut waits, Some(&TICK));
-        if !waits[0].revents().is_empty() {
+        let heard = waits[0].revents();
+        if heard.intersects(PollFlags::HUP | PollFlags::ERR) {
             return Err(io::ErrorKind::BrokenPipe.into());
         }
         match input.as_mut().map(|pipe| pipe.write(stdin)) {
@@ -154,18 +139,29 @@ pub fn run(
         }
         outputs.iter_mut().for_each(Capture::drain);
         observer.attend();
-        family.reap(WaitOptions::NOHANG);
+        family.reap();
         let reason = match () {
             () if outputs.iter().any(|output| output.bytes.len() > MAX_OUTPUT_BYTES) => Some(Ending::Flood),
             () if family.status.is_some() => None,
+            () if heard.contains(PollFlags::IN) => Some(Ending::Aborted),
             () if started.elapsed() > job.timeout => Some(Ending::Timeout),
             () => (job.impatient && observer.only_waits()).then_some(Ending::Waiting),
         };
         match (stopped, reason) {
+            (Some((Ending::Aborted, since)), _) if since.elapsed() > GRACE_AFTER_ABORT => {
+                survivors = table::descendants()
+                    .iter()
+                    .filter(|member| member.is_alive)
+                    .take(20)
+                    .map(table::Member::command)
+                    .collect();
+                break;
+            }
+            (Some((Ending::Aborted, _)), _) => {}
             (Some((_, since)), _) if since.elapsed() > GRACE => family.signal(Signal::KILL),
             (None, Some(reason)) => {
                 stopped = Some((reason, Instant::now()));
-                family.signal(Signal::TERM);
+                family.signal(if reason == Ending::Aborted { Signal::INT } else { Signal::TERM });
             }
             _ => {}
         }
@@ -177,8 +173,14 @@ pub fn run(
     drop(family);
     outputs.iter_mut().for_each(Capture::drain);
     let exit = match stopped {
-        Some((ending, _)) => Exit { ending, code: None, signal: None, seconds },
-        None => Exit { ending: if signal.is_some() { Ending::Signal } else { Ending::Exit }, code, signal, seconds },
+        Some((ending, _)) => Exit { ending, code: None, signal: None, seconds, survivors },
+        None => Exit {
+            ending: if signal.is_some() { Ending::Signal } else { Ending::Exit },
+            code,
+            signal,
+            seconds,
+            survivors,
+        },
     };
     Ok((exit, outputs.map(|output| output.bytes)))
 }

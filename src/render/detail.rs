@@ -3,7 +3,7 @@
 use super::questions::{self, Answer};
 use super::terminal::{self, BOLD, DIM, verdict_style};
 use super::text::{inert, one_line, shell_word};
-use super::{ReadLog, say, summary};
+use super::{ReadLog, prompts, say, summary};
 use crate::model::{CaseResult, Load, Origin, Report, Run, SkillReport};
 
 /// Of the logs that the view of a whole skill shows.
@@ -19,15 +19,14 @@ pub struct Detail<'a> {
 }
 
 fn ending(run: &Run) -> String {
+    if let Some(seen) = &run.conversation {
+        return format!("{}, {:.2} s, {} tokens", prompts::standing(seen), run.seconds, seen.usage.tokens());
+    }
     let how = run.exit_code.map_or_else(
         || run.signal.map_or(format!("stopped ({})", run.ending), |signal| format!("signal {signal}")),
         |code| format!("exit {code}"),
     );
     format!("{how}, {:.2} s", run.seconds)
-}
-
-fn judgement(case: &CaseResult) -> String {
-    case.blame.map_or(case.outcome.to_string(), |blame| format!("{}, blame: {blame}", case.outcome))
 }
 
 fn answers(out: &mut String, answers: &[Answer]) {
@@ -39,7 +38,7 @@ fn answers(out: &mut String, answers: &[Answer]) {
 
 impl Detail<'_> {
     fn streams(&self, run: &Run) -> [String; 2] {
-        [&run.stdout, &run.stderr].map(|path| {
+        [run.kept_files.get("[transcript]").unwrap_or(&run.stdout), &run.stderr].map(|path| {
             (self.read_log)(path).map_or(format!("({path} is missing from the report folder)"), |bytes| {
                 String::from_utf8_lossy(&bytes).into()
             })
@@ -47,9 +46,9 @@ impl Detail<'_> {
     }
 
     fn run(&self, out: &mut String, label: &str, run: &Run, most_lines: usize) {
-        say!(out, "{BOLD}── {}: {}{BOLD:#}\n$ {}", one_line(label), ending(run), inert(&run.command));
-        for (name, text) in ["stdout", "stderr"].into_iter().zip(self.streams(run)).filter(|(_, text)| !text.is_empty())
-        {
+        let (sign, first) = if run.conversation.is_some() { ('>', "transcript") } else { ('$', "stdout") };
+        say!(out, "{BOLD}── {}: {}{BOLD:#}\n{sign} {}", one_line(label), ending(run), inert(&run.command));
+        for (name, text) in [first, "stderr"].into_iter().zip(self.streams(run)).filter(|(_, text)| !text.is_empty()) {
             let (lines, skipped) = (text.lines(), text.lines().count().saturating_sub(most_lines));
             say!(
                 out,
@@ -57,6 +56,20 @@ impl Detail<'_> {
                 if skipped > 0 { format!(", after {skipped} lines") } else { String::new() }
             );
             lines.skip(skipped).for_each(|line| say!(out, "{}", inert(line)));
+        }
+        if let Some(seen) = &run.conversation {
+            for point in &seen.points {
+                say!(
+                    out,
+                    "{DIM}judge:{DIM:#} {} {} {DIM}{}{DIM:#}",
+                    if point.passed { "met:" } else { "UNMET:" },
+                    one_line(&point.text),
+                    one_line(&point.evidence)
+                );
+            }
+            seen.reason
+                .iter()
+                .for_each(|reason| say!(out, "{DIM}{}:{DIM:#} {}", prompts::standing(seen), one_line(reason)));
         }
         let requests = run.requests.iter().map(|request| format!("{} {}", request.method, request.url)).collect();
         for (name, items) in [("wrote", &run.files), ("blocked", &run.blocked_hosts), ("requested", &requests)] {
@@ -67,7 +80,7 @@ impl Detail<'_> {
     }
 
     fn conclusion(&self, out: &mut String, case: &CaseResult) {
-        say!(out, "\n{BOLD}{} ({}, {}): {}{BOLD:#}", one_line(&case.id), case.tier, case.origin, judgement(case));
+        say!(out, "\n{BOLD}{} ({}, {}): {}{BOLD:#}", one_line(&case.id), case.tier, case.origin, case.judgement());
         case.evidence.iter().chain(&case.notes).for_each(|text| say!(out, "  {}", one_line(text)));
         if let Some(site) = &case.crash_site {
             say!(
@@ -107,7 +120,10 @@ impl Detail<'_> {
         let mut out = String::new();
         case.setup.iter().for_each(|run| self.run(&mut out, "earlier step", run, usize::MAX));
         for (index, run) in case.runs.iter().enumerate() {
-            if index > 0 && self.streams(run) == self.streams(&case.runs[0]) {
+            if index > 0
+                && run.conversation.as_ref().is_none_or(|seen| seen.points.is_empty())
+                && self.streams(run) == self.streams(&case.runs[0])
+            {
                 say!(out, "{BOLD}── run {}: {}{BOLD:#}, the same output", index + 1, ending(run));
             } else {
                 self.run(&mut out, &format!("run {}", index + 1), run, usize::MAX);
@@ -122,7 +138,9 @@ impl Detail<'_> {
             );
         }
         self.conclusion(&mut out, case);
-        say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("repro", &shell_word(&case.id)));
+        let agent =
+            self.report.agent.as_ref().filter(|_| case.prompt.is_some()).map(prompts::flags).unwrap_or_default();
+        say!(out, "\n{BOLD}Next:{BOLD:#} {}{agent}", self.command("repro", &shell_word(&case.id)));
         out
     }
 
@@ -135,7 +153,13 @@ impl Detail<'_> {
             case.is_fatal() || skill.score != Some(0) && (case.blames_skill() || case.origin == Origin::Declared)
         };
         for case in failed.iter().filter(telling).take(LOGS_PER_SKILL) {
-            let run = case.runs.iter().find(|run| run.exit_code != Some(0)).unwrap_or(&case.runs[0]);
+            let run = case
+                .runs
+                .iter()
+                .find(|run| {
+                    run.conversation.as_ref().map_or(run.exit_code != Some(0), |seen| seen.passed == Some(false))
+                })
+                .unwrap_or(&case.runs[0]);
             self.run(&mut out, &case.id, run, LAST_LINES);
             self.conclusion(&mut out, case);
             say!(out);
@@ -148,7 +172,7 @@ impl Detail<'_> {
         if !skill.cases.is_empty() {
             say!(out, "\n{BOLD}Cases{BOLD:#}");
         }
-        skill.cases.iter().for_each(|case| say!(out, "  {:28} {}", judgement(case), one_line(&case.id)));
+        skill.cases.iter().for_each(|case| say!(out, "  {:28} {}", case.judgement(), one_line(&case.id)));
         if !skill.capabilities.is_empty() {
             say!(out, "\n{BOLD}Capabilities{BOLD:#}, which cost no points");
         }

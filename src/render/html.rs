@@ -35,6 +35,9 @@ struct Cause<'a> {
 struct Summary<'a> {
     causes: Vec<Cause<'a>>,
     gaps: Vec<String>,
+    agent: Vec<(&'static str, String)>,
+    /// For the command that runs a prompt again.
+    agent_flags: String,
 }
 
 /// Read only when a skill is opened.
@@ -70,7 +73,7 @@ fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
             let kept = run
                 .kept_files
                 .iter()
-                .filter(|(_, path)| path.ends_with(".txt"))
+                .filter(|(name, path)| path.ends_with(".txt") && *name != "[request]" && *name != "[events]")
                 .map(|(name, path)| (path, if name.ends_with(".svg") { OF_A_PICTURE } else { most }));
             for (path, most) in [(&run.stdout, most), (&run.stderr, most)].into_iter().chain(kept) {
                 let text = read_log(path)
@@ -107,7 +110,12 @@ pub fn write(page: &mut dyn Write, report: &Report, read_log: ReadLog) -> io::Re
     embed(
         page,
         "summary",
-        &Summary { causes: causes.collect(), gaps: summary::gaps(report).iter().map(summary::Gap::describe).collect() },
+        &Summary {
+            agent: super::prompts::of_report(report),
+            agent_flags: report.agent.as_ref().map(super::prompts::flags).unwrap_or_default(),
+            causes: causes.collect(),
+            gaps: summary::gaps(report).iter().map(summary::Gap::describe).collect(),
+        },
     )?;
     embed(page, "evidence", &evidence(report, read_log))?;
     writeln!(page, "<script>\n{}</script>", SCRIPTS.join("\n"))

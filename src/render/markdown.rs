@@ -16,6 +16,7 @@ pub fn render(report: &Report) -> String {
     say!(out, "## skillpulse\n\n**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
     say!(out, "- Findings: {}", summary::findings(report));
     summary::cases(report).inspect(|cases| say!(out, "- Cases: {cases}"));
+    super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "- {label}: {}", cell(text)));
     summary::decisions(report).inspect(|decisions| say!(out, "- Decisions: {decisions}"));
     summary::gaps(report).iter().for_each(|gap| say!(out, "- Not checked: {}", cell(&gap.describe())));
     say!(

@@ -8,12 +8,14 @@ pub mod junit;
 pub mod markdown;
 pub mod performance;
 mod problems;
+mod prompts;
 mod questions;
 pub mod sarif;
 pub mod self_check;
 mod summary;
 pub mod terminal;
 pub mod text;
+pub mod triggers;
 
 pub(crate) use crate::model::say;
 

@@ -13,7 +13,7 @@ fn cold(case: &CaseResult) -> f64 {
 pub fn render(report: &Report) -> String {
     let mut out =
         format!("# Performance\n\nThe scan took {} s. Times leave out installs, and cost no points.\n", report.seconds);
-    let mut ran: Vec<_> = report.cases().filter(|(_, case)| !case.runs.is_empty()).collect();
+    let mut ran: Vec<_> = report.cases().filter(|(_, case)| !case.runs.is_empty() && case.prompt.is_none()).collect();
     ran.sort_by(|(_, a), (_, b)| cold(b).total_cmp(&cold(a)));
     let (declared, derived): (Vec<_>, Vec<_>) = ran.into_iter().partition(|(_, case)| case.origin == Origin::Declared);
     if !declared.is_empty() {

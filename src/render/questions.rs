@@ -21,8 +21,14 @@ const QUESTIONS: [Question; 6] = [
     ("Is the failing dependency optional?", optional),
 ];
 
-/// Nothing for a case that passed or never ran.
+/// Nothing for a case that passed or never ran. A prompt has questions of its own.
 pub fn about_case(skill: &SkillReport, case: &CaseResult) -> Vec<Answer> {
+    if case.prompt.is_some() {
+        return super::prompts::of_case(case)
+            .into_iter()
+            .map(|(question, answer)| Answer { question, answer })
+            .collect();
+    }
     let asked = QUESTIONS.iter().filter(|_| case.outcome != Outcome::Passed && !case.runs.is_empty());
     asked.map(|(question, answer)| Answer { question, answer: answer(skill, case) }).collect()
 }
@@ -51,12 +57,7 @@ fn evidence(case: &CaseResult) -> &str {
 fn packages(_: &SkillReport, case: &CaseResult) -> String {
     let installed =
         case.installed.iter().map(|(name, version)| format!("{name} {version}")).collect::<Vec<_>>().join(", ");
-    let added = case
-        .control_runs
-        .iter()
-        .filter_map(|control| control.change.strip_prefix("without "))
-        .collect::<Vec<_>>()
-        .join(", ");
+    let added = case.lacked().collect::<Vec<_>>().join(", ");
     match case.cause {
         Some(Cause::Package | Cause::Requirements | Cause::Interpreter) => format!("No: {}.", evidence(case)),
         Some(Cause::DependencyDrift) => {

@@ -114,7 +114,12 @@ pub fn gaps(report: &Report) -> Vec<Gap<'_>> {
     let mut gaps = BTreeMap::new();
     for (skill, case) in report.cases().filter(|(_, case)| matches!(case.blame, None | Some(Blame::Environment))) {
         if let Some(cause) = case.cause {
-            let gap = gaps.entry(cause).or_insert(Gap { cause, cases: 0, skills: BTreeSet::new(), example: case });
+            let gap = gaps.entry((cause, case.blame.is_none().then_some(&case.evidence))).or_insert(Gap {
+                cause,
+                cases: 0,
+                skills: BTreeSet::new(),
+                example: case,
+            });
             gap.cases += 1;
             gap.skills.insert(&skill.path);
         }

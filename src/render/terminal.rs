@@ -80,6 +80,7 @@ impl Screen<'_> {
         say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
         say!(out, "Findings: {}", summary::findings(report));
         summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
+        super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "{label}: {}", one_line(text)));
         summary::decisions(report).inspect(|decisions| say!(out, "Decisions: {decisions}"));
         if report.interrupted {
             say!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");

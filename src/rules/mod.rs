@@ -17,6 +17,7 @@ mod metadata {
     pub mod name;
 }
 mod consistency {
+    pub mod eval_file;
     pub mod flag_drift;
     pub mod health_file;
     pub mod parameter_drift;
@@ -68,6 +69,7 @@ pub const CHECKS: &[Check] = &[
     (consistency::flag_drift::check, &["flag-drift"]),
     (consistency::parameter_drift::check, &["parameter-drift"]),
     (consistency::health_file::check, &["bad-health-file"]),
+    (consistency::eval_file::check, &["bad-eval-file"]),
     (context::token_cost::check, &["token-cost"]),
     (context::one_host::check, &["host-variable", "host-tool", "load-time-command"]),
     (context::one_place::check, &["install-location", "working-folder"]),

@@ -24,6 +24,8 @@ pub struct Attempt {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
     pub files: Vec<(String, Vec<u8>)>,
+    /// More logs, by name: what a conversation leaves beside its answer.
+    pub records: Vec<(&'static str, Vec<u8>)>,
     /// Why it did not pass.
     pub shortfall: Option<String>,
 }
@@ -48,16 +50,8 @@ impl Attempt {
 impl Stage {
     /// Runs a shell line, and judges only how it ended.
     pub async fn run_line(&mut self, case: &Case, line: &str, stdin: &[u8], timeout: Duration) -> io::Result<Attempt> {
-        let folder = self.layout.view.skill.clone();
         let impatient = !matches!(case.origin, Origin::Declared | Origin::Boundary | Origin::Tests);
-        let job = Job {
-            line: line.into(),
-            folder: folder.clone(),
-            variables: self.layout.variables.clone().into_iter().collect(),
-            timeout,
-            impatient,
-            streams: self.streams,
-        };
+        let job = Job { impatient, ..self.job(line, timeout) };
         let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
         self.written.extend(observed.files.iter().cloned());
         let exit = observed.exit;
@@ -70,23 +64,68 @@ impl Stage {
             (Ending::Signal, _) => Some(format!("it died of signal {}", exit.signal.unwrap_or(0))),
             (Ending::Timeout, _) => Some(format!("it did not end within {} s", timeout.as_secs_f64())),
             (Ending::Flood, _) => Some(format!("it printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
+            (Ending::Aborted, _) => Some("it was interrupted".into()),
             (Ending::Waiting, _) => Some("it was stopped while it waited".into()),
         };
         let run = Run {
-            command: line.into(),
-            folder: folder.to_string_lossy().into(),
-            ending: exit.ending,
             exit_code: exit.code,
             signal: exit.signal,
-            seconds: exit.seconds,
-            stdout: String::new(),
-            stderr: String::new(),
             files: observed.files,
-            kept_files: Default::default(),
             blocked_hosts: observed.blocked_hosts,
-            requests: self.gateway.take_requests(),
+            ..self.blank_run(line, exit.ending, exit.seconds)
         };
-        Ok(Attempt { run, stdout, stderr, files: Vec::new(), shortfall })
+        Ok(Attempt { run, stdout, stderr, files: Vec::new(), records: Vec::new(), shortfall })
+    }
+
+    pub fn job(&self, line: &str, timeout: Duration) -> Job {
+        let (folder, variables) = (self.layout.view.skill.clone(), self.layout.variables.clone().into_iter().collect());
+        Job { line: line.into(), folder, variables, timeout, impatient: false, streams: self.streams }
+    }
+
+    /// A run with the requests that the mocks have had since the last one.
+    pub fn blank_run(&self, command: &str, ending: Ending, seconds: f64) -> Run {
+        let (stdout, stderr, files, kept_files, blocked_hosts) = Default::default();
+        Run {
+            command: command.into(),
+            folder: self.layout.view.skill.to_string_lossy().into(),
+            exit_code: None,
+            signal: None,
+            requests: self.gateway.take_requests(),
+            conversation: None,
+            ending,
+            seconds,
+            stdout,
+            stderr,
+            files,
+            kept_files,
+            blocked_hosts,
+        }
+    }
+
+    /// The files that a case expects, and some of the others that a run `made`.
+    pub async fn read_products(
+        &mut self,
+        skill: &Skill,
+        case: &Case,
+        made: &[String],
+    ) -> io::Result<Vec<(String, Vec<u8>)>> {
+        let expect = &case.expect;
+        // A file that came with the skill, and that no run touched, is not one that the case wrote.
+        let is_stale = |file: &&String| {
+            let file = crate::parse::path::join("", file);
+            (skill.files.own().any(|own| own == file) || case.files.iter().any(|(input, _)| *input == file))
+                && !self.written.contains(&file)
+                && self.written.len() < MAX_LISTED_FILES
+        };
+        let matching = self.written.iter().filter(|file| expect.writes.iter().any(|wanted| wanted.is_at(file)));
+        // An eval may ask no more than that a file is there.
+        let named = expect.writes.iter().map(|wanted| &wanted.path).filter(|_| case.origin == Origin::Eval);
+        let mut wanted: Vec<_> =
+            expect.files.iter().filter(|file| !is_stale(file)).chain(matching).chain(named).cloned().collect();
+        wanted.extend(made.iter().take(MAX_FILES_READ).cloned());
+        let mut seen = std::collections::HashSet::new();
+        wanted.retain(|file| seen.insert(file.clone()));
+        self.sandbox.read(wanted).await
     }
 }
 
@@ -100,16 +139,7 @@ impl Runner {
     ) -> io::Result<Attempt> {
         let mut attempt = stage.run_line(case, &case.command, &case.stdin, timeout).await?;
         if attempt.passed() && !matches!(case.origin, Origin::Startup | Origin::Tests) {
-            let made = attempt.run.files.iter().filter(|file| !case.expect.files.contains(file)).take(MAX_FILES_READ);
-            // A file that came with the skill, and that no run touched, is not one that the case wrote.
-            let is_stale = |file: &&String| {
-                let file = crate::parse::path::join("", file);
-                skill.files.own().any(|own| own == file)
-                    && !stage.written.contains(&file)
-                    && stage.written.len() < MAX_LISTED_FILES
-            };
-            let wanted = case.expect.files.iter().filter(|file| !is_stale(file)).chain(made).cloned().collect();
-            attempt.files = stage.sandbox.read(wanted).await?;
+            attempt.files = stage.read_products(skill, case, &attempt.run.files).await?;
         }
         if attempt.passed() {
             attempt.shortfall = match case.origin {
@@ -118,7 +148,7 @@ impl Runner {
                 Origin::Tests => pattern!(r"Ran 0 tests|(?m)^\d+ skipped in|# pass 0")
                     .is_match(&attempt.text())
                     .then(|| "no test ran".into()),
-                Origin::Startup | Origin::Boundary => printed_traceback(&attempt),
+                Origin::Startup | Origin::Boundary | Origin::Eval | Origin::Host => printed_traceback(&attempt),
             };
         }
         Ok(attempt)

@@ -20,7 +20,7 @@ pub enum Conclusion {
     Passed(Option<String>),
     Failed(Judgement),
     /// The case starts again under better conditions; with what it lacked.
-    Restart(Box<Conditions>, String),
+    Restart(Box<Conditions>, Vec<String>),
 }
 
 /// What a failure looked like, for telling whether another is the same.
@@ -157,7 +157,7 @@ impl Trial<'_> {
         original: Option<&(Option<i32>, Option<String>)>,
     ) -> Result<Effect, Judgement> {
         let sitting = self.sit(case, conditions, 1, company).await?;
-        self.record_control(change.clone(), &sitting)?;
+        self.record_control(change.clone(), Vec::new(), &sitting)?;
         Ok(match &sitting.attempts[0] {
             attempt if attempt.passed() => Effect::Passed(change),
             attempt if Some(&likeness(&sitting, attempt)) == original => Effect::FailedAlike,
@@ -166,17 +166,21 @@ impl Trial<'_> {
     }
 
     /// Conditions with more packages or a newer Python, and what that adds.
-    async fn improve(&mut self, control: &Control, conditions: &Conditions) -> Result<(Conditions, String), String> {
+    async fn improve(
+        &mut self,
+        control: &Control,
+        conditions: &Conditions,
+    ) -> Result<(Conditions, Vec<String>), String> {
         let (mut wish, mut learned) = (conditions.wish.clone(), self.learned.clone());
         let lacked = if let Control::Install(packages) = control {
             wish.packages.extend(packages.iter().cloned());
             learned.packages.extend(packages.iter().cloned());
-            packages.iter().map(|package| package.name.as_str()).collect::<Vec<_>>().join(", ")
+            packages.iter().map(|package| package.name.clone()).collect()
         } else {
             let (major, minor) = conditions.environment.python.as_ref().map_or((3, 0), |(_, python)| python.version);
             wish.oldest_python = Some((major, minor + 1));
             learned.oldest_python = wish.oldest_python;
-            format!("a Python newer than {major}.{minor}")
+            vec![format!("a Python newer than {major}.{minor}")]
         };
         let better = self.runner.install(wish).await.map_err(|refusal| refusal.reason)?;
         self.learned = learned;
@@ -185,12 +189,7 @@ impl Trial<'_> {
 
     /// Steps back through the releases that the skill's requirements allow: a major one first, then minor ones.
     async fn try_older(&mut self, root: &str, conditions: &Conditions) -> Result<Effect, Judgement> {
-        let ecosystem = self
-            .case
-            .script
-            .as_ref()
-            .and_then(|script| self.skill.script(script)?.ecosystem())
-            .unwrap_or(Ecosystem::Python);
+        let ecosystem = self.case.ecosystem(self.skill);
         let provider = |conditions: &Conditions| match ecosystem {
             Ecosystem::Python => conditions
                 .environment

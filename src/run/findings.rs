@@ -36,8 +36,11 @@ impl Trial<'_> {
             let message = format!("the case `{}` is out of date: {evidence}", case.id);
             self.findings.add("case-drift", &case.id, (&file, line), message).finding.script = case.script.clone();
         }
-        if let Some(output) =
-            self.result.output.as_ref().filter(|output| !output.problems.is_empty() && case.origin == Origin::Declared)
+        if let Some(output) = self
+            .result
+            .output
+            .as_ref()
+            .filter(|output| !output.problems.is_empty() && matches!(case.origin, Origin::Declared | Origin::Eval))
         {
             let message = format!(
                 "the `{}` profile rejects the output of `{}`: {}",
@@ -55,8 +58,7 @@ impl Trial<'_> {
         {
             self.report_requirements(evidence);
         }
-        if self.result.passed() && self.result.control_runs.iter().any(|control| control.change.starts_with("without"))
-        {
+        if self.result.passed() && self.result.lacked().next().is_some() {
             self.learned.packages.clone().iter().for_each(|package| self.report_if_undeclared(package));
         }
     }

@@ -4,9 +4,12 @@ mod attempt;
 mod canary;
 mod conditions;
 mod controls;
+mod conversation;
 mod evidence;
 mod findings;
 pub mod logs;
+mod picks;
+mod prompts;
 mod reuse;
 mod schedule;
 mod series;
@@ -22,9 +25,12 @@ use std::rc::Rc;
 
 use tokio::sync::{RwLock, Semaphore};
 
+pub use self::canary::all_right;
 use self::logs::Logs;
+pub use self::picks::Pick;
 pub use self::schedule::{Assignment, Event};
 pub use self::workbench::Workbench;
+use crate::agent::Agency;
 use crate::config::Permissions;
 use crate::config::profile::Profiles;
 use crate::provision::Provisioner;
@@ -35,6 +41,7 @@ pub struct Runner {
     /// The program that serves as the sandbox's helper.
     program: PathBuf,
     pub backend: Backend,
+    pub agency: Option<Rc<Agency>>,
     provisioner: Provisioner,
     permissions: Permissions,
     profiles: Profiles,
@@ -59,6 +66,7 @@ pub struct Runner {
 pub struct Setup {
     pub program: PathBuf,
     pub backend: Backend,
+    pub agency: Option<Rc<Agency>>,
     pub permissions: Permissions,
     pub profiles: Profiles,
     pub logs: Logs,
@@ -83,6 +91,7 @@ impl Runner {
         let Setup {
             program,
             backend,
+            agency,
             permissions,
             profiles,
             logs,
@@ -109,6 +118,7 @@ impl Runner {
             private_paths: RefCell::default(),
             program,
             backend,
+            agency,
             permissions,
             profiles,
             logs,

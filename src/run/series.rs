@@ -49,7 +49,7 @@ impl<'a> Course<'a> {
     }
 
     pub async fn single(mut self, case: &Case) {
-        if self.run(case).await.passed() && case.origin == crate::model::Origin::Declared && case.expect.exit == 0 {
+        if self.run(case).await.passed() && case.is_declared_script() && case.expect.exit == 0 {
             self.try_boundaries(case).await;
         }
     }
@@ -63,8 +63,7 @@ impl<'a> Course<'a> {
         );
         if let Some((blame, cause)) = startup.blame.zip(startup.cause).filter(|_| !loads) {
             for case in &series.documented {
-                let mut result = case.left_out("");
-                result.conclude(
+                let mut result = case.decided(
                     if blame == Blame::Skill { Outcome::Failed } else { Outcome::Skipped },
                     Judgement { blame, cause, evidence: startup.evidence.clone().unwrap_or_default() },
                 );
@@ -76,9 +75,8 @@ impl<'a> Course<'a> {
         let (mut working, mut stalls) = (Vec::new(), 0);
         for case in &series.documented {
             if stalls > 1 {
-                let mut result = case.left_out("");
                 let evidence = "not checked: two earlier commands of this script did not end".into();
-                result.conclude(
+                let result = case.decided(
                     Outcome::Skipped,
                     Judgement { blame: Blame::Undetermined, cause: Cause::Timeout, evidence },
                 );

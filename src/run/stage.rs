@@ -10,7 +10,9 @@ use tokio::task::JoinSet;
 use super::conditions::Conditions;
 use super::variables::TRUSTED_CERTIFICATES;
 use super::{Runner, logs};
+use crate::agent::RELAY_ADDRESS;
 use crate::cases::Case;
+use crate::config::health;
 use crate::model::HostFolder;
 use crate::process::supervise::Streams;
 use crate::provision::Environment;
@@ -52,6 +54,8 @@ pub struct Stage {
     pub sandbox: Sandbox,
     pub layout: Layout,
     pub gateway: Arc<Gateway>,
+    /// Where an agent's program finds its model.
+    pub relay: Option<std::net::TcpListener>,
     pub streams: Streams,
     /// The files that its runs have made or changed.
     pub written: Vec<String>,
@@ -76,8 +80,10 @@ impl Runner {
         let label = format!("{}-{:08x}", logs::file_safe(&case.id), RandomState::new().hash_one(()) as u32);
         let scratch = (self.backend != Backend::Namespaces).then(|| tempfile::Builder::new().prefix(&label).tempdir());
         let scratch = scratch.transpose().map_err(|error| failed(&error))?;
-        let mut view = self.view(skill, &label, scratch.as_ref().map(tempfile::TempDir::path));
-        let programs = self.show_environment(&conditions.environment, &mut view).await;
+        let mut view = self.view(skill, case, &label, scratch.as_ref().map(tempfile::TempDir::path));
+        let mut programs = self.show_environment(&conditions.environment, &mut view).await;
+        let agent = self.agency.as_ref().and_then(|agency| agency.program.as_ref()).filter(|_| case.prompt.is_some());
+        programs.extend(agent.iter().flat_map(|program| program.show(&mut view)));
         let mut variables = self.inherited(skill, case, &view);
         let host_folders = self.open_host_folders(skill, case, &variables, &mut view);
 
@@ -115,11 +121,18 @@ impl Runner {
             case.env_overrides.iter().map(|(name, value)| (name.clone(), value.replace("{skill}", &text(&view.skill)))),
         );
         let known = self.host_variables.iter().map(|(name, value)| (name, value)).chain(&case.env_overrides);
-        let redactor = Redactor::new(known.map(|(name, value)| (name.as_str(), value.as_str())));
+        let redactor =
+            Redactor::new(known.map(|(name, value)| (if self.holds_key(name) { "KEY" } else { name }, value.as_str())));
         variables.extend(conditions.variables.iter().cloned());
 
-        let spec = Spec { view, tools, hosts: gateway.hosts_file(), listen: gateway.addresses() };
-        let (mut sandbox, listeners) = Sandbox::start(&self.program, &spec).await?;
+        let spec = Spec {
+            view,
+            tools,
+            hosts: gateway.hosts_file(),
+            listen: gateway.addresses().into_iter().chain(agent.map(|_| RELAY_ADDRESS)).collect(),
+        };
+        let (mut sandbox, mut listeners) = Sandbox::start(&self.program, &spec).await?;
+        let relay = agent.and_then(|_| listeners.pop());
         let serving = gateway.serve(listeners).map_err(|error| failed(&error))?;
         if !case.files.is_empty() {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
@@ -129,6 +142,7 @@ impl Runner {
             sandbox,
             layout,
             gateway,
+            relay,
             streams: Streams::Captured,
             written: Vec::new(),
             _serving: serving,
@@ -136,14 +150,24 @@ impl Runner {
         })
     }
 
-    fn view(&self, skill: &Skill, label: &str, scratch: Option<&Path>) -> View {
-        let source = &skill.found.dir;
-        let view = match (scratch, skill.found.place.library.as_deref().filter(|library| library != source)) {
+    fn view(&self, skill: &Skill, case: &Case, label: &str, scratch: Option<&Path>) -> View {
+        let (source, is_bare) = (&skill.found.dir, case.prompt.as_ref().is_some_and(|prompt| prompt.is_bare));
+        let view = match (scratch, skill.found.place.library.as_deref().filter(|library| library != source && !is_bare))
+        {
             (Some(scratch), _) => View::unconfined(source, scratch),
             (None, Some(library)) => View::confined(source, label, Some((library, &self.private_paths(library)))),
             (None, None) => View::confined(source, label, None),
         };
-        View { left_out: self.own_folders.clone(), ..view }
+        let mut view = View { left_out: self.own_folders.clone(), home_is_agents: case.prompt.is_some(), ..view };
+        if is_bare {
+            view.empty_skill();
+        } else if case.prompt.is_some() {
+            // An agent that can read what is expected of it proves nothing.
+            let answers = skill.evals.iter().map(|evals| source.join(&evals.path)).chain([source.join(health::FILE)]);
+            let settings = skill.found.place.library.iter().map(|library| library.join(crate::config::FILE));
+            answers.chain(settings).filter_map(|file| file.canonicalize().ok()).for_each(|file| view.conceal(file));
+        }
+        view
     }
 
     /// Shows the interpreters and the installed packages, and returns the folders that hold their programs.

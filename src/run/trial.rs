@@ -15,10 +15,10 @@ use crate::config::symptoms::Symptom;
 use crate::model::{Blame, CaseResult, Cause, ControlRun, Ending, Origin, Outcome, Run};
 use crate::output;
 use crate::rules::Findings;
-use crate::sandbox::{Backend, SetupError};
+use crate::sandbox::SetupError;
 use crate::skill::Skill;
 
-const DECLARED_RUNS: usize = 3;
+pub(super) const DECLARED_RUNS: usize = 3;
 /// How often a case starts again with one more thing installed.
 const MAX_RESTARTS: usize = 5;
 const MAX_KEPT_FILES: usize = 4;
@@ -74,6 +74,11 @@ impl CaseResult {
     pub(crate) fn conclude(&mut self, outcome: Outcome, Judgement { blame, cause, evidence }: Judgement) {
         (self.outcome, self.blame, self.cause, self.evidence) = (outcome, Some(blame), Some(cause), Some(evidence));
     }
+
+    pub(super) fn conclude_passed(&mut self) {
+        (self.outcome, self.blame, self.cause, self.evidence, self.crash_site) =
+            (Outcome::Passed, None, None, None, None);
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -103,6 +108,12 @@ impl<'a> Trial<'a> {
             cause: refusal.cause,
             evidence: format!("not checked: {}", refusal.reason),
         })?;
+        // A model's answers vary, and a hosted one changes unseen, so no earlier result stands in for them.
+        if let Some((agency, prompt)) = self.runner.agency.as_deref().zip(self.case.prompt.as_ref()) {
+            self.interview(agency, prompt, &conditions, profile).await?;
+            self.report_findings();
+            return Ok(());
+        }
         let entry = match skill_key {
             Some(key) => Some(self.runner.entry_for(self.skill, key, self.case, &conditions).await),
             None => None,
@@ -128,7 +139,7 @@ impl<'a> Trial<'a> {
             };
             match conclusion {
                 Conclusion::Restart(better, lacked) => {
-                    self.record_control(format!("without {lacked}"), &sitting)?;
+                    self.record_control(format!("without {}", lacked.join(", ")), lacked, &sitting)?;
                     conditions = *better;
                     continue;
                 }
@@ -150,11 +161,11 @@ impl<'a> Trial<'a> {
     fn admit(&self) -> Result<Option<&'a Profile>, Judgement> {
         let (case, profiles) = (self.case, &self.runner.profiles);
         let refuse = |blame, cause, evidence: String| Err(Judgement { blame, cause, evidence });
-        if self.runner.backend != Backend::Namespaces && !case.mocks.is_empty() {
+        if !self.runner.backend.has_own_network() && !case.mocks.is_empty() {
             return refuse(Blame::Environment, Cause::Sandbox, "not checked: mocks need the namespaces sandbox".into());
         } else if let Some(reason) = &case.unusable {
             return refuse(Blame::Undetermined, Cause::Input, format!("the case cannot be judged: {reason}"));
-        } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep) {
+        } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval) {
             return Ok(None);
         }
         // A name that is unknown has a finding of its own.
@@ -219,7 +230,7 @@ impl<'a> Trial<'a> {
             return Ok(None);
         }
         let fresh = self.sit(self.case, conditions, 1, Company::Others).await?;
-        self.record_control("in a fresh sandbox".into(), &fresh)?;
+        self.record_control("in a fresh sandbox".into(), Vec::new(), &fresh)?;
         Ok(fresh.attempts[0]
             .passed()
             .then(|| "later runs fail on what the first one left; in a fresh sandbox it passes".into()))
@@ -227,8 +238,7 @@ impl<'a> Trial<'a> {
 
     fn pass(&mut self, sitting: &Sitting, profile: Option<&Profile>, note: Option<String>) {
         let result = &mut self.result;
-        (result.outcome, result.blame, result.cause, result.evidence, result.crash_site) =
-            (Outcome::Passed, None, None, None, None);
+        result.conclude_passed();
         result.notes.extend(note);
         let Some((attempt, profile)) = sitting.attempts.iter().find(|attempt| attempt.passed()).zip(profile) else {
             return;
@@ -297,7 +307,12 @@ impl<'a> Trial<'a> {
                 .collect()
         };
         (self.result.setup, self.result.runs) = (store("setup", &sitting.setup)?, store("run", &sitting.attempts)?);
-        let (result, layout) = (&mut self.result, &sitting.layout);
+        self.record_conditions(&sitting.layout, conditions);
+        Ok(())
+    }
+
+    pub(super) fn record_conditions(&mut self, layout: &Layout, conditions: &Conditions) {
+        let result = &mut self.result;
         result.host_folders.clone_from(&layout.host_folders);
         result.packages = conditions.environment.packages.iter().map(|package| package.spec.clone()).collect();
         result.installed = conditions.environment.releases();
@@ -313,18 +328,17 @@ impl<'a> Trial<'a> {
         result.unset_variables = layout.unset(self.skill, self.case);
         result.timeouts = Some([self.case.cold_timeout, self.case.timeout].map(|timeout| timeout.as_secs_f64()));
         layout.redactor.mask(&mut result.command);
-        Ok(())
     }
 
-    pub(super) fn record_control(&mut self, change: String, sitting: &Sitting) -> io::Result<()> {
+    pub(super) fn record_control(&mut self, change: String, lacked: Vec<String>, sitting: &Sitting) -> io::Result<()> {
         let attempt = sitting.attempts.iter().find(|attempt| !attempt.passed()).unwrap_or(&sitting.attempts[0]);
         let run = self.store(&format!("control-{}", self.result.control_runs.len() + 1), &sitting.layout, attempt)?;
-        self.result.control_runs.push(ControlRun { change, passed: attempt.passed(), run });
+        self.result.control_runs.push(ControlRun { change, passed: attempt.passed(), lacked, run });
         Ok(())
     }
 
     /// Writes an attempt's logs, and returns its run, all masked.
-    fn store(&self, name: &str, layout: &Layout, attempt: &Attempt) -> io::Result<Run> {
+    pub(super) fn store(&self, name: &str, layout: &Layout, attempt: &Attempt) -> io::Result<Run> {
         let store = |ending: &str, content: &[u8]| {
             self.runner.logs.store(&self.skill.found.path, &self.case.id, &format!("{name}.{ending}"), content)
         };
@@ -341,6 +355,16 @@ impl<'a> Trial<'a> {
             let kept =
                 store(&format!("file-{number}.{}", extension.unwrap_or("txt")), &layout.redactor.bytes(content))?;
             run.kept_files.insert(layout.plain(file), kept);
+        }
+        for (kind, content) in attempt.records.iter().filter(|(_, content)| !content.is_empty()) {
+            let kept = store(&format!("{kind}.txt"), &logs::clipped(&layout.redactor.bytes(content)))?;
+            run.kept_files.insert(format!("[{kind}]"), kept);
+        }
+        if let Some(seen) = &mut run.conversation {
+            let calls = seen.calls.iter_mut().flat_map(|call| [&mut call.tool, &mut call.arguments, &mut call.result]);
+            calls
+                .chain(seen.points.iter_mut().map(|point| &mut point.evidence))
+                .for_each(|text| *text = layout.plain(text));
         }
         run.files.iter_mut().for_each(|file| *file = layout.plain(file));
         let requests = run.requests.iter_mut().flat_map(|request| [&mut request.url, &mut request.body]);

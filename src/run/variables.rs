@@ -34,7 +34,7 @@ pub fn read_by<'s>(skill: &'s Skill, case: &Case) -> Vec<&'s VariableUse> {
 /// Whether the skill declares or reads a variable.
 pub fn concerns(skill: &Skill, case: &Case, name: &str) -> bool {
     let is_read = || skill.scripts.iter().flat_map(|script| &script.facts.variables).any(|used| used.name == name);
-    let in_command = || crate::parse::text::has_word(&case.command, name);
+    let in_command = || case.prompt.is_none() && crate::parse::text::has_word(&case.command, name);
     name.len() > 1 && !is_ambient(name) && (is_read() || in_command() || skill.declarations().declares_variable(name))
 }
 
@@ -44,9 +44,16 @@ impl Runner {
         if case.origin == Origin::Declared { &self.permissions.allow_network } else { &[] }
     }
 
+    /// Whether a variable holds the key of the agent's model or of the judge.
+    pub(super) fn holds_key(&self, name: &str) -> bool {
+        self.agency.iter().flat_map(|agency| agency.key_variables()).any(|key| key == name)
+    }
+
     /// Those of the host's variables that reach a case.
     pub(super) fn inherited(&self, skill: &Skill, case: &Case, view: &View) -> BTreeMap<String, String> {
-        let may_have_credentials = case.origin == Origin::Declared && self.allowed_hosts(case).is_empty();
+        let may_have_credentials = case.is_declared_script() && self.allowed_hosts(case).is_empty();
+        let agents_settings =
+            self.agency.iter().filter(|_| case.prompt.is_some()).flat_map(|agency| &agency.driving.settings);
         let reaches = |(name, value): &&(String, String)| {
             let by_policy = match self.permissions.env.unwrap_or(EnvPolicy::Inherit) {
                 EnvPolicy::Inherit => true,
@@ -55,6 +62,8 @@ impl Runner {
             };
             let is_useless = one_of(name, OF_THE_HOST)
                 || name.starts_with("XDG_")
+                || self.holds_key(name) && !(may_have_credentials && concerns(skill, case, name))
+                || agents_settings.clone().any(|start| name.starts_with(start))
                 || view.confined && one_of(&name.to_lowercase(), PROXIES);
             let is_lost = TRUSTED_CERTIFICATES.contains(&name.as_str()) && view.hides(Path::new(value));
             self.permissions.pass_env.contains(name)

@@ -6,6 +6,8 @@ use std::os::fd::AsFd;
 
 use super::Runner;
 use super::conditions::{Conditions, Learned};
+use super::conversation::Interview;
+use super::prompts::cast_for;
 use super::stage::Stage;
 use crate::cases::Case;
 use crate::model::Run;
@@ -87,22 +89,29 @@ impl<'a> Workbench<'a> {
         Ok((attempt.run, attempt.shortfall.map(|reason| self.stage.layout.plain(&reason))))
     }
 
+    /// Holds the conversation of a prompt case once. Returns its transcript too.
+    pub async fn converse(&self) -> io::Result<(Run, Option<String>, String)> {
+        let Self { runner, skill, case, conditions, .. } = self;
+        let (agency, prompt) =
+            runner.agency.as_deref().zip(case.prompt.as_ref()).ok_or_else(|| io::Error::other("no agent was named"))?;
+        let interview =
+            Interview { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
+        let talk = interview.hold().await.map_err(|obstacle| io::Error::other(obstacle.evidence))?;
+        let transcript = talk.layout.plain(&String::from_utf8_lossy(&talk.attempt.records[0].1));
+        Ok((
+            talk.attempt.run,
+            talk.failure.map(|failure| format!("blame: {}; {}", failure.blame, failure.evidence)),
+            transcript,
+        ))
+    }
+
     /// Hands this process's own streams to a shell, until that ends.
     pub async fn shell(&mut self) -> io::Result<()> {
         self.stage.sandbox.attach([io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()]).await?;
-        let variables =
-            self.variables().clone().into_iter().chain([("CASE".into(), self.case.command.clone())]).collect();
         let line =
-            r#"export PS1='sandbox:\W\$ '; test -t 0 && exec "${BASH:-sh}" ${BASH:+--norc} -i; exec "${BASH:-sh}""#
-                .into();
-        let job = Job {
-            line,
-            folder: self.stage.layout.view.skill.clone(),
-            variables,
-            timeout: std::time::Duration::MAX,
-            impatient: false,
-            streams: Streams::Attached,
-        };
+            r#"export PS1='sandbox:\W\$ '; test -t 0 && exec "${BASH:-sh}" ${BASH:+--norc} -i; exec "${BASH:-sh}""#;
+        let mut job = Job { streams: Streams::Attached, ..self.stage.job(line, std::time::Duration::MAX) };
+        job.variables.push(("CASE".into(), self.case.command.clone()));
         let (observed, _) = self.stage.sandbox.run(job, &[]).await?;
         self.stage.written.extend(observed.files);
         Ok(())

@@ -21,6 +21,8 @@ use super::protocol::MAX_LISTENERS;
 use crate::config::health::Mock;
 use crate::model::{Request, shortened};
 
+/// One listener is kept for an agent's relay.
+const MAX_ROUTES: usize = MAX_LISTENERS - 1;
 const MAX_RECORDED: usize = 200;
 const MAX_CONNECTIONS: usize = 64;
 type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -94,7 +96,7 @@ impl Gateway {
             Err(_) => known.unwrap_or(Ipv4Addr::new(127, 0, 1, self.routes.len() as u8 + 1).into()),
         };
         let address = SocketAddr::new(ip, port);
-        if self.routes.len() < MAX_LISTENERS && self.routes.iter().all(|route| route.address != address) {
+        if self.routes.len() < MAX_ROUTES && self.routes.iter().all(|route| route.address != address) {
             self.routes.push(Route { host: host.to_lowercase(), address, service });
         }
     }

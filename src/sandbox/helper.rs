@@ -60,6 +60,7 @@ fn serve() -> io::Result<()> {
                 );
                 reply(&channel, ran)?;
             }
+            Order::Abort => {}
             Order::Attach => attached = protocol::receive_descriptors(&channel)?,
             Order::Read(paths) => reply(&channel, Ok(workspace::read(view, paths)))?,
             Order::Write(paths) => reply(&channel, Ok((workspace::write(view, &paths, &blobs), Vec::new())))?,

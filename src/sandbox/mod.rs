@@ -29,6 +29,13 @@ words! {
     Backend { Namespaces = "namespaces", Unconfined = "none" }
 }
 
+impl Backend {
+    /// Whether a case has a loopback of its own, on which mocks can be served.
+    pub fn has_own_network(self) -> bool {
+        self == Self::Namespaces
+    }
+}
+
 pub struct Sandbox {
     channel: UnixStream,
     helper: tokio::process::Child,
@@ -70,8 +77,27 @@ impl Sandbox {
 
     /// Returns what was observed, with stdout and stderr.
     pub async fn run(&mut self, job: Job, stdin: &[u8]) -> io::Result<(Observed, [Vec<u8>; 2])> {
-        let (observed, outputs) = self.order(&Order::Run(job), &[stdin]).await?;
-        Ok((observed, outputs.try_into().unwrap_or_default()))
+        self.run_until(job, stdin, std::future::pending()).await
+    }
+
+    /// The same, but once `abort` ends the job is interrupted, as by a user's Ctrl-C.
+    pub async fn run_until(
+        &mut self,
+        job: Job,
+        stdin: &[u8],
+        abort: impl Future<Output = ()>,
+    ) -> io::Result<(Observed, [Vec<u8>; 2])> {
+        let (mut replies, mut orders) = self.channel.split();
+        protocol::send(&mut orders, &Order::Run(job), &[stdin]).await?;
+        let mut reply = std::pin::pin!(protocol::receive::<Result<Observed, String>>(&mut replies));
+        let (observed, outputs) = tokio::select! {
+            reply = &mut reply => reply?,
+            () = abort => {
+                protocol::send(&mut orders, &Order::Abort, &[]).await?;
+                reply.await?
+            }
+        };
+        Ok((observed.map_err(io::Error::other)?, outputs.try_into().unwrap_or_default()))
     }
 
     /// Those of `paths` that exist, with their content. Relative paths count from the skill's copy.
@@ -83,7 +109,7 @@ impl Sandbox {
         Ok(found.into_iter().zip(contents).collect())
     }
 
-    /// Writes files into the skill's copy. A path that ends with `/` is a folder.
+    /// Writes files into the skill's copy, or below `~/`. A path that ends with `/` is a folder.
     pub async fn write(&mut self, files: &[(String, Vec<u8>)]) -> io::Result<()> {
         let (paths, contents): (_, Vec<_>) = files.iter().map(|(path, bytes)| (path.clone(), bytes.as_slice())).unzip();
         self.order(&Order::Write(paths), &contents).await.map(|((), _)| ())

@@ -39,6 +39,8 @@ pub enum SetupError {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
     Run(Job),
+    /// Interrupts the job that is running. It has no reply, and may come after that job has ended.
+    Abort,
     Read(Vec<String>),
     Write(Vec<String>),
     /// Three descriptors follow, for later jobs.
@@ -67,11 +69,15 @@ fn decode<T: DeserializeOwned>(mut parts: Vec<Vec<u8>>) -> io::Result<(T, Vec<Ve
     Ok((serde_json::from_slice(&parts.pop().unwrap_or_default())?, blobs))
 }
 
-pub async fn send(channel: &mut tokio::net::UnixStream, head: &impl Serialize, blobs: &[&[u8]]) -> io::Result<()> {
+pub async fn send(
+    channel: &mut (impl AsyncWriteExt + Unpin),
+    head: &impl Serialize,
+    blobs: &[&[u8]],
+) -> io::Result<()> {
     channel.write_all(&encode(head, blobs)?).await
 }
 
-pub async fn receive<T: DeserializeOwned>(channel: &mut tokio::net::UnixStream) -> io::Result<(T, Vec<Vec<u8>>)> {
+pub async fn receive<T: DeserializeOwned>(channel: &mut (impl AsyncReadExt + Unpin)) -> io::Result<(T, Vec<Vec<u8>>)> {
     let mut parts = Vec::new();
     for _ in 0..channel.read_u32().await? {
         let length = channel.read_u32().await?;

@@ -25,6 +25,8 @@ pub struct View {
     /// The skill's writable copy.
     pub skill: PathBuf,
     pub home: PathBuf,
+    /// Whether an agent keeps its own state there, which is no product of the case.
+    pub home_is_agents: bool,
     pub temp: PathBuf,
     /// Holds our own small files, and is on `PATH`.
     pub tools: PathBuf,
@@ -98,6 +100,20 @@ impl View {
         let [skill, home, temp, tools] = ["skill", "home", "tmp", "tools"].map(|name| scratch.join(name));
         let skill = skill.join(source.file_name().unwrap_or_default());
         Self { source: source.into(), skill, home, temp, tools, ..Self::default() }
+    }
+
+    /// Gives the case an empty folder, with a name that says nothing, in place of the skill's copy.
+    pub fn empty_skill(&mut self) {
+        self.left_out.push(self.source.clone());
+        self.skill.set_file_name("work");
+    }
+
+    /// Keeps a file of the skill or of its library from the case.
+    pub fn conceal(&mut self, path: PathBuf) {
+        match path.starts_with(&self.source) {
+            true => self.left_out.push(path),
+            false => self.hidden.extend(self.inside(&path)),
+        }
     }
 
     /// Shows a host path read-only at `target`, and returns where the case finds it.

@@ -26,7 +26,9 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
         for folder in [&view.skill, &view.home, &view.temp, &view.tools] {
             fs::create_dir_all(below(root, folder))?;
         }
-        copy(Path::new("."), &below(root, &view.skill), view)?;
+        if !view.left_out.contains(&view.source) {
+            copy(Path::new("."), &below(root, &view.skill), view)?;
+        }
         for (name, content) in &spec.tools {
             let file = below(root, &view.tools).join(name);
             fs::write(&file, content)?;
@@ -74,7 +76,7 @@ impl Snapshot {
     pub fn take(view: &View) -> Self {
         let mut files = BTreeMap::new();
         let temp = if view.confined { Path::new("/tmp") } else { &view.temp };
-        for top in [&view.skill, temp, &view.home] {
+        for top in [&view.skill, temp].into_iter().chain((!view.home_is_agents).then_some(view.home.as_path())) {
             let device = top.metadata().map(|folder| folder.dev()).ok();
             let mut pending = vec![top.to_owned()];
             while let Some(folder) = pending.pop().filter(|_| files.len() < MAX_WATCHED_FILES) {
@@ -117,9 +119,10 @@ pub fn read(view: &View, paths: Vec<String>) -> (Vec<String>, Vec<Vec<u8>>) {
 /// A file that cannot be written is left out, and the case finds it missing.
 pub fn write(view: &View, paths: &[String], contents: &[Vec<u8>]) {
     for (path, content) in paths.iter().zip(contents).filter(|(path, _)| !path::leaves_root(&path::join("", path))) {
-        _ = fs::create_dir_all(below(&view.skill, Path::new(path::parent(path))));
+        let (top, path) = path.strip_prefix("~/").map_or((&view.skill, path.as_str()), |rest| (&view.home, rest));
+        _ = fs::create_dir_all(below(top, Path::new(path::parent(path))));
         if !path.ends_with('/') {
-            let file = below(&view.skill, Path::new(path));
+            let file = below(top, Path::new(path));
             _ = fs::remove_file(&file);
             _ = fs::write(file, content);
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::Options;
+use super::execute::lacks_agent;
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
 use crate::model::{Dimension, Fault, Load, Reviewed, SkillReport, Verdict};
@@ -107,10 +108,12 @@ impl Examiner<'_> {
         if options.static_only {
             this.report.cases = Plan::outline(&skill)
                 .cases()
-                .map(|case| case.left_out("not run: scan without --static to run it"))
+                .map(|case| {
+                    case.left_out(lacks_agent(case, options).unwrap_or("not run: scan without --static to run it"))
+                })
                 .collect();
         } else {
-            let plan = Plan::full(&skill);
+            let plan = Plan::full(&skill, options.agent.as_ref().map(|agent| agent.agent));
             let has_cases = plan.cases().next().is_some();
             this.work = has_cases.then(|| Box::new((skill, plan)));
         }

@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use super::examine::Examined;
 use super::{Options, ScanError};
+use crate::agent::Agency;
 use crate::blame::Judgement;
 use crate::cases::Case;
 use crate::config::profile::Profiles;
 use crate::config::toml_file::suggest;
 use crate::config::{Config, SandboxChoice};
-use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Origin, Outcome};
+use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Mode, Origin, Outcome};
 use crate::run::logs::Logs;
-use crate::run::{Assignment, Event, Runner, Setup};
+use crate::run::{Assignment, Event, Runner, Setup, all_right};
 use crate::sandbox::{self, Backend};
 
 #[derive(Default)]
@@ -38,6 +39,21 @@ fn leads_to(wanted: &str, case: &Case) -> bool {
     names(wanted, &case.id) || derived.iter().any(|id| names(wanted, id) || names(id, wanted))
 }
 
+/// Why the options leave a prompt case out.
+pub fn lacks_agent(case: &Case, options: &Options) -> Option<&'static str> {
+    let agent = options.agent.as_ref().filter(|_| !options.static_only);
+    match case.mode()? {
+        Mode::TriggerOnly => Some("not run: it only says which skill should load; `skillpulse triggers` tries that"),
+        Mode::Scripted if agent.is_none() => {
+            Some("not run: scan with --agent openai, and without --static; it needs no model")
+        }
+        mode if mode.needs_model() && agent.is_none_or(|agent| agent.model.is_none()) => {
+            Some("not run: a prompt needs a model; scan with --agent and --model, and without --static")
+        }
+        _ => None,
+    }
+}
+
 pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanError> {
     let planned = || skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases());
     let listed = || skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str());
@@ -50,13 +66,14 @@ pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), Scan
     Err(ScanError::Usage(format!("there is no case `{unknown}`. {}", suggest(unknown, ids.into_iter()))))
 }
 
-pub fn runner(options: &Options, config: &Config, logs: Logs) -> Runner {
+pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<Agency>>) -> Runner {
     let permissions = config.permissions();
     let backend =
         if permissions.sandbox == Some(SandboxChoice::Unconfined) { Backend::Unconfined } else { Backend::Namespaces };
     Runner::new(Setup {
         program: sandbox::own_program().unwrap_or_default(),
         backend,
+        agency,
         permissions,
         profiles: Profiles::new(&config.profiles),
         logs,
@@ -69,12 +86,17 @@ pub fn runner(options: &Options, config: &Config, logs: Logs) -> Runner {
     })
 }
 
-pub fn all(skills: &mut [Examined], options: &Options, config: &Config, logs: Logs, tell: &dyn Fn(Event)) -> Execution {
+pub fn all(
+    skills: &mut [Examined],
+    options: &Options,
+    runner: impl FnOnce() -> Runner,
+    tell: &dyn Fn(Event),
+) -> Execution {
     let mut execution = Execution::default();
     if options.static_only || skills.is_empty() {
         return execution;
     }
-    let runner = Rc::new(runner(options, config, logs));
+    let runner = Rc::new(runner());
     let backend = runner.backend;
     let (owners, assignments): (Vec<_>, Vec<_>) = skills
         .iter_mut()
@@ -84,14 +106,20 @@ pub fn all(skills: &mut [Examined], options: &Options, config: &Config, logs: Lo
     let is_selected =
         |case: &Case| options.cases.is_empty() || options.cases.iter().any(|wanted| leads_to(wanted, case));
     // What documents say to run includes `pkill` and `rm -rf`. With no sandbox, only the author's own cases run.
-    let is_safe = |case: &Case| backend == Backend::Namespaces || case.origin == Origin::Declared;
+    let is_safe = |case: &Case| backend == Backend::Namespaces || case.is_authors_own();
+    let is_wanted = |case: &Case| is_selected(case) && is_safe(case) && lacks_agent(case, options).is_none();
     let work = async {
         execution.canaries = runner.canaries().await?;
-        if let Some(wrong) = execution.canaries.iter().find(|canary| !canary.ok) {
-            return Err(std::io::Error::other(format!("the {} canary {}", wrong.name, wrong.observed)));
+        all_right(&execution.canaries)?;
+        if assignments
+            .iter()
+            .flat_map(|assignment| assignment.plan.cases())
+            .any(|case| case.prompt.is_some() && is_wanted(case))
+        {
+            runner.check_agent().await?;
         }
         execution.backend = Some(backend);
-        execution.faults = runner.run_all(&assignments, |case| is_selected(case) && is_safe(case), tell).await;
+        execution.faults = runner.run_all(&assignments, is_wanted, tell).await;
         Ok(())
     };
     let breakdown = until_stopped(work, options).err().map(|error| error.to_string());
@@ -99,7 +127,11 @@ pub fn all(skills: &mut [Examined], options: &Options, config: &Config, logs: Lo
         execution.notices.push(format!(
             "NOTHING WAS RUN, and no skill is blamed for it: {reason}. Run `skillpulse doctor` for the remedy."
         ));
-        if assignments.is_empty() {
+        if !assignments
+            .iter()
+            .flat_map(|assignment| assignment.plan.cases())
+            .any(|case| lacks_agent(case, options).is_none())
+        {
             execution.canaries.clear();
         } else {
             execution.faults.push(Fault { part: "sandbox".into(), skill: None, message: reason.clone() });
@@ -112,14 +144,13 @@ pub fn all(skills: &mut [Examined], options: &Options, config: &Config, logs: Lo
 
     let unrun = |case: &Case| match &breakdown {
         _ if !is_selected(case) => case.left_out("not run: --case leaves it out"),
-        _ if !is_safe(case) => case.left_out("not run: derived cases need a sandbox, and --sandbox none was given"),
+        _ if let Some(reason) = lacks_agent(case, options) => case.left_out(reason),
+        _ if !is_safe(case) => case.left_out("not run: it needs a sandbox, and --sandbox none was given"),
         None if options.is_stopped() => case.left_out("not run: the scan was interrupted"),
         reason => {
-            let mut result = case.left_out("");
             let evidence =
                 format!("not run: {}", reason.as_deref().unwrap_or("the scanner faulted; see the self-check"));
-            result.conclude(Outcome::Skipped, Judgement { blame: Blame::Scanner, cause: Cause::Sandbox, evidence });
-            result
+            case.decided(Outcome::Skipped, Judgement { blame: Blame::Scanner, cause: Cause::Sandbox, evidence })
         }
     };
     for (owner, assignment) in owners.into_iter().zip(&assignments) {

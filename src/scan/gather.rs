@@ -1,10 +1,12 @@
-//! What must be asked of other programs before a scan: fetching its sources, and which files changed.
+//! What must be asked of other programs before a scan: fetching its sources, which files changed, and the agent.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use super::execute::until_stopped;
 use super::{Options, ScanError};
+use crate::agent::Agency;
 use crate::config::Config;
 use crate::model::Source;
 use crate::source::{self, git};
@@ -15,6 +17,12 @@ fn wait_for<T>(work: impl Future<Output = Result<T, String>>, options: &Options)
         Ok(None) => Err(ScanError::Interrupted),
         Err(error) => Err(ScanError::Usage(error.to_string())),
     }
+}
+
+/// The agent that the options name, unless nothing is to run.
+pub fn agency(options: &Options) -> Result<Option<Rc<Agency>>, ScanError> {
+    let named = options.agent.as_ref().filter(|_| !options.static_only);
+    named.map(|agent| wait_for(Agency::new(agent), options).map(Rc::new)).transpose()
 }
 
 /// The options with a folder in place of each source, and where each came from.

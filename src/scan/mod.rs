@@ -15,7 +15,8 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use self::examine::{Examined, Examiner};
-pub use self::execute::{runner, until_stopped};
+pub use self::execute::{lacks_agent, runner, until_stopped};
+pub use self::gather::agency;
 pub use self::options::Options;
 pub use self::survey::Survey;
 use crate::config::profile::Profiles;
@@ -64,6 +65,7 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     let (clock, started) = (Instant::now(), jiff::Timestamp::now());
     let (mut options, sources) = gather::sources(given)?;
     let Survey { root, config, found, mut notices } = Survey::of(&options)?;
+    let agency = agency(&options)?;
     let reviews = if options.third_party { Reviews::default() } else { Reviews::find(&root)? };
     let unwritable = |source| ScanError::Out { path: given.out.clone(), source };
     options.out = std::fs::create_dir_all(&given.out).and_then(|()| given.out.canonicalize()).map_err(unwritable)?;
@@ -89,7 +91,15 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     select(&mut skills, options)?;
     settings.shard = options.shard.map(|(index, count)| take_shard(&mut skills, index, count));
 
-    let execution = execute::all(&mut skills, options, &config, Logs::start(&options.out).map_err(unwritable)?, tell);
+    let logs = Logs::start(&options.out).map_err(unwritable)?;
+    let execution = execute::all(&mut skills, options, || runner(options, &config, logs, agency.clone()), tell);
+    let agent = agency.map(|agency| agency.report());
+    notices.extend(
+        agent
+            .iter()
+            .flat_map(|agent| &agent.stopped)
+            .map(|reason| format!("Prompt cases were stopped, and no skill is blamed for it: {reason}.")),
+    );
     notices.extend(execution.notices);
     settings.sandbox = execution.backend.map(|backend| backend.to_string());
     settings.inherited_variables = execution.backend.map(|_| settings::inherited_names(&config)).unwrap_or_default();
@@ -110,6 +120,7 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
         rules: summaries(skills.iter().flat_map(|skill| &skill.findings).chain(&library_findings)),
         capability_map: score::capabilities::map(&skills),
         self_check: self_check::of(&skills, profiles.as_ref(), execution.canaries, faults),
+        agent,
         comparison: None,
         history: Vec::new(),
         library_findings,

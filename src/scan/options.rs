@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::config::Permissions;
+use crate::config::agents::AgentOptions;
 use crate::model::Host;
 
 /// Start from `Options::default()` and set what differs. Each field is a flag of `skillpulse scan`.
@@ -36,6 +37,8 @@ pub struct Options {
     pub config: Option<PathBuf>,
     pub permissions: Permissions,
     pub boundary: bool,
+    /// Without one, prompt cases are only listed.
+    pub agent: Option<AgentOptions>,
     /// Where installed environments are kept.
     pub cache: PathBuf,
     /// Set it to end the scan early, with a report of what is done.
@@ -71,6 +74,7 @@ impl Default for Options {
             config: None,
             permissions: Permissions::default(),
             boundary: false,
+            agent: None,
             cache: crate::config::cache_folder(),
             stop: Arc::default(),
         }
@@ -89,7 +93,7 @@ impl Options {
         }
     }
 
-    pub(super) fn is_stopped(&self) -> bool {
+    pub(crate) fn is_stopped(&self) -> bool {
         self.stop.load(Ordering::Relaxed)
     }
 

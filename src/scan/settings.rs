@@ -27,6 +27,9 @@ pub fn describe(
         "{:?} {} {} {} {:?}",
         options.hosts, options.static_only, options.boundary, options.installed, options.cases
     );
+    let agent = options.agent.as_ref().filter(|_| !options.static_only);
+    let agent =
+        agent.map(|own| format!("{} {:?} {:?} {} {}", own.agent, own.model, own.judge_model, own.runs, own.threshold));
     Settings {
         paths: given.paths.iter().map(|path| without_credentials(&path.to_string_lossy())).collect(),
         sources,
@@ -45,7 +48,7 @@ pub fn describe(
             .map(|host| HostVersion { host: *host, version: hosts::get(*host).version.clone() })
             .collect(),
         weights: config.weights(),
-        digest: digest([config.digest(), mode], 16),
+        digest: digest([config.digest(), mode].into_iter().chain(agent), 16),
     }
 }
 

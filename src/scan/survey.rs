@@ -58,11 +58,14 @@ impl Survey {
         }
         for top in tops.iter().filter(|_| !options.installed) {
             let place = if *top == root { place.clone() } else { Place::of(top) };
+            let mut eval_files = Vec::new();
             for shelf in shelves(top, &config)? {
                 let seen = discover::walk(&shelf);
                 notices.extend(seen.notices(&root));
                 found.extend(discover::found(&seen, &root, &place));
+                eval_files.extend(seen.eval_files);
             }
+            place.read_shared_evals(top, eval_files);
         }
         found.sort_by(|a, b| a.path.cmp(&b.path));
         let mut folders = HashSet::new();

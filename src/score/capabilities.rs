@@ -31,6 +31,7 @@ fn where_to_look(case: &CaseResult) -> LookAt {
     let lacks_fallback = case.evidence.as_ref().is_some_and(|evidence| evidence.contains("no fallback"));
     match case.cause {
         Some(Cause::RejectedCommand | Cause::DoesNothing | Cause::MissingScript) => LookAt::Prompt,
+        _ if case.mode().is_some_and(|mode| mode.needs_model()) && case.crash_site.is_none() => LookAt::Prompt,
         _ if lacks_fallback || kind(case).is_api_fault() => LookAt::Fallback,
         _ => LookAt::Script,
     }
@@ -50,7 +51,7 @@ fn of(cases: &[&CaseResult]) -> Capabilities {
         let mut tried = cases.iter().filter(|case| kind(case) == wanted);
         match () {
             () if tried.clone().any(|case| case.blames_skill()) => Stability::Weak,
-            () if tried.any(|case| case.passed() && case.origin != Origin::Startup) => Stability::Stable,
+            () if tried.any(|case| case.proves_work()) => Stability::Stable,
             () => Stability::Untested,
         }
     };

@@ -68,7 +68,7 @@ fn for_cases(skill: &SkillReport) -> Vec<Deduction> {
     let deduct = |case: &CaseResult| {
         let cause = match (&case.crash_site, case.origin) {
             (Some(site), _) => at(site),
-            (None, Origin::Declared) => case.id.clone(),
+            (None, Origin::Declared | Origin::Eval) => case.id.clone(),
             (None, _) => format!("{:?} {:?}", case.script, case.cause),
         };
         let points = match (case.tier, case.origin) {

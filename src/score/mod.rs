@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use crate::config::scoring;
 use crate::model::{
-    Blame, CaseResult, Deduction, Dimension, Finding, Origin, Outcome, Severity, SkillReport, Tier, Verdict,
+    Blame, CaseResult, Deduction, Dimension, Finding, Mode, Origin, Outcome, Severity, SkillReport, Tier, Verdict,
 };
 
 /// What scoring needs to know beyond a skill's report.
@@ -97,7 +97,11 @@ fn fixed_value(dimension: Dimension, skill: &SkillReport, basis: &Basis) -> Opti
         }
         Dimension::Execution => fatal.next().map(|case| (0, describe(case))).or_else(|| {
             let has_scripts = !basis.documented_scripts.is_empty() || !basis.missing_scripts.is_empty();
-            let core_passed = skill.cases.iter().any(|case| case.origin == Origin::Declared && case.passed());
+            let core_passed = skill.cases.iter().any(|case| {
+                case.origin == Origin::Declared
+                    && case.passed()
+                    && case.mode().is_none_or(|mode| mode == Mode::Scripted)
+            });
             let all_broken =
                 has_scripts && !core_passed && basis.documented_scripts.iter().all(|script| is_broken(skill, script));
             all_broken.then(|| (scoring::get().floor, "every documented script is missing or proved broken".into()))
@@ -122,10 +126,15 @@ fn is_broken(skill: &SkillReport, script: &str) -> bool {
 /// How much of a dimension was measured; `None` where it does not apply.
 fn measured_share(dimension: Dimension, skill: &SkillReport, basis: &Basis, is_fixed: bool) -> Option<f64> {
     // A sweep tries what may well be refused, so only its successes and crashes count.
-    let cases =
-        || skill.cases.iter().filter(|case| case.judged() || !matches!(case.origin, Origin::Sweep | Origin::Boundary));
+    let counts = |case: &&CaseResult| match case.mode() {
+        Some(Mode::Probe | Mode::TriggerOnly) => false,
+        // Staying out of a prompt is no sign that anything works.
+        Some(Mode::Offered) => case.blames_skill(),
+        _ => case.judged() || !matches!(case.origin, Origin::Sweep | Origin::Boundary),
+    };
+    let cases = || skill.cases.iter().filter(counts);
     let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-    let runs = !skill.scripts.is_empty() || !skill.cases.is_empty();
+    let runs = !skill.scripts.is_empty() || cases().next().is_some();
     match dimension {
         _ if is_fixed => Some(1.0),
         _ if basis.unmeasured.contains(&dimension) => Some(0.0),
@@ -135,7 +144,9 @@ fn measured_share(dimension: Dimension, skill: &SkillReport, basis: &Basis, is_f
         Dimension::Execution => Some(share(cases().filter(|case| case.judged()).count(), cases().count())),
         Dimension::Output => {
             let producing = cases().filter(|case| {
-                matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep) && !case.blames_skill()
+                matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval)
+                    && case.mode().is_none_or(|mode| mode == Mode::Called)
+                    && !case.blames_skill()
             });
             runs.then(|| share(producing.clone().filter(|case| case.output.is_some()).count(), producing.count()))
         }
@@ -170,12 +181,12 @@ fn why_degraded(skill: &SkillReport) -> Option<String> {
 fn why_unverified(skill: &SkillReport, basis: &Basis) -> Option<String> {
     let why = |case: &CaseResult| case.evidence.clone().unwrap_or_default();
     let unjudged_core = skill.cases.iter().find(|case| case.tier == Tier::Core && !case.judged());
-    let proved = skill.cases.iter().any(|case| case.origin != Origin::Startup && case.passed());
+    let proved = skill.cases.iter().any(CaseResult::proves_work);
     let obstacle = || {
         skill
             .cases
             .iter()
-            .filter(|case| !case.judged())
+            .filter(|case| !case.judged() && (case.prompt.is_none() || case.blame.is_some()))
             .min_by_key(|case| case.blame != Some(Blame::Environment))
             .map(why)
     };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::evals::SHARED_FILE;
 use super::inventory::{GENERATED, read_text};
 use super::place::Place;
 use super::{ENTRY, installed::Installation};
@@ -51,7 +52,9 @@ impl Found {
 pub struct Sightings {
     /// Each skill's folder and entry file.
     pub skills: Vec<(PathBuf, String)>,
-    /// How many of those, from the first, have no link in their path.
+    /// The eval files that lie in no skill.
+    pub eval_files: Vec<PathBuf>,
+    /// How many of the skills, from the first, have no link in their path.
     real: usize,
     links: Vec<PathBuf>,
     problems: Vec<(&'static str, PathBuf)>,
@@ -61,6 +64,7 @@ impl Sightings {
     fn join(mut self, other: Self) -> Self {
         self.skills.extend(other.skills);
         self.links.extend(other.links);
+        self.eval_files.extend(other.eval_files);
         self.problems.extend(other.problems);
         self
     }
@@ -125,10 +129,13 @@ fn visit(folder: &Path, inside_skill: bool, depth: usize) -> Sightings {
             entry_file = Some(name.to_string_lossy().into_owned());
         } else if kind.is_symlink() {
             links.push(entry.path());
+        } else if name == SHARED_FILE {
+            seen.eval_files.push(entry.path());
         }
     }
     let entry_file = entry_file.filter(|name| name == ENTRY || is_meant_as_entry(folder, name, inside_skill));
     let inside_skill = inside_skill || entry_file.is_some();
+    seen.eval_files.retain(|_| !inside_skill);
     seen.skills.extend(entry_file.map(|name| (folder.to_owned(), name)));
     // The other links of a skill are its own files, which the rules judge.
     seen.links = links.into_iter().filter(|link| !inside_skill || link.join(ENTRY).exists()).collect();

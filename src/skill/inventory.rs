@@ -120,6 +120,10 @@ fn read_with_mode(path: &Path) -> io::Result<(Vec<u8>, u32)> {
     Ok((bytes, metadata.permissions().mode()))
 }
 
+pub fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    read_with_mode(path).map(|(bytes, _)| bytes)
+}
+
 pub fn read_text(path: &Path) -> io::Result<(String, Saved)> {
-    read_with_mode(path).map(|(bytes, _)| decode(bytes))
+    read_bytes(path).map(decode)
 }

@@ -5,6 +5,7 @@ pub mod content;
 mod declarations;
 pub mod discover;
 mod documents;
+pub mod evals;
 pub mod installed;
 mod inventory;
 mod invocations;
@@ -21,7 +22,8 @@ use std::sync::OnceLock;
 pub use declarations::Declarations;
 pub use discover::Found;
 pub use documents::{Document, Reference};
-pub use inventory::{Inventory, Kind, read_text};
+pub use evals::Evals;
+pub use inventory::{Inventory, Kind, read_bytes, read_text};
 pub use invocations::Invocation;
 pub use needs::{Needs, Undeclared};
 pub use scripts::{Role, Script};
@@ -51,6 +53,7 @@ pub struct Skill {
     pub references: Vec<Reference>,
     pub scripts: Vec<Script>,
     pub invocations: Vec<Invocation>,
+    pub evals: Vec<Evals>,
     pub health: Health,
     pub health_source: String,
     pub health_error: Option<Invalid>,
@@ -89,6 +92,7 @@ impl Skill {
             references: Vec::new(),
             scripts: Vec::new(),
             invocations: Vec::new(),
+            evals: Vec::new(),
             health: Health::default(),
             health_source: String::new(),
             health_error: None,
@@ -96,6 +100,7 @@ impl Skill {
             plugin: OnceLock::new(),
         };
         skill.read_health(config);
+        skill.evals = evals::load(&skill);
         documents::follow(&mut skill);
         skill.scripts = scripts::load(&skill);
         skill.invocations = invocations::find(&skill);

@@ -3,9 +3,49 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::ENTRY;
+use super::evals::{SHARED_FILE, SharedEvals};
+use super::inventory::GENERATED;
+use super::{ENTRY, Skill, read_text};
+use crate::parse::frontmatter::Frontmatter;
+use crate::parse::one_of;
+
+/// A skill as a host's catalogue has it.
+#[derive(Debug, Clone)]
+pub struct Listed {
+    pub dir: PathBuf,
+    pub name: String,
+    pub description: String,
+    /// False where it asks to be called by name only.
+    pub is_offered: bool,
+}
+
+impl Listed {
+    pub fn read(dir: &Path) -> Option<Self> {
+        let frontmatter = Frontmatter::parse(&read_text(&dir.join(ENTRY)).ok()?.0);
+        let name = frontmatter.text("name").or(dir.file_name()?.to_str())?;
+        Some(Self::new(dir, name, &frontmatter))
+    }
+
+    pub fn of(skill: &Skill) -> Self {
+        Self::new(&skill.found.dir, &skill.name, &skill.frontmatter)
+    }
+
+    fn new(dir: &Path, name: &str, frontmatter: &Frontmatter) -> Self {
+        let is_offered = frontmatter.get("disable-model-invocation").is_none_or(|flag| flag != true);
+        Self {
+            dir: dir.into(),
+            name: name.into(),
+            description: frontmatter.text("description").unwrap_or_default().into(),
+            is_offered,
+        }
+    }
+
+    pub fn folder(&self) -> &str {
+        self.dir.file_name().and_then(|name| name.to_str()).unwrap_or(&self.name)
+    }
+}
 
 /// The surroundings of one scanned path.
 #[derive(Debug)]
@@ -16,6 +56,8 @@ pub struct Place {
     pub boundary: PathBuf,
     /// The first folders under each plugin's `skills`. That folder may hold thousands, and each of them asks.
     siblings: Mutex<HashMap<PathBuf, Arc<[OsString]>>>,
+    shared_evals: OnceLock<Vec<SharedEvals>>,
+    skills: OnceLock<Vec<Listed>>,
 }
 
 /// Whether showing this folder would show a user's or a system's other files.
@@ -50,6 +92,51 @@ impl Place {
             library: library.map(Into::into),
             boundary: boundary.unwrap_or(scanned).into(),
             siblings: Mutex::default(),
+            shared_evals: OnceLock::new(),
+            skills: OnceLock::new(),
+        })
+    }
+
+    /// Reads the eval files that a walk of `top` saw outside skills, and those of a plugin just above it.
+    pub fn read_shared_evals(&self, top: &Path, mut files: Vec<PathBuf>) {
+        let above = self
+            .above(top)
+            .take(2)
+            .flat_map(|folder| [folder.join(SHARED_FILE), folder.join("evals").join(SHARED_FILE)]);
+        files.extend(above.filter(|file| file.is_file() && self.holds(file)));
+        files.sort();
+        self.shared_evals.get_or_init(|| files.into_iter().filter_map(SharedEvals::read).collect());
+    }
+
+    pub fn shared_evals(&self) -> &[SharedEvals] {
+        self.shared_evals.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// All skills of the library, sorted by folder. The walk uses no other thread, since those may wait for it.
+    pub fn skills(&self) -> &[Listed] {
+        self.skills.get_or_init(|| {
+            let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.library.clone()));
+            while let Some(folder) = pending.pop() {
+                found.extend(self.holds(&folder.join(ENTRY)).then(|| Listed::read(&folder)).flatten());
+                let entries = folder.read_dir().into_iter().flatten().flatten();
+                let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+                pending.extend(
+                    folders
+                        .filter(|entry| !one_of(&entry.file_name().to_string_lossy(), GENERATED))
+                        .map(|entry| entry.path()),
+                );
+            }
+            found.sort_by(|a, b| a.dir.cmp(&b.dir));
+            found
+        })
+    }
+
+    /// The folder of the skill with this name or folder name: the one beside `dir`, if there is one.
+    pub fn skill_called(&self, dir: &Path, name: &str) -> Option<PathBuf> {
+        let beside =
+            Some(dir.with_file_name(name)).filter(|folder| !name.contains('/') && self.holds(&folder.join(ENTRY)));
+        beside.or_else(|| {
+            Some(self.skills().iter().find(|skill| skill.name == name || skill.folder() == name)?.dir.clone())
         })
     }
 

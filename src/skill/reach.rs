@@ -58,6 +58,7 @@ impl Skill {
                 && (!dir.starts_with(&target) || word.ends_with("../*"));
             (is_reach && reached.insert(target.clone())).then_some(target)
         };
+        self.evals.iter().for_each(|evals| _ = note(dir, &evals.path));
         for file in self.files.iter().filter(|file| file.is_link) {
             let link = dir.join(&file.path);
             let target = if file.kind == Kind::Dangling { link.read_link() } else { link.canonicalize() };

@@ -1,5 +1,6 @@
 //! Tests of the real program, on the fixture library and on small libraries that each test writes.
 
+mod agents;
 mod apis;
 mod baselines;
 mod blame;
@@ -14,7 +15,9 @@ mod flags;
 mod formats;
 mod harness;
 mod installs;
+mod model;
 mod outside_tools;
+mod prompts;
 mod references;
 mod reuse;
 mod rule_examples;

@@ -50,8 +50,8 @@ function blameCard() {
 }
 
 function causesCards() {
-  /** @type {{causes: {skill: string, fingerprint: string, skills: number}[], gaps: string[]}} */
-  const { causes, gaps } = embedded("summary");
+  /** @type {{causes: {skill: string, fingerprint: string, skills: number}[], gaps: string[], agent: [string, string][]}} */
+  const { causes, gaps, agent } = embedded("summary");
   const rows = causes.flatMap(({ skill, fingerprint, skills }) => {
     const finding = skillsByPath.get(skill)?.findings.find((one) => one.fingerprint === fingerprint);
     if (!finding) return [];
@@ -62,6 +62,7 @@ function causesCards() {
   const shared = report.library_findings.map((finding) => ["all", wide(badge(finding.severity, finding.rule), " ", prose(finding.message))]);
   return [
     rows.length + shared.length > 0 && card("Commonest causes", table(["Skills", "Finding"], [...rows, ...shared])),
+    agent.length > 0 && card("Prompts", facts(agent.map(([label, text]) => [label, prose(text)]))),
     gaps.length > 0 && card("Not checked, and not scored", ...gaps.map((gap) => make("p", {}, prose(gap)))),
   ];
 }

@@ -43,12 +43,16 @@ const logView = (label, path) => {
   return text ? [rawLink(label, path), block(text), drawing(text, label)] : [];
 };
 
+const LINKED_ONLY = ["[request]", "[events]"];
+
 /** @type {(label: string, run: Run, like?: Run) => HTMLElement} */
 const runView = (label, run, like) => {
   const ending = run.exit_code == null ? `stopped (${run.ending} ${run.signal ?? ""})` : `exit ${run.exit_code}`;
-  const heading = `${label}: ${ending}, ${run.seconds.toFixed(2)} s`;
+  const talk = run.conversation;
+  const standing = talk && `${talk.passed == null ? "not scored" : talk.passed ? "passed" : "failed"}, ${talk.usage.input_tokens + talk.usage.output_tokens} tokens`;
+  const heading = `${label}: ${standing ?? ending}, ${run.seconds.toFixed(2)} s`;
   const { logs } = evidence();
-  if (like && logs[like.stdout] === logs[run.stdout] && logs[like.stderr] === logs[run.stderr]) {
+  if (like && !talk && logs[like.stdout] === logs[run.stdout] && logs[like.stderr] === logs[run.stderr]) {
     return remark(`${heading}, the same output`);
   }
   const requests = run.requests?.map((request) => `${request.method} ${request.url} → ${request.status ?? "no answer"} ${request.body ?? ""}`);
@@ -56,10 +60,14 @@ const runView = (label, run, like) => {
     "div",
     {},
     make("h3", {}, heading),
-    block(`$ ${run.command}`),
-    ...logView("stdout", run.stdout),
+    block(`${talk ? ">" : "$"} ${run.command}`),
+    talk?.reason && make("p", {}, prose(talk.reason)),
+    ...(talk?.points ?? []).map(({ text, passed, evidence }) =>
+      make("p", {}, passed ? badge("passed", "met") : badge("skill", "unmet"), ` ${text} `, make("span", { class: "soft" }, evidence)),
+    ),
+    ...logView(talk ? "answer" : "stdout", run.stdout),
     ...logView("stderr", run.stderr),
-    ...Object.entries(run.kept_files ?? {}).flatMap(([name, path]) => logView(name, path ?? "")),
+    ...Object.entries(run.kept_files ?? {}).flatMap(([name, path = ""]) => (LINKED_ONLY.includes(name) ? [rawLink(name, path)] : logView(name, path))),
     facts([
       ["Wrote", run.files?.join(", ")],
       ["Blocked", run.blocked_hosts?.join(", ")],
@@ -80,7 +88,7 @@ const caseBody = (skill, one) => {
   const controls = one.control_runs?.map((control) => runView(`Control, ${control.change}, ${control.passed ? "passed" : "failed"}`, control.run));
   const inherited = make("details", {}, make("summary", {}, "those of the host"), report.settings.inherited_variables?.join(", "));
   return [
-    make("div", { class: "columns" }, make("div", {}, ...(runs.length ? runs : [block(`$ ${one.command}`)])), controls && make("div", {}, ...controls)),
+    make("div", { class: "columns" }, make("div", {}, ...(runs.length ? runs : [block(`${one.prompt ? ">" : "$"} ${one.command}`)])), controls && make("div", {}, ...controls)),
     facts([
       ["Crashed at", one.crash_site && make("span", {}, `${one.crash_site.file}:${one.crash_site.line}`, block(one.crash_site.source))],
       ["Case", `${one.tier}, ${one.origin}${one.file ? `, at ${one.file}:${one.line}` : ""}${one.cached ? ", reused from an earlier scan" : ""}`],
@@ -92,7 +100,7 @@ const caseBody = (skill, one) => {
       ["Supplied", one.made_up && prose(one.made_up.join("; "))],
       ["Output", one.output && prose([`${one.output.score} by the ${one.output.profile} profile`, ...one.output.problems].join("; "))],
       ["Notes", one.notes?.join("; ")],
-      ["Run it again", make("code", {}, `skillpulse repro ${shellWord(skill.path)} ${shellWord(one.id)}`)],
+      ["Run it again", make("code", {}, `skillpulse repro ${shellWord(skill.path)} ${shellWord(one.id)}${one.prompt ? embedded("summary").agent_flags : ""}`)],
       ["Link", make("a", { href: address("skill", skill.path, "case", one.id) }, "to this case")],
     ]),
     answers(skill, one.id),

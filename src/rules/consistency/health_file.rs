@@ -3,6 +3,7 @@
 use crate::config::toml_file::{Invalid, suggest};
 use crate::config::{health, profile};
 use crate::output::schema;
+use crate::parse::path;
 use crate::rules::{Context, Findings};
 
 pub fn check(context: &Context, out: &mut Findings) {
@@ -28,6 +29,31 @@ pub fn check(context: &Context, out: &mut Findings) {
                 ),
             );
         }
+    }
+    let evals = || skill.evals.iter().flat_map(|evals| &evals.file.evals).map(|eval| eval.id.as_str());
+    for id in health.evals.core.iter().filter(|id| *id != "*") {
+        if evals().all(|own| own != *id && !(id.starts_with("eval:") && id.ends_with(&format!(":{own}")))) {
+            report(
+                id,
+                Invalid::near(&skill.health_source, id, format!("no eval has the id `{id}`"), suggest(id, evals())),
+            );
+        }
+    }
+    for input in health
+        .cases
+        .iter()
+        .flat_map(|case| &case.inputs)
+        .filter(|input| skill.files.get(&path::join("", input)).is_none())
+    {
+        report(
+            input,
+            Invalid::near(
+                &skill.health_source,
+                input,
+                format!("the input `{input}` is not in the skill"),
+                "Add it, or correct its path.",
+            ),
+        );
     }
     for path in health.cases.iter().filter_map(|case| case.expect.json_schema.as_ref()).chain(&health.input_schema) {
         if let Err(reason) = skill.read_json(path).and_then(|document| schema::compile(&document).map(drop)) {

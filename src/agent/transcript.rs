@@ -1,0 +1,214 @@
+//! What was observed of one conversation, with no judgement.
+
+use super::Brief;
+use super::line::{Record, text_in};
+use crate::config::agents::Driving;
+use crate::model::{Conversation, Ending, ToolCall, say, shortened};
+use crate::sandbox::Observed;
+use crate::sandbox::view::View;
+use crate::skill::ENTRY;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Step {
+    Said(String),
+    Called(ToolCall),
+}
+
+/// Why a conversation says nothing about the skill.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Breakdown {
+    Provider(String),
+    Agent(String),
+    /// It ran out of time or of turns.
+    Unfinished(String),
+}
+
+#[derive(Debug, Default)]
+pub struct Transcript {
+    pub(super) steps: Vec<Step>,
+    /// As the program's events say.
+    pub(super) failure: Option<String>,
+    pub ending: Ending,
+    pub exit_code: Option<i32>,
+    pub seconds: f64,
+    pub stderr: Vec<u8>,
+    /// The program's stdout.
+    pub events: Vec<u8>,
+    pub first_request: Option<serde_json::Value>,
+    pub files: Vec<String>,
+    pub blocked_hosts: Vec<String>,
+    /// The commands that outlasted an abort.
+    pub survivors: Vec<String>,
+    /// Its calls are left empty; `calls` gives them whole.
+    pub seen: Conversation,
+    pub breakdown: Option<Breakdown>,
+}
+
+/// Text as it stays when a host quotes, escapes or indents it.
+pub(super) fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// Whether `text` holds `part`, whatever a host has done to the spaces and the punctuation.
+fn is_in(part: &str, text: &str) -> bool {
+    letters(text).contains(&letters(part))
+}
+
+/// The start and the end of a long text.
+pub(super) fn clipped(text: &str, most: usize) -> String {
+    let (head, tail) =
+        (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len().saturating_sub(most / 2)));
+    if text.len() > most {
+        format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
+    } else {
+        text.into()
+    }
+}
+
+/// Whether a call read the entry file in a folder of this name.
+fn opens(call: &ToolCall, folder: &str) -> bool {
+    let mut places = call.arguments.match_indices(folder);
+    let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
+    (call.tool == "read" || call.tool == "shell")
+        && call.arguments.contains(ENTRY)
+        && places.any(|(at, _)| {
+            let (before, after) = (&call.arguments[..at], &call.arguments[at + folder.len()..]);
+            !before.ends_with(is_name)
+                && (after.starts_with(&format!("/{ENTRY}"))
+                    || before.ends_with("skills/") && !after.starts_with(is_name))
+        })
+}
+
+impl Transcript {
+    pub fn calls(&self) -> impl Iterator<Item = &ToolCall> + Clone {
+        self.steps.iter().filter_map(|step| if let Step::Called(call) = step { Some(call) } else { None })
+    }
+
+    /// What was said after the last tool call.
+    pub fn answer(&self) -> String {
+        let said = self
+            .steps
+            .iter()
+            .rev()
+            .map_while(|step| if let Step::Said(text) = step { Some(text.as_str()) } else { None });
+        said.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n")
+    }
+
+    /// With each tool's result cut to `most` bytes.
+    pub fn text(&self, most: usize) -> String {
+        let mut text = String::new();
+        for step in &self.steps {
+            match step {
+                Step::Said(said) if said.trim().is_empty() => {}
+                Step::Said(said) => say!(text, "[agent]\n{}\n", clipped(said.trim(), most.saturating_mul(16))),
+                Step::Called(call) => {
+                    let outcome = if call.failed { "error" } else { "result" };
+                    say!(
+                        text,
+                        "[{}] {}\n[{outcome}]\n{}\n",
+                        call.tool,
+                        clipped(&call.arguments, most),
+                        clipped(call.result.trim_end(), most)
+                    );
+                }
+            }
+        }
+        text
+    }
+
+    pub(super) fn observe(&mut self, observed: Observed) {
+        for (all, more) in [
+            (&mut self.files, observed.files),
+            (&mut self.blocked_hosts, observed.blocked_hosts),
+            (&mut self.survivors, observed.exit.survivors),
+        ] {
+            let new: Vec<_> = more.into_iter().filter(|item| !all.contains(item)).collect();
+            all.extend(new);
+        }
+    }
+
+    /// Adds what the requests showed, and takes out what is the program's own doing.
+    pub(super) fn complete(&mut self, record: Record, brief: &Brief, driving: &Driving, view: &View) {
+        let (cast, history) = (brief.cast, letters(&record.longest));
+        let first = record.first_request.as_ref().map(text_in);
+        let holds_body = |text: &str| cast.marks.iter().all(|mark| text.contains(mark));
+        let entry =
+            |form: &String| form.replace("{name}", &cast.subject.name).replace("{folder}", cast.subject.folder());
+        self.seen.listed = first.as_ref().map(|text| driving.listed.iter().any(|form| text.contains(&entry(form))));
+        self.seen.expanded = first
+            .filter(|_| cast.called.is_some())
+            .map(|text| holds_body(&letters(&text)) && is_in(brief.prompt, &text));
+        self.seen.usage = record.usage;
+        for step in &mut self.steps {
+            if let Step::Called(call) = step {
+                // Hosts number the lines of a result, and cut a long one at either end.
+                let lines = call.result.lines().map(letters).filter(|line| !line.is_empty());
+                let mut ends = lines.clone().take(1).chain(lines.rev().take(1)).peekable();
+                call.reached_model =
+                    record.turns > 1 && (ends.peek().is_none() || ends.any(|line| history.contains(&line)));
+            }
+        }
+        self.seen.loaded = self.loaded(brief, cast.called.is_none() && !cast.marks.is_empty() && holds_body(&history));
+        self.blocked_hosts.retain(|host| !driving.own_hosts.iter().any(|own| host.ends_with(own)));
+        self.files.retain(|file| {
+            let temporary = [&view.temp, std::path::Path::new("/tmp")]
+                .into_iter()
+                .find_map(|top| std::path::Path::new(file).strip_prefix(top).ok());
+            !temporary.is_some_and(|below| driving.own_files.iter().any(|own| below.to_string_lossy().starts_with(own)))
+        });
+        self.breakdown = self.find_breakdown(&record, brief);
+        self.first_request = record.first_request;
+    }
+
+    fn loaded(&self, brief: &Brief, saw_body: bool) -> Vec<String> {
+        let (cast, mut names) = (brief.cast, Vec::new());
+        for call in self.calls().filter(|call| !call.failed) {
+            let by_tool =
+                (call.tool == "skill").then(|| cast.find(&call.arguments).map_or(&call.arguments, |skill| &skill.name));
+            names.extend(
+                by_tool
+                    .into_iter()
+                    .chain(cast.installed.iter().filter(|skill| opens(call, skill.folder())).map(|skill| &skill.name)),
+            );
+        }
+        names.extend(saw_body.then_some(&cast.subject.name));
+        names
+            .iter()
+            .enumerate()
+            .filter(|(index, name)| !names[..*index].contains(name))
+            .map(|(_, name)| (*name).clone())
+            .collect()
+    }
+
+    fn find_breakdown(&self, record: &Record, brief: &Brief) -> Option<Breakdown> {
+        let waited = record.waited + record.waits_since.map(|since| since.elapsed()).unwrap_or_default();
+        let seconds = brief.timeout.as_secs_f64();
+        let said = || {
+            crate::blame::gist_of(&String::from_utf8_lossy(&self.stderr))
+                .map(|line| format!(": {line}"))
+                .unwrap_or_default()
+        };
+        let is_silent = brief.script.is_none() && self.answer().trim().is_empty() && self.calls().next().is_none();
+        Some(match (&record.outage, self.ending) {
+            (Some(outage), _) => Breakdown::Provider(outage.clone()),
+            (_, Ending::Timeout) if waited > brief.timeout / 2 => {
+                Breakdown::Provider(format!("the provider took most of the case's {seconds} s"))
+            }
+            _ if record.first_request.is_none() => {
+                Breakdown::Agent(format!("the agent asked the model nothing{}", said()))
+            }
+            (_, Ending::Timeout) => Breakdown::Unfinished(format!("the conversation did not end within {seconds} s")),
+            (_, Ending::Aborted) if record.went_on => Breakdown::Agent("the agent went on after the abort".into()),
+            (_, Ending::Aborted) => return None,
+            _ if self.failure.is_some() => {
+                Breakdown::Agent(format!("the agent failed: {}{}", shortened(self.failure.as_deref()?, 200), said()))
+            }
+            _ if record.is_cut_short => Breakdown::Provider("the provider cut the answer short".into()),
+            _ if is_silent => Breakdown::Provider("the model's answer is empty".into()),
+            _ if record.is_out_of_turns && !brief.cast.is_choice => {
+                Breakdown::Unfinished(format!("the model was still at work after {} turns", record.turns - 1))
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,125 @@
+//! A prompt case from start to judgement: its runs, their rate, and the same runs without the skill.
+
+use super::conditions::Conditions;
+use super::conversation::{Interview, Talk};
+use super::trial::{DECLARED_RUNS, Trial};
+use crate::agent::{Agency, Cast};
+use crate::blame::{self, Judgement};
+use crate::cases::Case;
+use crate::cases::prompts::Prompt;
+use crate::config::profile::Profile;
+use crate::model::{Blame, ControlRun, Conversation, Layers, Lift, Mode, Outcome, PromptResult, Rate, Run};
+use crate::output;
+use crate::skill::Skill;
+use crate::skill::place::Listed;
+
+pub(super) fn cast_for(skill: &Skill, case: &Case, prompt: &Prompt) -> Cast {
+    match prompt.mode {
+        Mode::Offered => {
+            Cast::offering(skill, prompt.companions.iter().filter_map(|dir| Listed::read(dir)).collect(), &case.command)
+        }
+        _ => Cast::calling(skill, &prompt.companions, &case.command),
+    }
+}
+
+fn conversations<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Vec<&'r Conversation> {
+    runs.into_iter().filter_map(|run| run.conversation.as_deref()).collect()
+}
+
+impl Interview<'_> {
+    /// Returns the conversations that were held, and how each of the `runs` failed, held or not.
+    pub async fn repeat(&self, runs: usize) -> (Vec<Talk>, Vec<Option<Judgement>>) {
+        let (mut talks, mut failures) = (Vec::new(), Vec::new());
+        for _ in 0..runs {
+            match self.hold().await {
+                Ok(talk) => failures.push(talks.push_mut(talk).failure.clone()),
+                Err(obstacle) => failures.push(Some(obstacle)),
+            }
+        }
+        (talks, failures)
+    }
+}
+
+impl Trial<'_> {
+    pub(super) async fn interview(
+        &mut self,
+        agency: &Agency,
+        prompt: &Prompt,
+        conditions: &Conditions,
+        profile: Option<&Profile>,
+    ) -> Result<(), Judgement> {
+        let (runner, skill, case, options) = (self.runner, self.skill, self.case, &agency.options);
+        let (runs, threshold) = match prompt.mode.needs_model() {
+            true => (prompt.runs.unwrap_or(options.runs), prompt.threshold.unwrap_or(options.threshold)),
+            false => (prompt.runs.unwrap_or(DECLARED_RUNS), prompt.threshold.unwrap_or(1.0)),
+        };
+        let interview =
+            Interview { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
+        let (talks, failures) = interview.repeat(runs).await;
+        for (talk, number) in talks.iter().zip(1..) {
+            let run = self.store(&format!("run-{number}"), &talk.layout, &talk.attempt)?;
+            self.result.runs.push(run);
+        }
+        self.result.crash_site = talks.iter().find_map(|talk| talk.crash_site.clone());
+        talks.first().inspect(|talk| self.record_conditions(&talk.layout, conditions));
+        let (outcome, judgement, rate) = blame::prompt::tally(&failures, threshold, case.tier);
+        match judgement {
+            Some(judgement) => self.result.conclude(outcome, judgement),
+            None => self.result.conclude_passed(),
+        }
+        let good = talks
+            .iter()
+            .find(|talk| talk.failure.is_none())
+            .filter(|_| outcome == Outcome::Passed && prompt.mode == Mode::Called);
+        if let Some((talk, profile)) = good.zip(profile) {
+            let mut check = output::judge(profile, talk.attempt.product());
+            check.problems.iter_mut().for_each(|problem| *problem = talk.layout.plain(problem));
+            self.result.output = Some(check);
+        }
+        let unscored = failures.iter().flatten().find(|failure| failure.blame != Blame::Skill);
+        if let Some((rate, why)) = rate.zip(unscored).filter(|_| self.result.judged()) {
+            self.result.notes.push(format!("{} of {runs} runs were scored: {}", rate.of, why.evidence));
+        }
+        self.result.notes.extend(prompt.skipped_checks.iter().map(|check| format!("a check was skipped: {check}")));
+        let seen = conversations(&self.result.runs);
+        let always =
+            |layer: fn(&Conversation) -> Option<bool>| seen.iter().filter_map(|run| layer(run)).reduce(|a, b| a && b);
+        let flow = (prompt.mode == Mode::Scripted && self.result.judged()).then(|| self.result.passed());
+        let layers = Layers { load: always(|run| run.listed), expand: always(|run| run.expanded), flow };
+        let lift = match rate.filter(|_| options.lift && prompt.mode == Mode::Called && self.result.judged()) {
+            Some(with) => Some(self.lift(interview, runs, with).await?),
+            None => None,
+        };
+        self.result.prompt = Some(PromptResult { mode: prompt.mode, layers, rate, threshold: Some(threshold), lift });
+        Ok(())
+    }
+
+    async fn lift(&mut self, with_skill: Interview<'_>, runs: usize, with: Rate) -> Result<Lift, Judgement> {
+        let prompt = Prompt { is_bare: true, ..with_skill.prompt.clone() };
+        let (case, cast) =
+            (Case { prompt: Some(prompt.clone()), ..self.case.clone() }, Cast::without(self.skill, &self.case.command));
+        let (talks, _) = Interview { case: &case, prompt: &prompt, cast: &cast, ..with_skill }.repeat(runs).await;
+        for (talk, number) in talks.iter().zip(1..) {
+            let run = self.store(&format!("control-{number}"), &talk.layout, &talk.attempt)?;
+            self.result.control_runs.push(ControlRun {
+                change: "without the skill".into(),
+                passed: talk.failure.is_none(),
+                lacked: Vec::new(),
+                run,
+            });
+        }
+        let arms = [
+            conversations(&self.result.runs),
+            conversations(self.result.control_runs.iter().map(|control| &control.run)),
+        ];
+        let [loaded, bare] = arms.map(|arm| arm.into_iter().filter(|run| run.passed.is_some()).collect::<Vec<_>>());
+        let without = Rate::of(bare.iter().filter_map(|run| run.passed));
+        let proved = 2 * bare.len() > runs
+            && !cast.marks.is_empty()
+            && loaded.iter().all(|run| run.expanded == Some(true))
+            && bare.iter().all(|run| run.listed == Some(false) && run.loaded.is_empty());
+        let difference =
+            without.filter(|_| proved).map(|without| ((with.rate - without.rate) * 1000.0).round() / 1000.0);
+        Ok(Lift { without, difference, proved })
+    }
+}
