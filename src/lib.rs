@@ -43,7 +43,7 @@ mod store;
 mod triggers;
 
 pub use config::agents::AgentOptions;
-pub use config::{ConfigError, EnvPolicy, Permissions, SandboxChoice};
+pub use config::{ConfigError, EnvPolicy, Limits, Permissions, SandboxChoice};
 pub use model::Report;
 pub use run::Event;
 pub use sandbox::helper::serve_if_helper;

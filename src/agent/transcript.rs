@@ -28,6 +28,8 @@ pub struct Transcript {
     pub(super) steps: Vec<Step>,
     /// As the program's events say.
     pub(super) failure: Option<String>,
+    /// The limit that a command passed.
+    pub(super) excess: Option<String>,
     pub ending: Ending,
     pub exit_code: Option<i32>,
     pub seconds: f64,
@@ -37,6 +39,7 @@ pub struct Transcript {
     pub first_request: Option<serde_json::Value>,
     pub files: Vec<String>,
     pub blocked_hosts: Vec<String>,
+    pub denied: Vec<String>,
     /// The commands that outlasted an abort.
     pub survivors: Vec<String>,
     /// Its calls are left empty; `calls` gives them whole.
@@ -117,9 +120,10 @@ impl Transcript {
     }
 
     pub(super) fn observe(&mut self, observed: Observed) {
+        self.excess = self.excess.take().or(observed.exit.excess);
         for (all, more) in [
             (&mut self.files, observed.files),
-            (&mut self.blocked_hosts, observed.blocked_hosts),
+            (&mut self.blocked_hosts, observed.blocked.hosts), (&mut self.denied, observed.blocked.denied),
             (&mut self.survivors, observed.exit.survivors),
         ] {
             let new: Vec<_> = more.into_iter().filter(|item| !all.contains(item)).collect();
@@ -194,6 +198,7 @@ impl Transcript {
             (_, Ending::Timeout) if waited > brief.timeout / 2 => {
                 Breakdown::Provider(format!("the provider took most of the case's {seconds} s"))
             }
+            _ if self.excess.is_some() => Breakdown::Agent(self.excess.clone()?),
             _ if record.first_request.is_none() => {
                 Breakdown::Agent(format!("the agent asked the model nothing{}", said()))
             }

@@ -12,6 +12,14 @@ fn environment(cause: Cause, evidence: String) -> Option<Step> {
 }
 
 impl Inquiry<'_> {
+    pub(super) fn past_limit(&self) -> Option<Step> {
+        (self.failure.run.ending == Ending::Limit).then(|| environment(Cause::Resources, self.failure.shortfall.into()))?
+    }
+
+    pub(super) fn weaker_sandbox(&self) -> Option<Step> {
+        environment(Cause::Sandbox, format!("not checked: {}; {}", self.failure.withheld?, self.gist()))
+    }
+
     pub(super) fn blocked_network(&self) -> Option<Step> {
         let run = self.failure.run;
         let unanswered =

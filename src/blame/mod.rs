@@ -65,6 +65,8 @@ pub struct Failure<'a> {
     pub unset: &'a [String],
     /// A path that the script or its output names, and that the sandbox hid.
     pub hidden_path: Option<&'a str>,
+    /// What a weaker sandbox denied it.
+    pub withheld: Option<&'a str>,
     /// Programs that the script starts or looks for, and that the case did not have.
     pub missing_programs: &'a [String],
     pub confined: bool,
@@ -132,6 +134,7 @@ impl<'a> Inquiry<'a> {
 
     pub fn next(&self) -> Step {
         let rules = [
+            Self::past_limit,
             Self::unreadable_case,
             Self::misspelling,
             Self::interpreter,
@@ -141,6 +144,7 @@ impl<'a> Inquiry<'a> {
             Self::bug,
             Self::rejected_command,
             Self::lacking_install,
+            Self::weaker_sandbox,
             Self::blocked_network,
             Self::stopped,
             Self::unset_variable,

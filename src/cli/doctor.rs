@@ -10,10 +10,6 @@ use crate::render::text::one_line;
 use crate::run::Runner;
 use crate::scan::{Options, Survey};
 
-const NO_SANDBOX: &str = "Allow user namespaces: on Ubuntu 24.04, `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere, \
-    `sudo sysctl user.max_user_namespaces=15000`; in Docker, `--security-opt seccomp=unconfined --security-opt apparmor=unconfined \
-    --security-opt systempaths=unconfined`. Until then, use `scan --static`.";
-
 /// What was found, or the gap and its remedy.
 type Check = (&'static str, Result<String, String>);
 
@@ -23,11 +19,9 @@ async fn version_of(program: &str) -> Option<String> {
 }
 
 async fn sandbox(runner: &Runner) -> Result<String, String> {
-    let canaries =
-        runner.canaries().await.map_err(|error| format!("no temporary folder can be made: {error}. Set TMPDIR."))?;
-    match canaries.iter().find(|canary| !canary.ok) {
-        None => Ok(format!("{}; both canaries came out right", runner.backend)),
-        Some(wrong) => Err(format!("{}. {NO_SANDBOX}", wrong.observed)),
+    match (runner.prove_sandbox().await, runner.isolation.shortfall()) {
+        (Ok(()), shortfall) => Ok(format!("{}; both canaries came out right. {}", runner.isolation.backend, shortfall.unwrap_or_default()).trim_end().into()),
+        (Err(error), _) => Err(format!("{error}. To run cases, {}. Until then, use `scan --static`.", crate::sandbox::probe::remedy())),
     }
 }
 

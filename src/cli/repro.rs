@@ -88,8 +88,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(usage(format!("{}.", reason.replace("scan with", "give").replace(", and without --static", ""))));
     } else if case.prompt.is_some() && arguments.keep {
         return Err(usage("--keep is for cases with `run`. The report's logs hold the files that a prompt wrote."));
-    } else if config.permissions().sandbox == Some(crate::config::SandboxChoice::Unconfined) && !case.is_authors_own() {
-        return Err(usage("this case runs only in a sandbox. Leave out --sandbox none."));
     } else if skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
     {
         notice("notice: the skill has changed since the report.");

@@ -16,7 +16,7 @@ pub mod toml_file;
 use std::path::PathBuf;
 
 pub use library::{Config, ConfigError, FILE};
-pub use permissions::{EnvPolicy, Permissions, SandboxChoice, host_and_port};
+pub use permissions::{EnvPolicy, Limits, Permissions, SandboxChoice, host_and_port};
 
 /// Reads a file that is compiled in. Tests read them all, so a failure cannot reach a user.
 pub fn embedded<T: serde::de::DeserializeOwned>(source: &str) -> T {

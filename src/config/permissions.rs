@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::words;
 
 words! {
-    SandboxChoice { Auto = "auto", Namespaces = "namespaces", Unconfined = "none" }
+    SandboxChoice { Auto = "auto", Namespaces = "namespaces", Landlock = "landlock", Seatbelt = "seatbelt", Unconfined = "none" }
 }
 
 words! {
@@ -15,8 +15,39 @@ words! {
     EnvPolicy { Inherit = "inherit", Declared = "declared", Nothing = "none" }
 }
 
+/// What one case may use, with all its processes.
+#[derive(Debug, Clone, Copy, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Limits {
+    pub memory_mb: u64,
+    /// For each of its private folders; for all of them, where they lie on the host's disk.
+    pub disk_mb: u64,
+    pub processes: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { memory_mb: 4096, disk_mb: 1024, processes: 1024 }
+    }
+}
+
+impl Limits {
+    pub(crate) fn disk_bytes(self) -> u64 {
+        self.disk_mb.saturating_mul(1 << 20)
+    }
+
+    /// Processes and threads, at which the kernel refuses more.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn tasks(self) -> u64 {
+        self.processes.saturating_mul(4).clamp(512, 1 << 22)
+    }
+}
+
+/// The `[permissions]` table. Start from `Permissions::default()`.
 #[derive(Debug, Clone, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Permissions {
     pub sandbox: Option<SandboxChoice>,
     pub env: Option<EnvPolicy>,
@@ -27,6 +58,8 @@ pub struct Permissions {
     pub host_folders: Vec<PathBuf>,
     pub python_index: Option<String>,
     pub npm_registry: Option<String>,
+    pub limits: Option<Limits>,
+    pub cache_limit_mb: Option<u64>,
 }
 
 /// Checks one entry of `allow_network`.
@@ -48,6 +81,8 @@ impl Permissions {
     pub fn overlay(&mut self, above: Self) {
         self.sandbox = above.sandbox.or(self.sandbox);
         self.env = above.env.or(self.env);
+        self.limits = above.limits.or(self.limits);
+        self.cache_limit_mb = above.cache_limit_mb.or(self.cache_limit_mb);
         self.pass_env.extend(above.pass_env);
         self.allow_network.extend(above.allow_network);
         self.host_folders.extend(above.host_folders);

@@ -86,6 +86,8 @@ words! {
         Flood = "flood",
         /// A derived case, stopped early because it only waited for clients or for the network.
         Waiting = "waiting",
+        /// Stopped at a limit on memory, disk or processes.
+        Limit = "limit",
         /// Interrupted, as a user's Ctrl-C would.
         Aborted = "aborted",
     }
@@ -115,6 +117,9 @@ pub struct Run {
     /// Hosts that it tried to reach and the sandbox blocked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked_hosts: Vec<String>,
+    /// What it tried and a weaker sandbox denied, such as writing to `/tmp`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<String>,
     /// What it asked of mocks and allowed hosts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub requests: Vec<Request>,

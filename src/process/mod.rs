@@ -1,8 +1,11 @@
 //! The only module that starts programs.
 
+pub mod capture;
 mod family;
+pub mod gauge;
 pub mod supervise;
-mod table;
+pub mod table;
+pub mod warden;
 
 use std::ffi::OsStr;
 use std::io::{self, Write};

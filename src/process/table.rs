@@ -1,6 +1,7 @@
 //! The processes below this one, as `/proc` has them. Where there is no `/proc`, there are none.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use rustix::process::Pid;
 
@@ -8,9 +9,16 @@ pub struct Member {
     pub id: Pid,
     pub group: Pid,
     pub is_alive: bool,
+    /// Resident bytes.
+    pub memory: u64,
 }
 
 impl Member {
+    pub fn waited_for_a_core(&self) -> Duration {
+        let times = std::fs::read_to_string(format!("/proc/{}/schedstat", self.id.as_raw_pid())).unwrap_or_default();
+        Duration::from_nanos(times.split(' ').nth(1).and_then(|wait| wait.parse().ok()).unwrap_or(0))
+    }
+
     pub fn command(&self) -> String {
         let words = std::fs::read(format!("/proc/{}/cmdline", self.id.as_raw_pid())).unwrap_or_default();
         String::from_utf8_lossy(&words).replace('\0', " ").trim().into()
@@ -23,7 +31,7 @@ fn read(id: Pid) -> Option<(u32, Member)> {
     // The name before them may hold anything.
     let fields: Vec<_> = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split_whitespace().collect();
     let group = Pid::from_raw(fields.get(2)?.parse().ok()?).unwrap_or(id);
-    Some((fields[1].parse().ok()?, Member { id, group, is_alive: fields[0] != "Z" }))
+    Some((fields[1].parse().ok()?, Member { id, group, is_alive: fields[0] != "Z", memory: fields.get(21)?.parse::<u64>().ok()? * rustix::param::page_size() as u64 }))
 }
 
 pub fn descendants() -> Vec<Member> {

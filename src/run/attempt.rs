@@ -10,7 +10,8 @@ use crate::config::profile;
 use crate::model::{Ending, Origin, Run};
 use crate::output::{self, Product};
 use crate::parse::pattern;
-use crate::process::supervise::{Job, MAX_OUTPUT_BYTES};
+use crate::process::capture::MAX_OUTPUT_BYTES;
+use crate::process::supervise::Job;
 use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
@@ -54,6 +55,7 @@ impl Stage {
         let job = Job { impatient, ..self.job(line, timeout) };
         let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
         self.written.extend(observed.files.iter().cloned());
+        self.layout.is_blind |= observed.blocked.is_blind;
         let exit = observed.exit;
         let shortfall = match (exit.ending, exit.code) {
             (Ending::Exit, Some(code)) if code == case.expect.exit => None,
@@ -64,6 +66,7 @@ impl Stage {
             (Ending::Signal, _) => Some(format!("it died of signal {}", exit.signal.unwrap_or(0))),
             (Ending::Timeout, _) => Some(format!("it did not end within {} s", timeout.as_secs_f64())),
             (Ending::Flood, _) => Some(format!("it printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
+            (Ending::Limit, _) => exit.excess,
             (Ending::Aborted, _) => Some("it was interrupted".into()),
             (Ending::Waiting, _) => Some("it was stopped while it waited".into()),
         };
@@ -71,7 +74,8 @@ impl Stage {
             exit_code: exit.code,
             signal: exit.signal,
             files: observed.files,
-            blocked_hosts: observed.blocked_hosts,
+            blocked_hosts: observed.blocked.hosts,
+            denied: observed.blocked.denied,
             ..self.blank_run(line, exit.ending, exit.seconds)
         };
         Ok(Attempt { run, stdout, stderr, files: Vec::new(), records: Vec::new(), shortfall })
@@ -79,7 +83,7 @@ impl Stage {
 
     pub fn job(&self, line: &str, timeout: Duration) -> Job {
         let (folder, variables) = (self.layout.view.skill.clone(), self.layout.variables.clone().into_iter().collect());
-        Job { line: line.into(), folder, variables, timeout, impatient: false, streams: self.streams }
+        Job { line: line.into(), folder, variables, timeout, discounts_load: self.is_alone, impatient: false, streams: self.streams }
     }
 
     /// A run with the requests that the mocks have had since the last one.
@@ -92,6 +96,7 @@ impl Stage {
             signal: None,
             requests: self.gateway.take_requests(),
             conversation: None,
+            denied: Vec::new(),
             ending,
             seconds,
             stdout,
@@ -168,6 +173,7 @@ impl Runner {
         let reason = match () {
             () if case.misfits && ignores_arguments => "it ignored its arguments",
             () if !attempt.run.blocked_hosts.is_empty() => "it went on without the network",
+            () if !attempt.run.denied.is_empty() => "it went on without what the sandbox denied it",
             () if generic.is_some_and(|generic| output::is_error_report(generic, said)) => "it only reported an error",
             () if said.trim().is_empty() && !wrote => "it printed and wrote nothing",
             () if pattern!(r"\A\s*(?i:usage|用法) ?[:：]").is_match(said) && !wrote => "it only printed its usage",

@@ -53,6 +53,7 @@ fn hatch() -> io::Result<(tempfile::TempDir, Skill, Plan)> {
 
 impl Runner {
     pub async fn canaries(&self) -> io::Result<Vec<Canary>> {
+        self.isolation.check()?;
         let (_scratch, skill, plan) = hatch()?;
         let mut canaries = Vec::new();
         for (case, expected) in plan.single.iter().zip(EXPECTED) {

@@ -70,6 +70,7 @@ impl Trial<'_> {
         // A sweep has many cases, and a script's other cases show the same.
         let is_worth_a_run = matches!(self.case.origin, Origin::Declared | Origin::Documented | Origin::Boundary);
         let missing_programs = if is_worth_a_run { layout.missing_programs(self.skill, self.case) } else { Vec::new() };
+        let withheld = layout.withheld(self.skill, self.case, &failed.run);
         let mut tried = Vec::new();
         loop {
             let failure = Failure {
@@ -81,8 +82,9 @@ impl Trial<'_> {
                 refusal: conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
                 unset: &unset,
                 hidden_path: hidden_path.as_deref(),
+                withheld: withheld.as_deref(),
                 missing_programs: &missing_programs,
-                confined: layout.view.confined,
+                confined: layout.view.is_confined(),
             };
             let inquiry = Inquiry { tried: tried.clone(), ..Inquiry::new(self.setting(sitting), failure) };
             let (step, site) = (inquiry.next(), inquiry.crash.and_then(|crash| crash.site));

@@ -75,7 +75,9 @@ impl Interview<'_> {
     pub async fn check(&self) -> Result<(), Judgement> {
         if let Some(flaw) = self.agency.unfit.get() {
             return Err(judged(Blame::Environment, Cause::Agent, flaw));
-        } else if self.agency.program.is_some() && !self.runner.backend.has_own_network() {
+        } else if !self.runner.is_safe(self.case) && self.prompt.mode.needs_model() {
+            return Err(judged(Blame::Environment, Cause::Sandbox, "a model's commands need a sandbox that holds them"));
+        } else if self.agency.program.is_some() && !self.runner.isolation.backend.has_own_network() {
             return Err(judged(
                 Blame::Environment,
                 Cause::Sandbox,
@@ -125,6 +127,7 @@ impl Interview<'_> {
         let run = Run {
             files: transcript.files.clone(),
             blocked_hosts: transcript.blocked_hosts.clone(),
+            denied: transcript.denied.clone(),
             conversation: Some(Box::new(seen)),
             exit_code: transcript.exit_code,
             ..stage.blank_run(&case.command, transcript.ending, transcript.seconds)
@@ -307,8 +310,9 @@ impl Interview<'_> {
                     refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
                     unset: &unset,
                     hidden_path: None,
+                withheld: None,
                     missing_programs: &[],
-                    confined: layout.view.confined,
+                    confined: layout.view.is_confined(),
                 };
                 let inquiry = Inquiry::new(setting, failure);
                 Some((inquiry.of_tool_call()?, inquiry.crash.and_then(|crash| crash.site)))
@@ -322,6 +326,7 @@ impl Interview<'_> {
                 *site = crashed_at.filter(|_| judgement.blame == Blame::Skill);
                 judgement
             }
+            _ if !run.denied.is_empty() && !self.cast.is_choice => judged(Blame::Environment, Cause::Sandbox, layout.withheld(skill, case, run).unwrap_or_default()),
             (_, Some(host), _) => {
                 judged(Blame::Environment, Cause::Network, format!("the sandbox blocked a connection to {host}"))
             }

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use super::stage::Layout;
 use super::variables::read_by;
 use crate::cases::Case;
-use crate::model::AccessKind;
+use crate::model::{AccessKind, Run};
 use crate::parse::pattern;
-use crate::sandbox::view::{LIBRARY, is_private};
+use crate::sandbox::view::is_private;
 use crate::skill::Skill;
 
 impl Layout {
@@ -68,9 +68,20 @@ impl Layout {
         names.filter(is_missing).map(String::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
+    /// What a weaker sandbox kept from a run. One that does not tell is taken to have kept what the code reaches for.
+    pub fn withheld(&self, skill: &Skill, case: &Case, run: &Run) -> Option<String> {
+        let backend = self.view.backend;
+        let reaches_out = |text: &str| pattern!(r"/tmp\b|/dev/shm|https?://|\bsocket\b|\bmultiprocessing\b").find(text).map(|found| found.as_str().to_owned());
+        let suspected = || case.code(skill).iter().find_map(|script| reaches_out(&script.source)).or_else(|| reaches_out(&case.command));
+        match run.denied.first() {
+            Some(what) => Some(format!("the {backend} sandbox denied it {what}")),
+            None => Some(format!("its code has `{}`, which the {backend} sandbox denies unseen", self.is_blind.then(suspected)??)),
+        }
+    }
+
     /// A path that exists on this machine, that the case reaches for, and that it could not see.
     pub fn hidden_path(&self, skill: &Skill, case: &Case, text: &str) -> Option<String> {
-        if !self.view.confined {
+        if !self.view.is_confined() {
             return None;
         }
         let scripts = case.code(skill);
@@ -105,14 +116,14 @@ impl Layout {
         let in_home =
             path.strip_prefix("~").or(path.strip_prefix(&view.home)).ok().filter(|rest| !rest.as_os_str().is_empty());
         let above_library = skill.found.place.library.as_deref().unwrap_or(&skill.found.dir).parent();
-        let on_host: Option<PathBuf> = match (in_home, path.strip_prefix(LIBRARY)) {
+        let on_host: Option<PathBuf> = match (in_home, path.strip_prefix(&view.libraries)) {
             (Some(rest), _) => std::env::home_dir().map(|home| home.join(rest)),
             (_, Ok(rest)) => above_library.map(|above| above.join(rest)),
             _ if path.starts_with("..") => Some(skill.found.dir.join(path)),
             _ => return path.is_absolute() && view.hides(path),
         };
         let is_unseen = |real: PathBuf| {
-            view.inside(&real).is_none_or(|inside| view.hidden.iter().any(|hidden| inside.starts_with(hidden)))
+            view.inside(&real).is_none_or(|inside| view.hidden.iter().any(|hidden| inside.starts_with(hidden) || real.starts_with(hidden)))
         };
         on_host.and_then(|path| path.canonicalize().ok()).is_some_and(is_unseen)
     }
@@ -124,6 +135,7 @@ impl Layout {
         for (folder, name) in [(&view.home, "~"), (&view.temp, "$TMPDIR")] {
             plain = plain.replace(&*folder.to_string_lossy(), name);
         }
+        view.scratch.iter().for_each(|scratch| plain = plain.replace(&*scratch.to_string_lossy(), ""));
         self.redactor.mask(&mut plain);
         plain.replace(&self.label, "CASE")
     }

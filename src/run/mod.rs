@@ -31,16 +31,18 @@ pub use self::picks::Pick;
 pub use self::schedule::{Assignment, Event};
 pub use self::workbench::Workbench;
 use crate::agent::Agency;
+use crate::cases::Case;
 use crate::config::Permissions;
 use crate::config::profile::Profiles;
 use crate::provision::Provisioner;
-use crate::sandbox::{Backend, view};
+use crate::sandbox::probe::Isolation;
+use crate::sandbox::view;
 
 /// All that the cases of one scan share.
 pub struct Runner {
     /// The program that serves as the sandbox's helper.
     program: PathBuf,
-    pub backend: Backend,
+    pub isolation: Isolation,
     pub agency: Option<Rc<Agency>>,
     provisioner: Provisioner,
     permissions: Permissions,
@@ -65,7 +67,7 @@ pub struct Runner {
 
 pub struct Setup {
     pub program: PathBuf,
-    pub backend: Backend,
+    pub isolation: Isolation,
     pub agency: Option<Rc<Agency>>,
     pub permissions: Permissions,
     pub profiles: Profiles,
@@ -90,7 +92,7 @@ impl Runner {
     pub fn new(setup: Setup) -> Self {
         let Setup {
             program,
-            backend,
+            isolation,
             agency,
             permissions,
             profiles,
@@ -117,7 +119,7 @@ impl Runner {
             machine: RwLock::new(()),
             private_paths: RefCell::default(),
             program,
-            backend,
+            isolation,
             agency,
             permissions,
             profiles,
@@ -125,6 +127,12 @@ impl Runner {
             boundary,
             jobs,
         }
+    }
+
+    /// What documents and models say to run includes `pkill` and `rm -rf`. Where the sandbox would not hold those, only the
+    /// author's own cases run.
+    pub fn is_safe(&self, case: &Case) -> bool {
+        self.isolation.holds_signals || case.is_authors_own()
     }
 
     /// What to hide in a library. It is walked once.

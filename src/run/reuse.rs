@@ -74,7 +74,7 @@ impl Runner {
             .entry(self.program.clone())
             .or_insert_with(|| hex(&file_digest(&self.program), 32))
             .clone();
-        let scanner = format!("{program} {} {:?} {}", self.backend, self.permissions, self.settings);
+        let scanner = format!("{program} {} {:?} {}", self.isolation.backend, self.permissions, self.settings);
         digest(own.into_iter().chain(reached).chain([scanner]), 32)
     }
 

@@ -19,7 +19,7 @@ use crate::provision::Environment;
 use crate::redact::Redactor;
 use crate::sandbox::gateway::Gateway;
 use crate::sandbox::view::View;
-use crate::sandbox::{Backend, Sandbox, SetupError, Spec};
+use crate::sandbox::{Backend, Sandbox, Scratch, SetupError, Spec};
 use crate::skill::Skill;
 
 /// What `uv run` would install is there already, and the real one would need the network.
@@ -48,6 +48,8 @@ pub struct Layout {
     pub variables: BTreeMap<String, String>,
     pub host_folders: Vec<HostFolder>,
     pub redactor: Redactor,
+    /// Whether the sandbox could not tell what it denied.
+    pub is_blind: bool,
 }
 
 pub struct Stage {
@@ -57,10 +59,12 @@ pub struct Stage {
     /// Where an agent's program finds its model.
     pub relay: Option<std::net::TcpListener>,
     pub streams: Streams,
+    /// Whether it has the machine to itself, as far as this scan goes.
+    pub is_alone: bool,
     /// The files that its runs have made or changed.
     pub written: Vec<String>,
     _serving: JoinSet<()>,
-    _scratch: Option<tempfile::TempDir>,
+    _scratch: Option<Scratch>,
 }
 
 impl Stage {
@@ -78,16 +82,16 @@ impl Runner {
     pub(super) async fn stage(&self, skill: &Skill, case: &Case, conditions: &Conditions) -> Result<Stage, SetupError> {
         let failed = |error: &dyn std::fmt::Display| SetupError::Isolation(error.to_string());
         let label = format!("{}-{:08x}", logs::file_safe(&case.id), RandomState::new().hash_one(()) as u32);
-        let scratch = (self.backend != Backend::Namespaces).then(|| tempfile::Builder::new().prefix(&label).tempdir());
+        let scratch = (self.isolation.backend != Backend::Namespaces).then(|| Scratch::new(&label));
         let scratch = scratch.transpose().map_err(|error| failed(&error))?;
-        let mut view = self.view(skill, case, &label, scratch.as_ref().map(tempfile::TempDir::path));
+        let mut view = self.view(skill, case, &label, scratch.as_ref().map(|scratch| scratch.0.as_path()));
         let mut programs = self.show_environment(&conditions.environment, &mut view).await;
         let agent = self.agency.as_ref().and_then(|agency| agency.program.as_ref()).filter(|_| case.prompt.is_some());
         programs.extend(agent.iter().flat_map(|program| program.show(&mut view)));
         let mut variables = self.inherited(skill, case, &view);
         let host_folders = self.open_host_folders(skill, case, &variables, &mut view);
 
-        let gateway = Gateway::new(&case.mocks, if view.confined { self.allowed_hosts(case) } else { &[] })
+        let gateway = Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
             .map_err(|error| failed(&error))?;
         let mut tools = vec![("uv".to_owned(), UV_RUN.to_owned())];
         tools.extend(
@@ -125,7 +129,7 @@ impl Runner {
             Redactor::new(known.map(|(name, value)| (if self.holds_key(name) { "KEY" } else { name }, value.as_str())));
         variables.extend(conditions.variables.iter().cloned());
 
-        let spec = Spec {
+        let spec = Spec { limits: self.permissions.limits.unwrap_or_default(),
             view,
             tools,
             hosts: gateway.hosts_file(),
@@ -137,13 +141,14 @@ impl Runner {
         if !case.files.is_empty() {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
         }
-        let layout = Layout { view: spec.view, label, variables, host_folders, redactor };
+        let layout = Layout { view: spec.view, label, variables, host_folders, redactor, is_blind: false };
         Ok(Stage {
             sandbox,
             layout,
             gateway,
             relay,
             streams: Streams::Captured,
+            is_alone: false,
             written: Vec::new(),
             _serving: serving,
             _scratch: scratch,
@@ -152,13 +157,11 @@ impl Runner {
 
     fn view(&self, skill: &Skill, case: &Case, label: &str, scratch: Option<&Path>) -> View {
         let (source, is_bare) = (&skill.found.dir, case.prompt.as_ref().is_some_and(|prompt| prompt.is_bare));
-        let view = match (scratch, skill.found.place.library.as_deref().filter(|library| library != source && !is_bare))
-        {
-            (Some(scratch), _) => View::unconfined(source, scratch),
-            (None, Some(library)) => View::confined(source, label, Some((library, &self.private_paths(library)))),
-            (None, None) => View::confined(source, label, None),
-        };
+        let view = View::new(self.isolation.backend, source, label, scratch);
         let mut view = View { left_out: self.own_folders.clone(), home_is_agents: case.prompt.is_some(), ..view };
+        if let Some(library) = skill.found.place.library.as_deref().filter(|library| library != source && !is_bare) {
+            view.show_library(library, &self.private_paths(library));
+        }
         if is_bare {
             view.empty_skill();
         } else if case.prompt.is_some() {

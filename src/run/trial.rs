@@ -15,7 +15,7 @@ use crate::config::symptoms::Symptom;
 use crate::model::{Blame, CaseResult, Cause, ControlRun, Ending, Origin, Outcome, Run};
 use crate::output;
 use crate::rules::Findings;
-use crate::sandbox::SetupError;
+use crate::sandbox::{Backend, SetupError};
 use crate::skill::Skill;
 
 pub(super) const DECLARED_RUNS: usize = 3;
@@ -157,12 +157,24 @@ impl<'a> Trial<'a> {
         Ok(())
     }
 
+    /// What the case is known to need, and a weaker sandbox lacks.
+    fn unmet_need(&self) -> Option<&'static str> {
+        let (case, backend) = (self.case, self.runner.isolation.backend);
+        match backend {
+            Backend::Namespaces => None,
+            _ if !case.mocks.is_empty() => Some("mocks"),
+            Backend::Unconfined => None,
+            _ => case.expect.files.iter().any(|file| file.starts_with('/')).then_some("a private /tmp"),
+        }
+    }
+
     /// The profile that judges the case, or why it is not run.
     fn admit(&self) -> Result<Option<&'a Profile>, Judgement> {
         let (case, profiles) = (self.case, &self.runner.profiles);
         let refuse = |blame, cause, evidence: String| Err(Judgement { blame, cause, evidence });
-        if !self.runner.backend.has_own_network() && !case.mocks.is_empty() {
-            return refuse(Blame::Environment, Cause::Sandbox, "not checked: mocks need the namespaces sandbox".into());
+        if let Some(need) = self.unmet_need() {
+            let backend = self.runner.isolation.backend;
+            return refuse(Blame::Environment, Cause::Sandbox, format!("not checked: it needs {need}, which --sandbox {backend} cannot give"));
         } else if let Some(reason) = &case.unusable {
             return refuse(Blame::Undetermined, Cause::Input, format!("the case cannot be judged: {reason}"));
         } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval) {
@@ -194,6 +206,7 @@ impl<'a> Trial<'a> {
             Company::Alone => (None, Some(runner.machine.write().await)),
         };
         let mut stage = runner.stage(self.skill, case, conditions).await?;
+        stage.is_alone = company == Company::Alone;
         let (mut setup, mut attempts) = (Vec::new(), Vec::new());
         for line in &case.setup {
             setup.push(stage.run_line(case, line, &[], case.cold_timeout).await?);
@@ -288,7 +301,7 @@ impl<'a> Trial<'a> {
             }
         }
         let not_checked =
-            judgement.blame == Blame::Environment && matches!(judgement.cause, Cause::Package | Cause::Interpreter);
+            judgement.blame == Blame::Environment && matches!(judgement.cause, Cause::Package | Cause::Interpreter | Cause::Sandbox);
         let outcome = match () {
             () if passed_once => Outcome::Flaky,
             () if not_checked => Outcome::Skipped,
@@ -368,7 +381,7 @@ impl<'a> Trial<'a> {
         }
         run.files.iter_mut().for_each(|file| *file = layout.plain(file));
         let requests = run.requests.iter_mut().flat_map(|request| [&mut request.url, &mut request.body]);
-        requests.chain(&mut run.blocked_hosts).chain([&mut run.command]).for_each(|text| layout.redactor.mask(text));
+        requests.chain(&mut run.blocked_hosts).chain(&mut run.denied).chain([&mut run.command]).for_each(|text| layout.redactor.mask(text));
         Ok(run)
     }
 }

@@ -64,7 +64,7 @@ impl Runner {
                 || name.starts_with("XDG_")
                 || self.holds_key(name) && !(may_have_credentials && concerns(skill, case, name))
                 || agents_settings.clone().any(|start| name.starts_with(start))
-                || view.confined && one_of(&name.to_lowercase(), PROXIES);
+                || view.is_confined() && one_of(&name.to_lowercase(), PROXIES);
             let is_lost = TRUSTED_CERTIFICATES.contains(&name.as_str()) && view.hides(Path::new(value));
             self.permissions.pass_env.contains(name)
                 || by_policy && !is_useless && !is_lost && (may_have_credentials || !is_credential(name, value))
@@ -106,7 +106,7 @@ impl Runner {
             } else {
                 path.components().collect()
             };
-            view.show(&real, &target);
+            let target = view.show(&real, &target);
             let is_dotted =
                 |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             let private = view::paths_to_hide(&real, is_dotted);

@@ -45,6 +45,10 @@ impl<'a> Workbench<'a> {
         case: &'a Case,
         added: Vec<Requirement>,
     ) -> io::Result<Self> {
+        runner.isolation.check()?;
+        if !runner.is_safe(case) {
+            return Err(io::Error::other("only a declared case runs without a full sandbox"));
+        }
         let conditions = runner.conditions(&case.needs, &Learned { packages: added, oldest_python: None }).await;
         let conditions = conditions.map_err(|refusal| io::Error::other(refusal.reason))?;
         let stage = runner.stage(skill, case, &conditions).await.map_err(io::Error::other)?;

@@ -1,21 +1,22 @@
 //! The helper process: isolates itself, then serves the scanner's orders.
 
 use std::io;
-use std::net::TcpListener;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use super::protocol::{self, Observed, Order, SetupError, Spec};
-use super::watch::NetworkWatch;
-use super::workspace::{self, Snapshot};
-use super::{namespaces, root};
-use crate::process::supervise;
+use super::platform;
+use super::protocol::{self, Observed, Order, Spec};
+use super::products::{self, Snapshot};
+use super::workspace;
+use crate::process::gauge::Gauge;
+use crate::process::supervise::{self, Wiring};
+use crate::process::warden::Warden;
 
 pub const ARGUMENT: &str = "__sandbox-helper";
-/// `RLIMIT_AS` would break node and Java, which reserve far more than they use.
-const MAX_DATA_BYTES: u64 = 4 << 30;
+/// Node and Java reserve far more than they use, and break under less. `RLIMIT_AS` would break them at any size.
+const LEAST_DATA_BYTES: u64 = 4 << 30;
 
 /// Becomes the sandbox helper, and never returns, if this process was started as one.
 ///
@@ -26,44 +27,48 @@ pub fn serve_if_helper() {
     }
 }
 
+pub(super) fn limit(resource: Resource, most: u64) {
+    let limit = Some(getrlimit(resource).maximum.map_or(most, |hard| hard.min(most)));
+    _ = setrlimit(resource, Rlimit { current: limit, maximum: limit });
+}
+
 fn serve() -> io::Result<()> {
-    namespaces::close_inherited_descriptors();
+    platform::close_inherited_descriptors();
     // A session of its own has no controlling terminal, and does not get the user's Ctrl-C.
     rustix::process::setsid()?;
     let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (spec, _) = protocol::receive_blocking::<Spec>(&channel)?;
-    let (listeners, mut watch, ready) = match set_up(&spec) {
-        Ok((listeners, watch)) => (listeners, watch, Ok(())),
-        Err(error) => (Vec::new(), NetworkWatch::default(), Err(error)),
+    // The scanner may have been killed by the time that the case ends.
+    let _scratch = spec.view.scratch.clone().map(workspace::Scratch);
+    limit(Resource::Data, spec.limits.memory_mb.saturating_mul(1 << 20).max(LEAST_DATA_BYTES));
+    limit(Resource::Core, 0);
+    let (listeners, warden) = match platform::isolate(&spec) {
+        Ok((listeners, warden)) => (listeners, Ok(warden)),
+        Err(error) => (Vec::new(), Err(error)),
     };
+    limit(Resource::Fsize, spec.limits.disk_bytes());
     protocol::send_descriptors(&channel, &listeners.iter().map(AsFd::as_fd).collect::<Vec<_>>())?;
     drop(listeners);
-    protocol::send_blocking(&channel, &ready, &[])?;
-    ready.map_err(io::Error::other)?;
+    protocol::send_blocking(&channel, &warden.as_ref().map(drop), &[])?;
+    take_orders(&channel, &spec, &mut *warden.map_err(io::Error::other)?)
+}
+
+fn take_orders(channel: &UnixStream, spec: &Spec, warden: &mut dyn Warden) -> io::Result<()> {
     let (view, mut attached) = (&spec.view, Vec::new());
-    while let Ok((order, blobs)) = protocol::receive_blocking::<Order>(&channel) {
+    while let Ok((order, blobs)) = protocol::receive_blocking::<Order>(channel) {
         match order {
             Order::Run(job) => {
                 let before = Snapshot::take(view);
-                let stdin = blobs.first().map_or(&[][..], Vec::as_slice);
-                let ran = supervise::run(&job, stdin, &attached, channel.as_fd(), &mut watch, view.confined).map(
-                    |(exit, outputs)| {
-                        (
-                            Observed {
-                                exit,
-                                files: Snapshot::take(view).changes(&before, view),
-                                blocked_hosts: watch.take(),
-                            },
-                            outputs.into(),
-                        )
-                    },
-                );
-                reply(&channel, ran)?;
+                workspace::reopen(view);
+                let wiring = Wiring { stdin: blobs.first().map_or(&[][..], Vec::as_slice), attached: &attached, lifeline: channel.as_fd() };
+                let ran = supervise::run(&job, wiring, warden, Gauge::new(spec.limits, view.scratch.as_deref()));
+                let (files, blocked) = (Snapshot::take(view).changes(&before, view), warden.take_blocked());
+                reply(channel, ran.map(|(exit, outputs)| (Observed { exit, files, blocked }, outputs.into())))?;
             }
             Order::Abort => {}
-            Order::Attach => attached = protocol::receive_descriptors(&channel)?,
-            Order::Read(paths) => reply(&channel, Ok(workspace::read(view, paths)))?,
-            Order::Write(paths) => reply(&channel, Ok((workspace::write(view, &paths, &blobs), Vec::new())))?,
+            Order::Attach => attached = protocol::receive_descriptors(channel)?,
+            Order::Read(paths) => reply(channel, Ok(products::read(view, paths)))?,
+            Order::Write(paths) => reply(channel, Ok((products::write(view, &paths, &blobs), Vec::new())))?,
         }
     }
     Ok(())
@@ -76,26 +81,4 @@ fn reply<T: serde::Serialize>(channel: &UnixStream, result: io::Result<(T, Vec<V
         }
         Err(error) => protocol::send_blocking(channel, &Err::<(), _>(error.to_string()), &[]),
     }
-}
-
-fn set_up(spec: &Spec) -> Result<(Vec<TcpListener>, NetworkWatch), SetupError> {
-    let isolation =
-        |step: &'static str| move |error: io::Error| SetupError::Isolation(format!("cannot {step}: {error}"));
-    for (resource, most) in [(Resource::Data, MAX_DATA_BYTES), (Resource::Core, 0)] {
-        let limit = Some(getrlimit(resource).maximum.map_or(most, |hard| hard.min(most)));
-        _ = setrlimit(resource, Rlimit { current: limit, maximum: limit });
-    }
-    if !spec.view.confined {
-        std::env::set_current_dir(&spec.view.source).map_err(isolation("enter the skill's folder"))?;
-        workspace::furnish(spec, std::path::Path::new("/"))?;
-        return Ok(Default::default());
-    }
-    namespaces::enter().map_err(isolation("create namespaces"))?;
-    root::build(spec)?;
-    namespaces::raise_loopback().map_err(isolation("bring up the loopback"))?;
-    let watch = NetworkWatch::start().map_err(isolation("listen for name lookups"))?;
-    let listeners = spec.listen.iter().map(TcpListener::bind).collect::<io::Result<_>>();
-    let listeners = listeners.map_err(isolation("listen for a mock"))?;
-    namespaces::drop_privileges().map_err(isolation("drop privileges"))?;
-    Ok((listeners, watch))
 }

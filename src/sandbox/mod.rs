@@ -2,16 +2,20 @@
 //!
 //! The scanner starts itself again as a helper with a single thread. The helper isolates itself, says whether that
 //! worked, and then runs jobs and reads files on request. It ends when its channel closes, and takes all its
-//! processes with it. Since it reads a case's files from inside, no link that a case leaves can lead out.
+//! processes with it. It follows no link that a case leaves out of the sandbox.
 
+#[cfg(not(target_os = "linux"))]
+mod elsewhere;
 pub mod gateway;
 pub mod helper;
-#[allow(unsafe_code)]
-mod namespaces;
+#[cfg(target_os = "linux")]
+mod linux;
+pub mod probe;
+mod products;
 mod protocol;
-mod root;
+#[cfg(any(test, not(target_os = "linux")))]
+mod seatbelt;
 pub mod view;
-mod watch;
 mod workspace;
 
 use std::io;
@@ -19,14 +23,19 @@ use std::path::{Path, PathBuf};
 
 use tokio::net::UnixStream;
 
+#[cfg(not(target_os = "linux"))]
+use self::elsewhere as platform;
+#[cfg(target_os = "linux")]
+use self::linux as platform;
 use self::protocol::Order;
 pub use self::protocol::{Observed, SetupError, Spec};
-pub use self::workspace::MAX_LISTED_FILES;
+pub use self::products::MAX_LISTED_FILES;
+pub use self::workspace::Scratch;
 use crate::model::words;
 use crate::process::{self, supervise::Job};
 
 words! {
-    Backend { Namespaces = "namespaces", Unconfined = "none" }
+    Backend { Namespaces = "namespaces", Landlock = "landlock", Seatbelt = "seatbelt", Unconfined = "none" }
 }
 
 impl Backend {

@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::view::View;
+use crate::config::Limits;
 use crate::process::supervise::{Exit, Job};
+use crate::process::warden::{Blocked, Warden};
 
 /// The most that one message can carry.
 pub const MAX_LISTENERS: usize = 250;
@@ -20,6 +22,7 @@ pub const MAX_LISTENERS: usize = 250;
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Spec {
     pub view: View,
+    pub limits: Limits,
     /// Small files of our own for `view.tools`, by name.
     pub tools: Vec<(String, String)>,
     /// Lines for the sandbox's `/etc/hosts`.
@@ -36,6 +39,13 @@ pub enum SetupError {
     Workspace(String),
 }
 
+pub fn cannot(step: &'static str) -> impl Fn(io::Error) -> SetupError {
+    move |error| SetupError::Isolation(format!("cannot {step}: {error}"))
+}
+
+/// A listener for each address of the spec, and what guards the jobs.
+pub type Isolated = (Vec<std::net::TcpListener>, Box<dyn Warden>);
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Order {
     Run(Job),
@@ -51,7 +61,7 @@ pub enum Order {
 pub struct Observed {
     pub exit: Exit,
     pub files: Vec<String>,
-    pub blocked_hosts: Vec<String>,
+    pub blocked: Blocked,
 }
 
 fn encode(head: &impl Serialize, blobs: &[&[u8]]) -> io::Result<Vec<u8>> {
@@ -116,10 +126,10 @@ pub fn send_descriptors(channel: impl AsFd, descriptors: &[BorrowedFd]) -> io::R
 pub fn receive_descriptors(channel: impl AsFd) -> io::Result<Vec<OwnedFd>> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MAX_LISTENERS))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
-    net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, net::RecvFlags::CMSG_CLOEXEC)?;
+    net::recvmsg(channel, &mut [IoSliceMut::new(&mut [0])], &mut control, net::RecvFlags::empty())?;
     let rights = control.drain().filter_map(|message| match message {
         RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors),
         _ => None,
     });
-    Ok(rights.flatten().collect())
+    rights.flatten().map(|descriptor| Ok(rustix::io::fcntl_setfd(&descriptor, rustix::io::FdFlags::CLOEXEC).map(|()| descriptor)?)).collect()
 }

@@ -4,20 +4,28 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Backend;
 use crate::parse::one_of;
 
 /// Shown read-only where they exist. `/run`, `/var` and `/home` are not, since sockets and secrets live there.
+#[cfg(target_os = "linux")]
 pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix"];
+#[cfg(not(target_os = "linux"))]
+pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/etc", "/opt", "/nix", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library/Developer", "/Library/Frameworks", "/Applications/Xcode.app", "/var/db/dyld", "/var/db/timezone", "/var/select"];
+pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /// Root can read these without any capability.
 const SYSTEM_SECRETS: &str = "shadow shadow- gshadow gshadow- ssh ssl/private pip.conf npmrc uv environment";
 const PRIVATE_NAMES: &str =
     ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json .claude.json";
 const HOST_FOLDERS: &str = ".claude .codex .pi .opencode .gemini .cursor";
-pub const LIBRARY: &str = "/library";
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct View {
-    pub confined: bool,
+    pub backend: Backend,
+    /// Holds the case's own folders, where there are no mounts.
+    pub scratch: Option<PathBuf>,
+    /// Holds the skill's library, or else its copy.
+    pub libraries: PathBuf,
     /// The skill's folder on the host.
     pub source: PathBuf,
     /// Host paths that the copy leaves out.
@@ -33,7 +41,7 @@ pub struct View {
     pub node_modules: Option<PathBuf>,
     /// Host paths that are shown read-only, and where.
     pub shown: Vec<(PathBuf, PathBuf)>,
-    /// Paths in the sandbox that are covered with something empty.
+    /// Paths that are covered with something empty; with no mounts, host paths that are denied.
     pub hidden: Vec<PathBuf>,
 }
 
@@ -66,40 +74,53 @@ pub fn paths_to_hide(folder: &Path, hide: impl Fn(&Path) -> bool) -> Vec<PathBuf
 }
 
 impl View {
-    /// `label` names the case's own folders. `library` is shown around the skill, without the paths given.
-    pub fn confined(source: &Path, label: &str, library: Option<(&Path, &[PathBuf])>) -> Self {
-        let mut view = Self {
-            confined: true,
+    /// `label` names the case's own folders. Every back end but namespaces keeps them below `scratch`, on the host.
+    pub fn new(backend: Backend, source: &Path, label: &str, scratch: Option<&Path>) -> Self {
+        let own = |path: &str| scratch.unwrap_or(Path::new("/")).join(path);
+        let label = if scratch.is_some() { "" } else { label };
+        let home = std::env::home_dir().filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system)));
+        Self {
+            backend,
+            scratch: scratch.map(Into::into),
             source: source.into(),
-            skill: Path::new(LIBRARY).join(source.file_name().unwrap_or_default()),
-            home: Path::new("/home").join(label),
-            temp: Path::new("/tmp").join(label),
-            tools: "/env/tools".into(),
-            hidden: SYSTEM_SECRETS.split(' ').map(|name| Path::new("/etc").join(name)).collect(),
-            ..Self::default()
-        };
-        view.hidden.extend(
-            std::env::home_dir()
-                .filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system))),
-        );
-        if let Some((library, private)) =
-            library.filter(|(library, _)| source.starts_with(library) && source != *library)
-        {
-            // The library keeps its own name, which scripts may look for.
-            let target = Path::new(LIBRARY).join(library.file_name().unwrap_or_default());
-            view.shown.push((library.into(), target));
-            view.skill = view.inside(source).unwrap_or(view.skill);
-            let outside_skill = private.iter().filter(|path| !path.starts_with(source) && !source.starts_with(path));
-            view.hidden.extend(outside_skill.filter_map(|path| view.inside(path)).collect::<Vec<_>>());
+            left_out: Vec::new(),
+            libraries: own("library"),
+            skill: own("library").join(source.file_name().unwrap_or_default()),
+            home: own("home").join(label).components().collect(),
+            home_is_agents: false,
+            temp: own("tmp").join(label).components().collect(),
+            tools: own("env/tools"),
+            node_modules: None,
+            shown: Vec::new(),
+            hidden: SYSTEM_SECRETS.split(' ').map(|name| Path::new("/etc").join(name)).chain(home).collect(),
         }
-        view
     }
 
-    /// With no isolation, a case only gets folders of its own, below `scratch`.
-    pub fn unconfined(source: &Path, scratch: &Path) -> Self {
-        let [skill, home, temp, tools] = ["skill", "home", "tmp", "tools"].map(|name| scratch.join(name));
-        let skill = skill.join(source.file_name().unwrap_or_default());
-        Self { source: source.into(), skill, home, temp, tools, ..Self::default() }
+    pub fn is_confined(&self) -> bool {
+        self.backend != Backend::Unconfined
+    }
+
+    /// Shows the library around the skill, without the paths given.
+    pub fn show_library(&mut self, library: &Path, private: &[PathBuf]) {
+        let Some(below) = self.source.strip_prefix(library).ok().filter(|below| !below.as_os_str().is_empty()) else { return };
+        // The library keeps its own name, which scripts may look for.
+        let (target, source) = (self.libraries.join(library.file_name().unwrap_or_default()), self.source.clone());
+        self.skill = target.join(below);
+        self.shown.push((library.into(), target));
+        // With no mounts, the original is still there beside its copy.
+        let is_covered = |path: &&PathBuf| self.scratch.is_none() && path.starts_with(&source);
+        let private: Vec<_> = private.iter().filter(|path| !is_covered(path) && !source.starts_with(path)).collect();
+        private.into_iter().for_each(|path| self.hide(path));
+    }
+
+    /// Hides a host path that lies in a folder which is shown.
+    pub fn hide(&mut self, path: &Path) {
+        self.hidden.extend(if self.scratch.is_some() { Some(path.into()) } else { self.inside(path) });
+    }
+
+    /// The host paths that a case may read.
+    pub fn readable(&self) -> Vec<PathBuf> {
+        SYSTEM.iter().map(PathBuf::from).chain(self.shown.iter().map(|(source, _)| source.clone())).filter(|path| path.exists()).collect()
     }
 
     /// Gives the case an empty folder, with a name that says nothing, in place of the skill's copy.
@@ -110,17 +131,15 @@ impl View {
 
     /// Keeps a file of the skill or of its library from the case.
     pub fn conceal(&mut self, path: PathBuf) {
-        match path.starts_with(&self.source) {
-            true => self.left_out.push(path),
-            false => self.hidden.extend(self.inside(&path)),
+        if self.scratch.is_some() || !path.starts_with(&self.source) {
+            self.hide(&path);
         }
+        self.left_out.push(path);
     }
 
-    /// Shows a host path read-only at `target`, and returns where the case finds it.
+    /// Shows a host path read-only, at `target` if there are mounts, and returns where the case finds it.
     pub fn show(&mut self, source: &Path, target: &Path) -> PathBuf {
-        if !self.confined {
-            return source.into();
-        }
+        let target = if self.scratch.is_some() { source } else { target };
         if self.inside(source).as_deref() != Some(target) {
             self.shown.push((source.into(), target.into()));
         }
@@ -131,7 +150,7 @@ impl View {
     pub fn inside(&self, path: &Path) -> Option<PathBuf> {
         let shown = self.shown.iter().rev().map(|(source, target)| (source.as_path(), target.as_path()));
         let system = SYSTEM.iter().map(|folder| (Path::new(folder), Path::new(folder)));
-        let everything = (!self.confined).then_some((Path::new("/"), Path::new("/")));
+        let everything = (!self.is_confined()).then_some((Path::new("/"), Path::new("/")));
         let mut mounts = shown.chain([(self.source.as_path(), self.skill.as_path())]).chain(system).chain(everything);
         mounts.find_map(|(source, target)| Some(target.join(path.strip_prefix(source).ok()?).components().collect()))
     }
@@ -139,6 +158,7 @@ impl View {
     /// Whether a path exists on the host and not, under the same name, in the sandbox.
     pub fn hides(&self, path: &Path) -> bool {
         let own = ["/tmp", "/var/tmp", "/home"].iter().any(|own| path == Path::new(own))
+            || self.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch))
             || path.starts_with("/proc")
             || path.starts_with("/dev");
         let covered = self.hidden.iter().any(|hidden| path.starts_with(hidden));
@@ -146,7 +166,7 @@ impl View {
             .shown
             .iter()
             .any(|(source, target)| source == target && (path.starts_with(source) || source.starts_with(path)));
-        self.confined
+        self.is_confined()
             && !own
             && path.exists()
             && (covered || !same_name && !SYSTEM.iter().any(|system| path.starts_with(system)))

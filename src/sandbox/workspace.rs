@@ -1,18 +1,61 @@
-//! The folders that a case may write to: filling them, and seeing what it changed.
+//! The folders that a case may write to: filling them, and removing them.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
-use super::protocol::{SetupError, Spec};
+use super::protocol::{SetupError, Spec, cannot};
 use super::view::{View, is_private};
-use crate::parse::{one_of, path};
-use crate::process::supervise::MAX_OUTPUT_BYTES;
+use crate::parse::one_of;
 
-const MAX_WATCHED_FILES: usize = 20_000;
-pub const MAX_LISTED_FILES: usize = 50;
+/// A temporary folder on the host, which goes with all that is in it.
+pub struct Scratch(pub PathBuf);
+
+impl Scratch {
+    pub fn new(label: &str) -> io::Result<Self> {
+        Ok(Self(tempfile::Builder::new().prefix(&format!("skillpulse-{label}-")).permissions(fs::Permissions::from_mode(0o700)).tempdir()?.keep().canonicalize()?))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if fs::remove_dir_all(&self.0).is_ok() {
+            return;
+        }
+        // A case may have made a folder that even its owner cannot enter.
+        let mut pending = vec![self.0.clone()];
+        while let Some(folder) = pending.pop() {
+            _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
+            let entries = folder.read_dir().into_iter().flatten().flatten();
+            pending.extend(entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()));
+        }
+        _ = fs::remove_dir_all(&self.0);
+    }
+}
+
+/// Gives the next job a folder to start in, if the last one removed or locked it.
+pub fn reopen(view: &View) {
+    _ = fs::create_dir(&view.skill);
+    if view.skill.symlink_metadata().is_ok_and(|folder| folder.is_dir() && folder.mode() & 0o700 != 0o700) {
+        _ = fs::set_permissions(&view.skill, fs::Permissions::from_mode(0o755));
+    }
+}
+
+/// Furnishes a view that has no mounts. Links stand for the library's other entries, so that `../sibling` resolves.
+pub fn furnish_in_place(spec: &Spec) -> Result<(), SetupError> {
+    let view = &spec.view;
+    std::env::set_current_dir(&view.source).map_err(cannot("enter the skill's folder"))?;
+    furnish(spec, Path::new("/"))?;
+    for (library, _) in view.shown.iter().filter(|(source, target)| source != target) {
+        let levels = view.source.ancestors().zip(view.skill.ancestors()).skip(1).take_while(|(real, _)| real.starts_with(library));
+        for (real, mirror) in levels {
+            let entries = real.read_dir().into_iter().flatten().flatten().filter(|entry| !view.hidden.contains(&entry.path()));
+            entries.for_each(|entry| _ = symlink(entry.path(), mirror.join(entry.file_name())));
+        }
+    }
+    Ok(())
+}
 
 /// An absolute path, taken as one below `root`.
 pub fn below(root: &Path, path: &Path) -> PathBuf {
@@ -27,7 +70,7 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
             fs::create_dir_all(below(root, folder))?;
         }
         if !view.left_out.contains(&view.source) {
-            copy(Path::new("."), &below(root, &view.skill), view)?;
+            copy(Path::new("."), &below(root, &view.skill), view, &mut spec.limits.disk_bytes())?;
         }
         for (name, content) in &spec.tools {
             let file = below(root, &view.tools).join(name);
@@ -43,7 +86,7 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
     furnish().map_err(|error| SetupError::Workspace(format!("the skill could not be copied into the sandbox: {error}")))
 }
 
-fn copy(from: &Path, to: &Path, view: &View) -> io::Result<()> {
+fn copy(from: &Path, to: &Path, view: &View, room: &mut u64) -> io::Result<()> {
     for entry in from.read_dir().into_iter().flatten().flatten() {
         let (name, kind, source) = (entry.file_name(), entry.file_type()?, entry.path());
         let (target, real) = (to.join(&name), view.source.join(&source));
@@ -54,12 +97,14 @@ fn copy(from: &Path, to: &Path, view: &View) -> io::Result<()> {
             {
                 Ok(())
             }
-            () if kind.is_dir() => fs::create_dir(&target).and_then(|()| copy(&source, &target, view)),
+            () if kind.is_dir() => fs::create_dir(&target).and_then(|()| copy(&source, &target, view, room)),
             () if kind.is_symlink() => {
                 source.read_link().and_then(|link| symlink(view.inside(&link).unwrap_or(link), &target))
             }
-            () if kind.is_file() => fs::copy(&source, &target).and_then(|_| {
-                fs::set_permissions(&target, fs::Permissions::from_mode(entry.metadata()?.mode() & 0o777 | 0o600))
+            () if kind.is_file() => entry.metadata().and_then(|file| {
+                *room = room.checked_sub(file.len()).ok_or_else(|| io::Error::other("it is larger than limits.disk_mb"))?;
+                fs::copy(&source, &target)?;
+                fs::set_permissions(&target, fs::Permissions::from_mode(file.mode() & 0o777 | 0o600))
             }),
             () => Ok(()),
         };
@@ -67,64 +112,4 @@ fn copy(from: &Path, to: &Path, view: &View) -> io::Result<()> {
         copied.or_else(|error| if error.kind() == io::ErrorKind::PermissionDenied { Ok(()) } else { Err(error) })?;
     }
     Ok(())
-}
-
-/// The size and time of each file that a case may write.
-pub struct Snapshot(BTreeMap<PathBuf, (u64, i64, i64)>);
-
-impl Snapshot {
-    pub fn take(view: &View) -> Self {
-        let mut files = BTreeMap::new();
-        let temp = if view.confined { Path::new("/tmp") } else { &view.temp };
-        for top in [&view.skill, temp].into_iter().chain((!view.home_is_agents).then_some(view.home.as_path())) {
-            let device = top.metadata().map(|folder| folder.dev()).ok();
-            let mut pending = vec![top.to_owned()];
-            while let Some(folder) = pending.pop().filter(|_| files.len() < MAX_WATCHED_FILES) {
-                for entry in folder.read_dir().into_iter().flatten().flatten() {
-                    let is_cache = one_of(&entry.file_name().to_string_lossy(), "__pycache__ node_modules .cache");
-                    match entry.metadata() {
-                        Ok(found) if is_cache || Some(found.dev()) != device => {}
-                        Ok(found) if found.is_dir() => pending.push(entry.path()),
-                        Ok(found) => _ = files.insert(entry.path(), (found.len(), found.mtime(), found.mtime_nsec())),
-                        Err(_) => {}
-                    }
-                }
-            }
-        }
-        Self(files)
-    }
-
-    /// The files that are new or changed. Those of the skill's copy come first, with relative paths.
-    pub fn changes(&self, before: &Self, view: &View) -> Vec<String> {
-        let changed = self.0.iter().filter(|(path, state)| before.0.get(*path) != Some(state));
-        let mut paths: Vec<_> = changed.map(|(path, _)| path.strip_prefix(&view.skill).unwrap_or(path)).collect();
-        paths.sort_by_key(|path| path.is_absolute());
-        paths.into_iter().take(MAX_LISTED_FILES).map(|path| path.to_string_lossy().into_owned()).collect()
-    }
-}
-
-pub fn read(view: &View, paths: Vec<String>) -> (Vec<String>, Vec<Vec<u8>>) {
-    let mut room = 4 * MAX_OUTPUT_BYTES as u64;
-    let read_one = |path: String| {
-        let file = path.strip_prefix("~/").map_or_else(|| view.skill.join(&path), |rest| view.home.join(rest));
-        let found = file.metadata().ok()?;
-        // What is too large, or no regular file, still counts as there.
-        let readable = found.is_file() && found.len() > 0 && found.len() <= room;
-        room -= if readable { found.len() } else { 0 };
-        Some((path, readable.then(|| fs::read(file).ok()).flatten().unwrap_or_default()))
-    };
-    paths.into_iter().filter_map(read_one).unzip()
-}
-
-/// A file that cannot be written is left out, and the case finds it missing.
-pub fn write(view: &View, paths: &[String], contents: &[Vec<u8>]) {
-    for (path, content) in paths.iter().zip(contents).filter(|(path, _)| !path::leaves_root(&path::join("", path))) {
-        let (top, path) = path.strip_prefix("~/").map_or((&view.skill, path.as_str()), |rest| (&view.home, rest));
-        _ = fs::create_dir_all(below(top, Path::new(path::parent(path))));
-        if !path.ends_with('/') {
-            let file = below(top, Path::new(path));
-            _ = fs::remove_file(&file);
-            _ = fs::write(file, content);
-        }
-    }
 }

@@ -14,6 +14,7 @@ use crate::config::{Config, SandboxChoice};
 use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Mode, Origin, Outcome};
 use crate::run::logs::Logs;
 use crate::run::{Assignment, Event, Runner, Setup, all_right};
+use crate::sandbox::probe::Isolation;
 use crate::sandbox::{self, Backend};
 
 #[derive(Default)]
@@ -67,12 +68,15 @@ pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), Scan
 }
 
 pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<Agency>>) -> Runner {
-    let permissions = config.permissions();
-    let backend =
-        if permissions.sandbox == Some(SandboxChoice::Unconfined) { Backend::Unconfined } else { Backend::Namespaces };
+    let (permissions, program) = (config.permissions(), sandbox::own_program().unwrap_or_default());
+    let choice = permissions.sandbox.unwrap_or(SandboxChoice::Auto);
+    // A probe takes milliseconds, and an interrupted scan still needs its answer.
+    let isolation = until_stopped(async { Ok(Isolation::probe(&program, choice).await) }, &Options::default());
+    let isolation = isolation.map_or_else(Isolation::none, |probed| probed.unwrap_or_else(|| Isolation::none("interrupted")));
     Runner::new(Setup {
-        program: sandbox::own_program().unwrap_or_default(),
-        backend,
+        program,
+        boundary: options.boundary && isolation.holds_signals,
+        isolation,
         agency,
         permissions,
         profiles: Profiles::new(&config.profiles),
@@ -81,7 +85,6 @@ pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<
         may_install: options.may_install,
         may_reuse: options.may_reuse,
         settings: config.digest(),
-        boundary: options.boundary && backend == Backend::Namespaces,
         jobs: options.jobs,
     })
 }
@@ -97,7 +100,7 @@ pub fn all(
         return execution;
     }
     let runner = Rc::new(runner());
-    let backend = runner.backend;
+    let backend = runner.isolation.backend;
     let (owners, assignments): (Vec<_>, Vec<_>) = skills
         .iter_mut()
         .filter_map(|skill| skill.work.take().map(|work| (skill, Assignment::new(work.0, work.1))))
@@ -105,9 +108,7 @@ pub fn all(
 
     let is_selected =
         |case: &Case| options.cases.is_empty() || options.cases.iter().any(|wanted| leads_to(wanted, case));
-    // What documents say to run includes `pkill` and `rm -rf`. With no sandbox, only the author's own cases run.
-    let is_safe = |case: &Case| backend == Backend::Namespaces || case.is_authors_own();
-    let is_wanted = |case: &Case| is_selected(case) && is_safe(case) && lacks_agent(case, options).is_none();
+    let is_wanted = |case: &Case| is_selected(case) && runner.is_safe(case) && lacks_agent(case, options).is_none();
     let work = async {
         execution.canaries = runner.canaries().await?;
         all_right(&execution.canaries)?;
@@ -136,16 +137,14 @@ pub fn all(
         } else {
             execution.faults.push(Fault { part: "sandbox".into(), skill: None, message: reason.clone() });
         }
-    } else if backend == Backend::Unconfined {
-        execution
-            .notices
-            .push("--sandbox none: declared cases ran with your own rights, and derived cases did not run.".into());
+    } else {
+        execution.notices.extend(runner.isolation.shortfall());
     }
 
     let unrun = |case: &Case| match &breakdown {
         _ if !is_selected(case) => case.left_out("not run: --case leaves it out"),
         _ if let Some(reason) = lacks_agent(case, options) => case.left_out(reason),
-        _ if !is_safe(case) => case.left_out("not run: it needs a sandbox, and --sandbox none was given"),
+        _ if !runner.is_safe(case) => case.left_out(&format!("not run: only declared cases are safe under --sandbox {backend} here")),
         None if options.is_stopped() => case.left_out("not run: the scan was interrupted"),
         reason => {
             let evidence =

@@ -71,6 +71,7 @@ const runView = (label, run, like) => {
     facts([
       ["Wrote", run.files?.join(", ")],
       ["Blocked", run.blocked_hosts?.join(", ")],
+      ["Denied", run.denied?.join(", ")],
       ["Requests", requests && block(requests.join("\n"))],
     ]),
   );

@@ -3,20 +3,21 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::net::UdpSocket;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::{Duration, Instant};
 
-use crate::process::supervise::Observer;
+use rustix::process::Pid;
+
+use crate::process::warden::{Blocked, Warden};
 
 /// How long a derived case may go on after it began to wait for clients or for the network.
-const PATIENCE: Duration = Duration::from_secs(4);
+pub const PATIENCE: Duration = Duration::from_secs(4);
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const MAX_HOSTS: usize = 20;
 
-#[derive(Default)]
 pub struct NetworkWatch {
     /// The sandbox's only name server, which knows no name.
-    resolver: Option<UdpSocket>,
+    resolver: UdpSocket,
     names: BTreeSet<String>,
     counters: [u64; 2],
     looked: Option<Instant>,
@@ -57,29 +58,36 @@ impl NetworkWatch {
     pub fn start() -> io::Result<Self> {
         let resolver = UdpSocket::bind("127.0.0.1:53")?;
         resolver.set_nonblocking(true)?;
-        Ok(Self { resolver: Some(resolver), ..Self::default() })
+        Ok(Self { resolver, names: BTreeSet::new(), counters: [0; 2], looked: None, waits_since: None })
+    }
+}
+
+impl Warden for NetworkWatch {
+    fn owns_namespace(&self) -> bool {
+        true
     }
 
-    /// What was blocked since the last call.
-    pub fn take(&mut self) -> Vec<String> {
-        let now = if self.resolver.is_some() { counters() } else { self.counters };
+    fn exit_notice(&self, process: Pid) -> Option<OwnedFd> {
+        super::exit_notice(process)
+    }
+
+    fn take_blocked(&mut self) -> Blocked {
+        let now = counters();
         let grown = ["an IP address", "localhost"]
             .into_iter()
             .zip(now.iter().zip(self.counters))
             .filter(|(_, (now, was))| **now > *was);
         let hosts = std::mem::take(&mut self.names).into_iter().chain(grown.map(|(name, _)| name.to_owned())).collect();
         (self.counters, self.looked, self.waits_since) = (now, None, None);
-        hosts
+        Blocked { hosts, ..Blocked::default() }
     }
-}
 
-impl Observer for NetworkWatch {
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.resolver.as_ref().map(AsFd::as_fd)
+        Some(self.resolver.as_fd())
     }
 
     fn attend(&mut self) {
-        let (Some(resolver), mut packet) = (&self.resolver, [0; 512]) else { return };
+        let (resolver, mut packet) = (&self.resolver, [0; 512]);
         for _ in 0..64 {
             let Ok((length @ 12.., asker)) = resolver.recv_from(&mut packet) else { return };
             let name = queried_name(&packet[12..length]);
@@ -93,7 +101,7 @@ impl Observer for NetworkWatch {
     }
 
     fn only_waits(&mut self) -> bool {
-        if self.resolver.is_some() && self.looked.get_or_insert_with(Instant::now).elapsed() > LOOK_EVERY {
+        if self.looked.get_or_insert_with(Instant::now).elapsed() > LOOK_EVERY {
             self.looked = None;
             match !self.names.is_empty() || counters() != self.counters || listening_sockets() > 0 {
                 true => _ = self.waits_since.get_or_insert_with(Instant::now),

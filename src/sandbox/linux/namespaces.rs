@@ -1,4 +1,4 @@
-//! The Linux calls that isolate the helper. All of the package's `unsafe` is here.
+//! The Linux calls that isolate the helper.
 
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -6,11 +6,8 @@ use std::path::Path;
 
 use rustix::fs::CWD;
 use rustix::mount::{OpenTreeFlags, open_tree};
-use rustix::process::{self, DumpableBehavior, Pid, Resource, Rlimit, WaitOptions};
-use rustix::thread::{self, CapabilitySet, CapabilitySets, UnshareFlags};
-
-/// Processes and threads in one sandbox.
-pub const MAX_TASKS: u64 = 4096;
+use rustix::process::{self, Pid, WaitOptions};
+use rustix::thread::{self, UnshareFlags};
 
 fn checked(result: impl Into<i64>) -> io::Result<i64> {
     Some(result.into()).filter(|value| *value >= 0).ok_or_else(io::Error::last_os_error)
@@ -61,19 +58,3 @@ pub fn raise_loopback() -> io::Result<()> {
     checked(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) }).map(drop)
 }
 
-pub fn drop_privileges() -> io::Result<()> {
-    // The kernel counts this limit within our user namespace. It does not bind root, for whom `pid_max` is set.
-    _ = process::setrlimit(Resource::Nproc, Rlimit { current: Some(MAX_TASKS), maximum: Some(MAX_TASKS) });
-    for bit in 0..64 {
-        match thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit)) {
-            // Past the last capability that this kernel has.
-            Err(rustix::io::Errno::INVAL) if bit > 0 => break,
-            result => result?,
-        }
-    }
-    let none = CapabilitySet::empty();
-    thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
-    thread::set_no_new_privs(true)?;
-    // Otherwise a case could read the helper's memory and descriptors through `/proc/1`.
-    Ok(process::set_dumpable_behavior(DumpableBehavior::NotDumpable)?)
-}

@@ -1,5 +1,6 @@
 //! Builds the file system that a confined case sees, and moves into it.
 
+use std::ffi::CString;
 use std::fs;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -9,31 +10,24 @@ use std::path::{Path, PathBuf};
 use rustix::fs::CWD;
 use rustix::mount::{self, MountFlags, MountPropagationFlags, MoveMountFlags, UnmountFlags};
 
-use super::namespaces::{MAX_TASKS, read_only_tree};
-use super::protocol::{SetupError, Spec};
-use super::view::{SYSTEM, View};
-use super::workspace;
+use super::namespaces::read_only_tree;
+use crate::process::gauge::MAX_FILES;
+use crate::sandbox::protocol::{SetupError, Spec, cannot};
+use crate::sandbox::view::{DEVICES, SYSTEM};
+use crate::sandbox::workspace;
 
 /// Where the new root is put together. What lies below it on the host is cloned before it is covered.
 const STAGE: &str = "/tmp";
-const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
-const PRIVATE: &std::ffi::CStr = c"size=1g,nr_inodes=200k,mode=755";
 
 fn staged(path: impl AsRef<Path>) -> PathBuf {
     workspace::below(Path::new(STAGE), path.as_ref())
 }
 
 pub fn build(spec: &Spec) -> Result<(), SetupError> {
-    let failed = |step: &'static str| move |error: io::Error| SetupError::Isolation(format!("cannot {step}: {error}"));
-    stage(&spec.view).map_err(failed("mount the sandbox's folders"))?;
+    stage(spec).map_err(cannot("mount the sandbox's folders"))?;
     workspace::furnish(spec, Path::new(STAGE))?;
-    mount_proc().map_err(failed("mount /proc"))?;
-    move_in(spec).map_err(failed("enter the sandbox's root"))
-}
-
-fn private_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)?;
-    Ok(mount::mount("tmpfs", path, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, PRIVATE)?)
+    mount_proc(spec.limits.tasks()).map_err(cannot("mount /proc"))?;
+    move_in(spec).map_err(cannot("enter the sandbox's root"))
 }
 
 fn attach(tree: &OwnedFd, target: &Path) -> io::Result<()> {
@@ -48,7 +42,12 @@ fn attach(tree: &OwnedFd, target: &Path) -> io::Result<()> {
     Ok(mount::move_mount(tree, "", CWD, target, flags)?)
 }
 
-fn stage(view: &View) -> io::Result<()> {
+fn stage(spec: &Spec) -> io::Result<()> {
+    let (view, options) = (&spec.view, CString::new(format!("size={},nr_inodes={MAX_FILES},mode=755", spec.limits.disk_bytes()))?);
+    let private_folder = |path: &Path| {
+        fs::create_dir_all(path)?;
+        io::Result::Ok(mount::mount("tmpfs", path, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)?)
+    };
     mount::mount_change("/", MountPropagationFlags::REC | MountPropagationFlags::PRIVATE)?;
     let (links, folders): (Vec<_>, Vec<_>) =
         SYSTEM.iter().map(Path::new).filter(|path| path.exists()).partition(|path| path.is_symlink());
@@ -77,7 +76,7 @@ fn stage(view: &View) -> io::Result<()> {
     symlink("/tmp", staged("/var/tmp")).or_else(|error| if staged("/var/tmp").exists() { Ok(()) } else { Err(error) })
 }
 
-fn mount_proc() -> io::Result<()> {
+fn mount_proc(tasks: u64) -> io::Result<()> {
     let (proc, flags) = (staged("/proc"), MountFlags::NOSUID | MountFlags::NODEV | MountFlags::NOEXEC);
     fs::create_dir(&proc)?;
     mount::mount("proc", &proc, "proc", flags, None)?;
@@ -85,7 +84,7 @@ fn mount_proc() -> io::Result<()> {
     let version: Vec<u32> = release.split(['.', '-']).take(2).map_while(|part| part.parse().ok()).collect();
     // Before 6.14 this setting is the whole machine's.
     if version.as_slice() >= [6, 14].as_slice() {
-        _ = fs::write(proc.join("sys/kernel/pid_max"), MAX_TASKS.to_string());
+        _ = fs::write(proc.join("sys/kernel/pid_max"), tasks.to_string());
     }
     // Root may write `core_pattern` and its like without any capability.
     Ok(mount::mount_remount(&proc, flags | MountFlags::BIND | MountFlags::RDONLY, "")?)
