@@ -1,6 +1,7 @@
 //! Times `scan --static`, reports included, beside agnix where that is on `PATH`.
 //!
-//! `cargo bench` uses generated libraries of 600 and 6,000 skills. `cargo bench -- FOLDER...` uses those folders.
+//! `cargo bench --bench static_scan` uses generated libraries of 600, 6,000 and 60,000 skills. With
+//! `-- FOLDER...` it uses those folders.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -87,12 +88,12 @@ fn main() -> std::io::Result<()> {
     folders.iter().for_each(|folder| _ = compare(folder, folder, scratch.path()));
     if folders.is_empty() {
         let mut seconds = Vec::new();
-        for skills in [600, 6_000] {
+        for skills in [600, 6_000, 60_000] {
             let library = scratch.path().join(format!("skills-{skills}"));
             generate(&library, skills)?;
             seconds.push(compare(&format!("{skills} generated skills"), &library.to_string_lossy(), scratch.path()));
         }
-        println!("Ten times the skills took {:.1} times as long.", seconds[1] / seconds[0]);
+        println!("60,000 skills took {:.1} times as long as 6,000.", seconds[2] / seconds[1]);
     }
     Ok(())
 }

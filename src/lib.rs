@@ -12,19 +12,28 @@
 //! }
 //! # Ok::<(), skillpulse::ScanError>(())
 //! ```
+//!
+//! [`scan`] takes [`Options`] and returns the [`Report`] that the program writes as `report.json`; its parts are in [`model`].
+//! Later releases may add fields and variants, so start from a default and match with a wildcard.
 
 mod agent;
 mod blame;
+mod cache;
 mod cases;
 #[doc(hidden)]
 pub mod cli;
 mod compare;
 mod config;
+#[cfg(any(test, feature = "fuzzing"))]
+#[doc(hidden)]
+pub mod fuzzing;
 mod lock;
 pub mod model;
 mod output;
 mod parse;
 mod process;
+#[cfg(test)]
+mod properties;
 mod provision;
 mod redact;
 mod render;

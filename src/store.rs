@@ -10,6 +10,8 @@ use crate::model::{Report, SCHEMA};
 use crate::skill::read_text;
 
 pub const REPORT: &str = "report.json";
+/// Starts the name of a file that is still being written.
+pub const DRAFT: &str = ".skillpulse-draft-";
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -31,7 +33,7 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let draft = tempfile::Builder::new()
-            .prefix(".draft-")
+            .prefix(DRAFT)
             .permissions(std::fs::Permissions::from_mode(0o666))
             .tempfile_in(folder)?;
         if let Some(old) = path.symlink_metadata().ok().filter(|old| old.is_file()) {

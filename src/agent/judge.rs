@@ -67,7 +67,7 @@ pub fn json_in(reply: &str) -> Vec<Value> {
 }
 
 /// A reply that also quotes a contrary verdict, as from the transcript, cannot be read.
-fn read(reply: &str, points: &[String]) -> Option<Vec<Point>> {
+pub fn read(reply: &str, points: &[String]) -> Option<Vec<Point>> {
     let mut all: Vec<_> = json_in(reply).iter().filter_map(|value| verdicts_in(value, points)).collect();
     let last = all.pop()?;
     all.iter().all(|other| other.iter().zip(&last).all(|(a, b)| a.passed == b.passed)).then_some(last)

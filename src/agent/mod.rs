@@ -5,7 +5,7 @@
 
 mod builtin;
 mod cast;
-mod events;
+pub mod events;
 pub mod judge;
 mod line;
 mod program;
@@ -13,7 +13,7 @@ pub mod provider;
 mod relay;
 mod script;
 mod transcript;
-mod wire;
+pub mod wire;
 
 use std::cell::OnceCell;
 use std::io;
@@ -26,7 +26,7 @@ use self::line::{Line, Source};
 pub use self::program::Program;
 use self::provider::{Meter, Provider, Target};
 pub use self::relay::ADDRESS as RELAY_ADDRESS;
-pub use self::transcript::{Breakdown, Transcript};
+pub use self::transcript::{Breakdown, Transcript, clipped};
 use crate::config::agents::{self, AgentOptions, Driving, Wire};
 use crate::config::prompt::Reply;
 use crate::model::AgentReport;

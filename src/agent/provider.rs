@@ -212,7 +212,9 @@ impl Provider {
         };
         self.failures.update(|failures| failures + 1);
         if self.failures.get() >= FAILURES_TO_STOP {
-            self.stopped.get_or_init(|| self.describe(&format!("it is down: {reason}")));
+            self.stopped.get_or_init(|| {
+                self.describe(&format!("{reason}; after {FAILURES_TO_STOP} such requests it is taken to be down"))
+            });
         }
         Err(self.describe(&reason))
     }

@@ -7,6 +7,7 @@ use crate::model::{Conversation, Ending, ToolCall, say, shortened};
 use crate::sandbox::Observed;
 use crate::sandbox::view::View;
 use crate::skill::ENTRY;
+use crate::skill::place::Listed;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
@@ -58,7 +59,7 @@ fn is_in(part: &str, text: &str) -> bool {
 }
 
 /// The start and the end of a long text.
-pub(super) fn clipped(text: &str, most: usize) -> String {
+pub fn clipped(text: &str, most: usize) -> String {
     let (head, tail) =
         (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len().saturating_sub(most / 2)));
     if text.len() > most {
@@ -68,11 +69,12 @@ pub(super) fn clipped(text: &str, most: usize) -> String {
     }
 }
 
-/// Whether a call read the entry file in a folder of this name.
-fn opens(call: &ToolCall, folder: &str) -> bool {
+/// Whether a call read a skill's entry file. A command that lists or searches it does not.
+fn opens(call: &ToolCall, skill: &Listed) -> bool {
+    let folder = skill.folder();
     let mut places = call.arguments.match_indices(folder);
     let is_name = |c: char| c.is_alphanumeric() || "-_.".contains(c);
-    (call.tool == "read" || call.tool == "shell")
+    (call.tool == "read" || call.tool == "shell" && is_in(&skill.opening, &call.result))
         && call.arguments.contains(ENTRY)
         && places.any(|(at, _)| {
             let (before, after) = (&call.arguments[..at], &call.arguments[at + folder.len()..]);
@@ -94,16 +96,21 @@ impl Transcript {
             .iter()
             .rev()
             .map_while(|step| if let Step::Said(text) = step { Some(text.as_str()) } else { None });
-        said.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n")
+        let said = said.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n");
+        // Some servers leave a model's reasoning in its text.
+        said.trim_start()
+            .strip_prefix("<think>")
+            .and_then(|rest| rest.split_once("</think>"))
+            .map_or(said.clone(), |(_, answer)| answer.trim_start().into())
     }
 
-    /// With each tool's result cut to `most` bytes.
-    pub fn text(&self, most: usize) -> String {
+    /// With each tool's result cut to `most` bytes, and each message to `most_said`.
+    pub fn text(&self, most: usize, most_said: usize) -> String {
         let mut text = String::new();
         for step in &self.steps {
             match step {
                 Step::Said(said) if said.trim().is_empty() => {}
-                Step::Said(said) => say!(text, "[agent]\n{}\n", clipped(said.trim(), most.saturating_mul(16))),
+                Step::Said(said) => say!(text, "[agent]\n{}\n", clipped(said.trim(), most_said)),
                 Step::Called(call) => {
                     let outcome = if call.failed { "error" } else { "result" };
                     say!(
@@ -123,7 +130,8 @@ impl Transcript {
         self.excess = self.excess.take().or(observed.exit.excess);
         for (all, more) in [
             (&mut self.files, observed.files),
-            (&mut self.blocked_hosts, observed.blocked.hosts), (&mut self.denied, observed.blocked.denied),
+            (&mut self.blocked_hosts, observed.blocked.hosts),
+            (&mut self.denied, observed.blocked.denied),
             (&mut self.survivors, observed.exit.survivors),
         ] {
             let new: Vec<_> = more.into_iter().filter(|item| !all.contains(item)).collect();
@@ -172,7 +180,7 @@ impl Transcript {
             names.extend(
                 by_tool
                     .into_iter()
-                    .chain(cast.installed.iter().filter(|skill| opens(call, skill.folder())).map(|skill| &skill.name)),
+                    .chain(cast.installed.iter().filter(|skill| opens(call, skill)).map(|skill| &skill.name)),
             );
         }
         names.extend(saw_body.then_some(&cast.subject.name));
@@ -192,7 +200,9 @@ impl Transcript {
                 .map(|line| format!(": {line}"))
                 .unwrap_or_default()
         };
-        let is_silent = brief.script.is_none() && self.answer().trim().is_empty() && self.calls().next().is_none();
+        let is_silent = brief.script.is_none()
+            && self.answer().trim().is_empty()
+            && (!brief.cast.is_choice || self.seen.loaded.is_empty());
         Some(match (&record.outage, self.ending) {
             (Some(outage), _) => Breakdown::Provider(outage.clone()),
             (_, Ending::Timeout) if waited > brief.timeout / 2 => {

@@ -96,6 +96,12 @@ impl Wire {
                 error["message"].as_str().map_or(error.to_string(), Into::into)
             ));
         }
+        let reasons = events.iter().filter_map(|event| event["choices"][0]["finish_reason"].as_str());
+        if let Some(reason) =
+            reasons.into_iter().find(|reason| pattern!("error|abort|cancel|fail|timeout|insufficient").is_match(reason))
+        {
+            return Some(format!("it broke off its answer with the reason `{reason}`"));
+        }
         let is_whole = |event: &Value| match (self, answer.is_stream) {
             (Self::Chat, false) => event["choices"][0]["message"].is_object(),
             (Self::Chat, true) => {

@@ -13,7 +13,8 @@ fn environment(cause: Cause, evidence: String) -> Option<Step> {
 
 impl Inquiry<'_> {
     pub(super) fn past_limit(&self) -> Option<Step> {
-        (self.failure.run.ending == Ending::Limit).then(|| environment(Cause::Resources, self.failure.shortfall.into()))?
+        (self.failure.run.ending == Ending::Limit)
+            .then(|| environment(Cause::Resources, self.failure.shortfall.into()))?
     }
 
     pub(super) fn weaker_sandbox(&self) -> Option<Step> {

@@ -49,6 +49,26 @@ pub struct Setting<'a> {
     pub stdin: &'a [u8],
 }
 
+impl<'a> Setting<'a> {
+    /// For a command that a model chose.
+    pub fn plain(skill: &'a Skill, needs: &'a Needs, tier: Tier) -> Self {
+        Self {
+            skill,
+            script: None,
+            needs,
+            origin: Origin::Eval,
+            tier,
+            inputs: Inputs::MadeUp,
+            is_documented: false,
+            misfits: false,
+            documents_agree: true,
+            has_documented_example: false,
+            breaks_input_schema: None,
+            stdin: &[],
+        }
+    }
+}
+
 /// What was seen of one run that did not pass.
 pub struct Failure<'a> {
     pub run: &'a Run,

@@ -4,40 +4,58 @@ use super::crash::Nature;
 use super::{Inquiry, Judgement, Step};
 use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Cause, Outcome, Rate, Tier};
+use crate::parse::pattern;
 use crate::parse::text::has_word;
 
 impl Inquiry<'_> {
-    /// What a failed tool call shows, by the rules for scripts that need no control run. A model's own slips show nothing.
+    /// What a tool call shows, by the rules for scripts that need no control run. A model's own slips show nothing.
     pub fn of_tool_call(&self) -> Option<Judgement> {
-        let skill = self.setting.skill;
-        let judged = |blame, cause, evidence: String| Some(Judgement { blame, cause, evidence });
-        if let Some(crash) = self.crash.as_ref().filter(|crash| crash.nature == Nature::Bug && crash.site.is_some()) {
-            return judged(Blame::Skill, Cause::Crash, crash.describe());
-        } else if let Some(seen) = self.sees(Symptom::Module).or_else(|| self.sees(Symptom::NodePackage)) {
-            let reason = self.failure.refusal.map_or(seen.line, |(_, reason)| reason.into());
-            return judged(
-                Blame::Environment,
-                Cause::Package,
-                format!("a tool call lacked `{}`: {reason}", seen.subject),
-            );
-        } else if let Some(name) = self.failure.unset.iter().find(|name| has_word(self.failure.text, name)) {
-            return judged(
-                Blame::Environment,
-                Cause::Variable,
-                format!("it needs {name}, which the case did not have; {}", self.gist()),
-            );
-        }
-        let mut texts = skill
-            .documents
+        let (skill, command, failed) =
+            (self.setting.skill, &self.failure.run.command, self.failure.run.exit_code != Some(0));
+        let lacks = |cause, evidence: String| Some(Judgement { blame: Blame::Environment, cause, evidence });
+        let texts = || {
+            skill
+                .documents
+                .iter()
+                .map(|document| &document.text)
+                .chain(skill.scripts.iter().map(|script| &script.source))
+        };
+        let is_skills = |program: &str| {
+            self.setting.is_documented || texts().any(|text| has_word(&text.to_lowercase(), &program.to_lowercase()))
+        };
+        // The model may only have printed one of the skill's own pages on troubleshooting.
+        let sees = |symptom| {
+            self.sees(symptom)
+                .filter(|seen| failed || !texts().any(|text| text.contains(seen.line.trim_end_matches('…'))))
+        };
+        let looked_for = pattern!(r"\b(?:which|command -v|type) +([\w.+-]+)")
+            .captures(command)
+            .filter(|_| failed || self.failure.text.trim().is_empty());
+        let program = sees(Symptom::Program).map(|seen| seen.subject).or(looked_for.map(|found| found[1].to_owned()));
+        let reads = |name: &&String| {
+            self.setting.script.is_some_and(|script| {
+                failed && has_word(&script.source, name) && skill.declarations().declares_variable(name)
+            })
+        };
+        let variable = self
+            .failure
+            .unset
             .iter()
-            .map(|document| &document.text)
-            .chain(skill.scripts.iter().map(|script| &script.source));
-        let is_models_own = self
-            .sees(Symptom::Program)
-            .is_some_and(|seen| !seen.subject.is_empty() && !texts.any(|text| has_word(text, &seen.subject)));
-        match self.lacking_machine().filter(|_| !is_models_own) {
-            Some(Step::Decided(judgement)) => Some(judgement),
-            _ => None,
+            .find(|name| failed && has_word(self.failure.text, name) || has_word(command, name) || reads(name));
+        if let Some(crash) = self.crash.as_ref().filter(|crash| crash.nature == Nature::Bug && crash.site.is_some()) {
+            Some(Judgement { blame: Blame::Skill, cause: Cause::Crash, evidence: crash.describe() })
+        } else if let Some(seen) = sees(Symptom::Module).or_else(|| sees(Symptom::NodePackage)) {
+            let reason = self.failure.refusal.map_or(seen.line, |(_, reason)| reason.into());
+            lacks(Cause::Package, format!("a command lacked `{}`: {reason}", seen.subject))
+        } else if let Some(name) = variable {
+            lacks(Cause::Variable, format!("it needs {name}, which the case did not have"))
+        } else if let Some(program) = program.filter(|name| !name.is_empty()) {
+            is_skills(&program)
+                .then(|| lacks(Cause::Program, format!("it needs {program}, which this machine lacks")))?
+        } else if let Some(Step::Decided(judgement)) = self.lacking_machine().filter(|_| failed) {
+            Some(judgement)
+        } else {
+            None
         }
     }
 }

@@ -58,11 +58,13 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         ..base
     };
     let Some(text) = &declared.prompt else { return case };
+    let missing = declared.inputs.iter().find(|input| !skill.found.dir.join(input).exists());
     let inputs = declared.inputs.iter().flat_map(|input| prompts::inputs(skill, input, &skill.found.dir.join(input)));
     Case {
         command: text.clone(),
         prompt: Some(Prompt::declared(declared)),
         files: inputs.collect(),
+        unusable: missing.map(|input| format!("its input `{input}` is not there")).or(case.unusable),
         cold_timeout: declared.cold_timeout.or(declared.timeout).map_or(prompts::TIMEOUT, Duration::from_secs_f64),
         ..case
     }

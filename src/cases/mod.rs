@@ -153,6 +153,7 @@ impl Case {
                 layers: Layers::default(),
                 rate: None,
                 threshold: None,
+                skipped_checks: Vec::new(),
                 lift: None,
             }),
             outcome: Outcome::Skipped,

@@ -8,7 +8,7 @@ use super::{Case, launch};
 use crate::config::health::{DeclaredCase, Expect, ExpectedFile};
 use crate::config::profile;
 use crate::config::prompt::Reply;
-use crate::model::{Mode, Origin, Tier};
+use crate::model::{Mode, Origin, Tier, counted};
 use crate::parse::evals::{Check, Eval, Label};
 use crate::parse::path;
 use crate::parse::script::Need;
@@ -175,9 +175,12 @@ fn eval_case(skill: &Skill, evals: &Evals, eval: &Eval, needs: Arc<Needs>) -> Ca
         Label::Own | Label::Unlabelled if has_checks => Mode::Called,
         _ => Mode::TriggerOnly,
     };
-    // Where the skill rightly stays out, the answer is none of its doing.
     if mode == Mode::Offered {
-        (expect, skipped_checks) = (Expect { loads: Some(false), ..Expect::default() }, Vec::new());
+        let count = eval.checks.len();
+        skipped_checks = Vec::from_iter((count > 0).then(|| {
+            format!("{} of the answer, which is not the skill's where it stays out", counted(count, "check"))
+        }));
+        expect = Expect { loads: Some(false), ..Expect::default() };
     }
     let others = eval.companions.iter().filter(|name| !skill.is_called(name));
     let prompt = Prompt {

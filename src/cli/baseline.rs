@@ -13,6 +13,8 @@ pub const FILE: &str = "skillpulse-baseline.json";
 
 /// Save a scan's results, for later scans to be compared with
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse baseline save skillpulse-report --to skillpulse-baseline.json")]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,
@@ -70,6 +72,20 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut baseline = Baseline::of(&report, label.as_deref());
     if to.metadata().is_ok_and(|file| file.len() > 0) {
         let earlier = read_saved(&to)?;
+        let lost = baseline.skills.iter().filter_map(|skill| Some((skill, earlier.skill_at(&skill.path)?))).flat_map(
+            |(now, before)| {
+                before
+                    .cases
+                    .iter()
+                    .filter(|was| was.is_judged() && now.cases.iter().any(|case| case.is(was) && !case.is_judged()))
+            },
+        );
+        if let count @ 1.. = lost.count() {
+            notice(&format!(
+                "notice: this scan did not check {} that the old baseline had judged. Until a scan that checks them is saved, they cannot regress.",
+                counted(count, "case")
+            ));
+        }
         baseline.succeed(&earlier);
         // A scan of some skills updates those, and leaves the others as they were.
         if baseline.partial {

@@ -17,6 +17,8 @@ enum Format {
 
 /// What changed between two reports or baselines
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse diff skillpulse-baseline.json skillpulse-report")]
 pub struct Arguments {
     old: PathBuf,
     new: PathBuf,

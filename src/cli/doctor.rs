@@ -20,8 +20,14 @@ async fn version_of(program: &str) -> Option<String> {
 
 async fn sandbox(runner: &Runner) -> Result<String, String> {
     match (runner.prove_sandbox().await, runner.isolation.shortfall()) {
-        (Ok(()), shortfall) => Ok(format!("{}; both canaries came out right. {}", runner.isolation.backend, shortfall.unwrap_or_default()).trim_end().into()),
-        (Err(error), _) => Err(format!("{error}. To run cases, {}. Until then, use `scan --static`.", crate::sandbox::probe::remedy())),
+        (Ok(()), shortfall) => {
+            Ok(format!("{}; both canaries came out right. {}", runner.isolation.backend, shortfall.unwrap_or_default())
+                .trim_end()
+                .into())
+        }
+        (Err(error), _) => {
+            Err(format!("{error}. To run cases, {}. Until then, use `scan --static`.", crate::sandbox::probe::remedy()))
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
 
-use super::one_sandbox::{load_skill, with_runner};
+use super::one_sandbox::with_runner;
 use super::scan::Running;
+use super::skills::load_skill;
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
 use crate::config::toml_file::suggest;
@@ -21,6 +22,9 @@ const FILE: &str = "skillpulse-env.json";
 
 /// Compare the place where a skill works with its sandbox
 #[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse env snapshot skills/pdf
+  skillpulse env diff skills/pdf")]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,

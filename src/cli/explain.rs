@@ -10,6 +10,8 @@ use crate::render::say;
 
 /// Say what a rule finds, why it matters and what to do
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse explain flag-drift")]
 pub struct Arguments {
     /// A rule's id; without one, list them all
     rule: Option<String>,

@@ -1,48 +1,25 @@
 //! `skillpulse fix`.
 
 use clap::Args;
-use rayon::prelude::*;
 
 use super::scan::Selection;
-use super::{Exit, Failure, Outcome, notice, print, usage};
+use super::skills::for_each_skill;
+use super::{Exit, Outcome, notice, print};
 use crate::model::counted;
 use crate::render::text::{inert, one_line};
 use crate::repair::{self, Edit};
-use crate::scan::{Options, Survey, with_workers};
-use crate::skill::Skill;
 
 /// Repair what is certain: quoting, a BOM, letter case, line endings, the execute bit
 #[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse fix skills/
+  skillpulse fix skills/ --write")]
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,
     /// Make the changes, and not just show them
     #[arg(long)]
     write: bool,
-}
-
-/// Applies `work` to each skill that the options select.
-pub fn for_each_skill<T: Send>(
-    options: &Options,
-    work: impl Fn(&Skill, &crate::config::Config) -> T + Sync,
-) -> Result<Vec<T>, Failure> {
-    with_workers(options.jobs, || {
-        let Survey { config, found, .. } = Survey::of(options)?;
-        let skills = found.into_par_iter().map(|found| Skill::load(found, &config));
-        let results: Vec<_> = skills
-            .filter(|skill| options.selects(&skill.aliases) && !config.excludes(&skill.aliases))
-            .map(|skill| work(&skill, &config))
-            .collect();
-        match (results.is_empty(), options.skills.first()) {
-            (true, Some(name)) => {
-                Err(usage(format!("there is no skill `{name}`. `skillpulse scan --static --all` lists them.")))
-            }
-            (true, None) => {
-                Err(Failure(Exit::Incomplete, "no skill was found. A skill is a folder with a SKILL.md.".into()))
-            }
-            (false, _) => Ok(results),
-        }
-    })
 }
 
 fn show(edit: &Edit) -> String {

@@ -13,6 +13,8 @@ use crate::store;
 
 /// Each skill's score over saved versions
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse history skillpulse-baseline.json")]
 pub struct Arguments {
     /// Baselines or reports, oldest first. A baseline holds every version that was saved to it
     #[arg(value_name = "BASELINE|REPORT", default_value = baseline::FILE)]

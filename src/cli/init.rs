@@ -4,8 +4,8 @@ use std::io::Write;
 
 use clap::Args;
 
-use super::fix::for_each_skill;
 use super::scan::{Running, Selection, with_progress};
+use super::skills::for_each_skill;
 use super::{Exit, Failure, Outcome, notice, print};
 use crate::parse::path;
 use crate::render::text::one_line;
@@ -17,6 +17,8 @@ use crate::store::StoreError;
 ///
 /// No file is overwritten.
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse init skills/pdf")]
 pub struct Arguments {
     #[command(flatten)]
     selection: Selection,

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::fix::for_each_skill;
 use super::scan::{Running, with_progress};
 use super::show::{Stored, find_skill};
+use super::skills::{self, for_each_skill};
 use super::{Exit, Failure, Outcome, notice, print, publish, usage};
 use crate::config::toml_file;
 use crate::lock::{self, Lock, Status};
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// When scanning, run nothing
     #[arg(long = "static")]
     static_only: bool,
+    /// More settings, which may also grant permissions
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
     #[command(flatten)]
     report: Stored,
     #[command(flatten)]
@@ -45,21 +48,24 @@ pub struct Arguments {
 }
 
 /// A report of other content would pass a check that the skills fail.
-fn ensure_current(report: &Report, folder: &std::path::Path) -> Result<(), Failure> {
-    let options = Options::of_report(report, None);
-    let out = folder.canonicalize().unwrap_or_default();
-    let on_disk =
-        for_each_skill(&options, |skill, _| (skill.found.path.clone(), skill.content_hash(&out))).unwrap_or_default();
-    let is_stale = |(path, hash): &&(String, String)| {
-        report.skills.iter().any(|skill| skill.path == *path && skill.content_hash != *hash)
+fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<PathBuf>) -> Result<(), Failure> {
+    let refuse = |what: String| usage(format!("{what}. Scan again, or give the skills' path here."));
+    let options = Options {
+        config,
+        ..skills::of_report(report, None)
+            .map_err(|_| refuse("the report's skills are no longer where they were".into()))?
     };
-    on_disk.iter().find(is_stale).map_or(Ok(()), |(path, _)| {
-        Err(usage(format!("{path} has changed since the report. Scan again, or give its path here.")))
-    })
+    let out = folder.canonicalize().unwrap_or_default();
+    let on_disk = for_each_skill(&options, |skill, _| (skill.found.path.clone(), skill.content_hash(&out)))?;
+    let is_whole = !report.settings.partial && report.settings.shard.is_none() && report.settings.paths.len() == 1;
+    let stale = on_disk.iter().find(|(path, hash)| {
+        report.skills.iter().find(|skill| skill.path == *path).map_or(is_whole, |skill| skill.content_hash != *hash)
+    });
+    stale.map_or(Ok(()), |(path, _)| Err(refuse(format!("{path} has changed since the report"))))
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let Arguments { paths, check, approve, block, file, static_only, report: stored, running } = arguments;
+    let Arguments { paths, check, approve, block, file, static_only, config, report: stored, running } = arguments;
     let mut lock: Lock = match file.exists() {
         true => toml_file::read_versioned(&file, lock::FORMAT).map_err(ScanError::from)?,
         false if check => {
@@ -69,12 +75,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     lock.adopt_edits();
     let report = if paths.is_empty() && stored.folder().join(store::REPORT).exists() {
-        stored.read().and_then(|report| ensure_current(&report, stored.folder()).map(|()| report))?
+        stored.read().and_then(|report| ensure_current(&report, stored.folder(), config).map(|()| report))?
     } else {
         let paths = if paths.is_empty() { vec![".".into()] } else { paths };
         let report = with_progress(&running.apply(Options {
             paths,
             static_only,
+            config,
             out: stored.folder().into(),
             ..Options::default()
         }))?;

@@ -12,6 +12,8 @@ use crate::store::{self, StoreError};
 
 /// Join the reports of `scan --shard I/N` into one
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse merge shard-1 shard-2 --out skillpulse-report")]
 pub struct Arguments {
     /// The report folder of each shard
     #[arg(value_name = "DIR", required = true)]

@@ -3,6 +3,7 @@
 mod agent;
 mod baseline;
 mod blind;
+mod cache;
 mod diff;
 mod doctor;
 mod env;
@@ -22,12 +23,13 @@ mod repro;
 mod review;
 mod scan;
 mod show;
+mod skills;
 mod triggers;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::render::text::inert;
 use crate::scan::ScanError;
@@ -67,6 +69,14 @@ enum Command {
     Init(init::Arguments),
     Fix(fix::Arguments),
     Explain(explain::Arguments),
+    Cache(cache::Arguments),
+    /// Print the script that completes skillpulse's commands in a shell
+    #[command(after_help = "Examples:
+  skillpulse completions bash > ~/.local/share/bash-completion/completions/skillpulse
+  skillpulse completions fish > ~/.config/fish/completions/skillpulse.fish")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Check the sandbox, interpreters, installers and cache, with a remedy for each gap
     Doctor,
 }
@@ -116,9 +126,19 @@ macro_rules! one_word_of {
 }
 use one_word_of;
 
-/// A reader that has gone away is no error.
+/// For output that a program may go on to read. A reader that has gone away is no error.
+fn try_print(text: &str) -> Result<(), Failure> {
+    let mut stdout = anstream::stdout().lock();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Failure(Exit::Incomplete, format!("cannot write to stdout: {error}.")))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn print(text: &str) {
-    _ = anstream::stdout().lock().write_all(text.as_bytes());
+    _ = try_print(text);
 }
 
 fn notice(text: &str) {
@@ -147,6 +167,13 @@ pub fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Lock(arguments) => lock::run(arguments),
         Command::Render(arguments) => render::run(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "skillpulse", &mut script);
+            print(&String::from_utf8_lossy(&script));
+            Ok(Exit::Finished)
+        }
         Command::Doctor => doctor::run(),
         Command::Init(arguments) => init::run(arguments),
         Command::Fix(arguments) => fix::run(arguments),

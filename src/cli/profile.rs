@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
-use super::fix::for_each_skill;
+use super::skills::for_each_skill;
 use super::{Exit, Failure, Outcome, blind, one_word_of, print, usage};
 use crate::agent::provider::Provider;
 use crate::cases::{Case, Plan};
@@ -19,6 +19,9 @@ use crate::scan::{Options, Survey};
 
 /// List the output profiles, or test that a check tells good output from bad
 #[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse profile test
+  skillpulse profile test story --good real.md --bad truncated.md")]
 pub struct Arguments {
     #[command(subcommand)]
     action: Action,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
-use super::{Exit, Failure, Outcome, baseline, notice, print, usage};
+use super::{Exit, Failure, Outcome, baseline, notice, try_print, usage};
 use crate::compare::baseline::Baseline;
 use crate::compare::{compare, history};
 use crate::model::{Report, Severity, SkillReport, Verdict, counted};
@@ -138,12 +138,12 @@ impl Arguments {
             (report.comparison, report.history) =
                 (Some(compare(&old, &new)), history::joined(&old.history, &new.history, new.partial));
         }
-        write(report, &self.out)?;
-        if self.archive {
-            archive(report, &self.out)?;
-        }
+        let written =
+            write(report, &self.out).and_then(|()| Ok(self.archive.then(|| archive(report, &self.out)).transpose()?));
         report.notices.iter().for_each(|text| notice(&format!("notice: {text}")));
-        print(&self.format.render(report, &self.out, self.all));
+        try_print(&self.format.render(report, &self.out, self.all))?;
+        // With a full disk, what was printed is all that the user has of the scan.
+        written?;
         let failed_gates = self.failed_gates(report);
         failed_gates.iter().for_each(|gate| notice(gate));
         let incomplete = |reason: String| Err(Failure(Exit::Incomplete, reason));

@@ -10,6 +10,8 @@ use crate::store;
 
 /// Print a stored report in another format, without scanning again
 #[derive(Args)]
+#[command(after_help = "Example:
+  skillpulse render skillpulse-report --format sarif > report.sarif")]
 pub struct Arguments {
     #[arg(value_name = "REPORT_DIR", default_value = "skillpulse-report")]
     report: PathBuf,

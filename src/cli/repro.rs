@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::one_sandbox::{load_skill, with_runner};
+use super::one_sandbox::with_runner;
 use super::scan::Running;
 use super::show::{Stored, find_case, find_skill};
+use super::skills::load_skill;
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
 use crate::parse::manifest::Requirement;
@@ -20,6 +21,9 @@ use crate::scan::Options;
 /// It runs the skill as it is now. Exit code 0 means that the case passed, and 1 that it did not. Permissions are not
 /// taken from the report: give the flags that the scan had.
 #[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse repro pdf merge
+  skillpulse repro pdf merge --shell")]
 pub struct Arguments {
     /// Its name or path
     skill: String,
@@ -65,16 +69,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let options = Options {
         config: arguments.config,
         agent: arguments.agent.options(),
-        ..Options::of_report(&report, arguments.library)
+        ..super::skills::of_report(&report, arguments.library)?
     };
-    let root = &options.paths[0];
-    if !root.is_dir() {
-        return Err(usage(format!(
-            "the scanned folder {} is not on this machine. Say where it is with --library.",
-            root.display()
-        )));
-    }
-
     let options = arguments.running.apply(options);
     let (skill, config) = load_skill(&options, Some(&scanned.path))?;
     let gone = || usage(format!("{} no longer has the case `{}`. Scan it again.", scanned.name, result.id));

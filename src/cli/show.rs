@@ -14,6 +14,9 @@ use crate::store;
 
 /// The raw log behind a skill's score or one case, then the conclusion
 #[derive(Args)]
+#[command(after_help = "Examples:
+  skillpulse show pdf
+  skillpulse show pdf merge --report out/")]
 pub struct Arguments {
     /// Its name or path
     skill: String,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 
 use super::scan::Running;
-use super::{Exit, Failure, Outcome, agent, notice, print, progress, usage};
+use super::{Exit, Failure, Outcome, agent, notice, progress, try_print, usage};
 use crate::scan::Options;
 use crate::triggers::{Test, measure};
 use crate::{render, store};
@@ -44,7 +44,7 @@ pub struct Arguments {
     /// What goes to stdout
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Exit with 1 if under N percent of the scored inputs pass
+    /// Exit with 1 if under N percent of the inputs pass, or with 3 if too few were scored to tell
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=100))]
     fail_under: Option<u8>,
     /// More settings, which may also grant permissions
@@ -67,10 +67,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let file = options.out.join(FILE);
     store::write_json(&file, &report)?;
     report.notices.iter().for_each(|text| notice(&format!("notice: {text}")));
-    print(&match format {
+    try_print(&match format {
         Format::Text => render::triggers::text(&report, &file.to_string_lossy()),
         Format::Json => serde_json::to_string_pretty(&report).unwrap_or_default() + "\n",
-    });
+    })?;
     let passed = crate::model::Rate::of(report.inputs.iter().filter_map(|input| input.passed));
     match (passed, fail_under) {
         _ if report.interrupted => Ok(Exit::Interrupted),
@@ -78,6 +78,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         (Some(rate), Some(least)) if 100 * rate.count < usize::from(least) * rate.of => {
             notice(&format!("gate failed: --fail-under {least}, with {} of {} inputs passing", rate.count, rate.of));
             Ok(Exit::GateFailed)
+        }
+        (Some(rate), Some(least)) if 100 * rate.count < usize::from(least) * report.inputs.len() => {
+            Err(Failure(Exit::Incomplete, format!("too few inputs were scored to show --fail-under {least}.")))
         }
         _ => Ok(Exit::Finished),
     }

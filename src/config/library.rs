@@ -14,7 +14,9 @@ use crate::parse::text::decode;
 
 pub const FILE: &str = "skillpulse.toml";
 
+/// A settings file that cannot be used, with its place and the remedy.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ConfigError {
     #[error("cannot read {path}: {source}. Check the path and its permissions.")]
     Unreadable { path: PathBuf, source: std::io::Error },
@@ -141,8 +143,17 @@ impl Config {
             super::host_and_port(entry)
                 .map_err(|remedy| Invalid::near(source, entry, format!("`{entry}` cannot be opened"), remedy))?;
         }
-        if self.permissions().limits.is_some_and(|limits| [limits.memory_mb, limits.disk_mb, limits.processes].contains(&0)) {
-            return Err(Invalid::near(source, "limits", "a limit is 0".into(), "Give a number above 0, or leave it out."));
+        if self
+            .permissions()
+            .limits
+            .is_some_and(|limits| [limits.memory_mb, limits.disk_mb, limits.processes].contains(&0))
+        {
+            return Err(Invalid::near(
+                source,
+                "limits",
+                "a limit is 0".into(),
+                "Give a number above 0, or leave it out.",
+            ));
         }
         if self.weights().values().all(|weight| *weight == 0) {
             return Err(Invalid::near(source, "weights", "every weight is 0".into(), "Give one a weight above 0."));

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::words;
 
 words! {
+    /// How cases are isolated. `Auto` takes the strongest that starts.
     SandboxChoice { Auto = "auto", Namespaces = "namespaces", Landlock = "landlock", Seatbelt = "seatbelt", Unconfined = "none" }
 }
 
@@ -78,7 +79,12 @@ pub fn host_and_port(text: &str) -> Result<String, &'static str> {
 }
 
 impl Permissions {
-    pub fn overlay(&mut self, above: Self) {
+    /// In bytes.
+    pub(crate) fn cache_limit(&self) -> u64 {
+        self.cache_limit_mb.unwrap_or(10_240).saturating_mul(1 << 20)
+    }
+
+    pub(crate) fn overlay(&mut self, above: Self) {
         self.sandbox = above.sandbox.or(self.sandbox);
         self.env = above.env.or(self.env);
         self.limits = above.limits.or(self.limits);

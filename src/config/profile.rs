@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::toml_file::{reword, suggest};
 use crate::model::words;
 
-pub const DEFAULT: &str = "generic";
+pub const DEFAULT: &str = crate::model::DEFAULT_PROFILE;
 
 const SHIPPED: &[(&str, &str)] = &[
     ("code", include_str!("../../profiles/code.toml")),
@@ -64,6 +64,9 @@ pub struct Profile {
     pub not_contains: Vec<String>,
     /// Turns on strict mode.
     pub json_schema: Option<serde_json::Value>,
+    /// What is wrong with it by its own samples, once that has been asked.
+    #[serde(skip)]
+    pub flaw: std::sync::OnceLock<Option<String>>,
     /// An output that it must accept.
     pub good: Option<String>,
     /// One that it must reject.

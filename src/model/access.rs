@@ -17,6 +17,7 @@ words! {
 
 /// Something that a skill's code can do. It informs, and costs no points.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Access {
     pub kind: AccessKind,
     pub subject: String,
@@ -26,6 +27,7 @@ pub struct Access {
 
 /// Where fetched skills came from.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Source {
     /// Without its version: `git:URL`, `npm:NAME`, or an archive's path.
     pub location: String,

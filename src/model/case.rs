@@ -95,6 +95,7 @@ words! {
 
 /// What was observed of one command, with no judgement.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Run {
     pub command: String,
     /// The folder in which it started, as the case saw it.
@@ -129,6 +130,7 @@ pub struct Run {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Request {
     /// `CONNECT` for a connection to an allowed host, whose content is not read.
     pub method: String,
@@ -141,6 +143,7 @@ pub struct Request {
 
 /// The same case with one thing changed.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ControlRun {
     pub change: String,
     pub passed: bool,
@@ -152,6 +155,7 @@ pub struct ControlRun {
 
 /// What a profile made of a case's output.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct OutputCheck {
     pub profile: String,
     pub score: u8,
@@ -160,12 +164,14 @@ pub struct OutputCheck {
 
 /// A host folder that a case could read because a variable named it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct HostFolder {
     pub variable: String,
     pub path: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CaseResult {
     pub id: String,
     pub tier: Tier,
@@ -233,6 +239,7 @@ pub struct CaseResult {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Site {
     pub file: String,
     pub line: u32,
@@ -241,6 +248,7 @@ pub struct Site {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Scenario {
     pub kind: ScenarioKind,
     /// The input or the URL that was varied.

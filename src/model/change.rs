@@ -22,6 +22,7 @@ words! {
 
 /// One difference from an earlier scan.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Change {
     pub skill: String,
     pub kind: ChangeKind,
@@ -37,6 +38,7 @@ pub struct Change {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Comparison {
     /// Sorted by skill.
     pub changes: Vec<Change>,
@@ -52,6 +54,7 @@ impl Comparison {
 
 /// One saved version of a library.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Version {
     pub label: String,
     pub date: String,

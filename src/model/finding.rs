@@ -17,6 +17,7 @@ words! {
 
 /// One fault or remark about one subject in one skill.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
@@ -58,6 +59,7 @@ impl Finding {
 
 /// What a rule is for, as far as a reader of its findings needs it.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct RuleSummary {
     pub title: String,
     pub why: String,

@@ -15,6 +15,7 @@ words! {
 
 /// The release of a host whose behaviour the load verdicts describe.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct HostVersion {
     pub host: Host,
     pub version: String,

@@ -33,7 +33,7 @@ words! {
         Scripted = "scripted",
         /// Only shows whether the host lists and expands the skill. It costs no points and earns none.
         Probe = "probe",
-        /// It holds nothing but a label for `skillpulse triggers`.
+        /// It has no check that a scan can make; `skillpulse triggers` may use its label.
         TriggerOnly = "trigger-only",
     }
 }
@@ -46,6 +46,7 @@ impl Mode {
 
 /// What was asked of a real model. Tokens are estimated where the provider does not count them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Usage {
     pub requests: u64,
     pub input_tokens: u64,
@@ -67,6 +68,7 @@ impl std::ops::AddAssign for Usage {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct ToolCall {
     /// `shell`, `read`, `write`, `skill`, or else the host's own name for it.
     pub tool: String,
@@ -80,6 +82,7 @@ pub struct ToolCall {
 
 /// The judge's verdict on one expectation in prose.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Point {
     pub text: String,
     pub passed: bool,
@@ -88,6 +91,7 @@ pub struct Point {
 
 /// One run of a prompt. The run's stdout is the final answer, and its kept files hold the whole transcript.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Conversation {
     /// Whether the first request listed the skill; null where there was no request.
     pub listed: Option<bool>,
@@ -110,6 +114,7 @@ pub struct Conversation {
 
 /// A share of runs, with its 95% Wilson interval.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Rate {
     pub count: usize,
     pub of: usize,
@@ -144,6 +149,7 @@ impl std::fmt::Display for Rate {
 
 /// Each layer's verdict; null where the case says nothing of it. Triggering has a report of its own.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Layers {
     /// The host lists the skill.
     pub load: Option<bool>,
@@ -155,6 +161,7 @@ pub struct Layers {
 
 /// The same case without the skill. Those runs are among its control runs.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Lift {
     pub without: Option<Rate>,
     /// The rate with the skill, less the rate without; null unless `proved`.
@@ -164,6 +171,7 @@ pub struct Lift {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PromptResult {
     pub mode: Mode,
     pub layers: Layers,
@@ -171,12 +179,16 @@ pub struct PromptResult {
     pub rate: Option<Rate>,
     /// The rate that it needed.
     pub threshold: Option<f64>,
+    /// What its file expects and skillpulse did not check.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipped_checks: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lift: Option<Lift>,
 }
 
 /// Who answered the prompts of a scan, and at what cost.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct AgentReport {
     pub agent: Agent,
     /// As its program says.

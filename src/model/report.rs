@@ -10,9 +10,11 @@ use super::{
 
 /// The version of the format of `report.json`.
 pub const SCHEMA: u32 = 1;
+pub(crate) const DEFAULT_PROFILE: &str = "generic";
 
 /// The result of one scan.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Report {
     pub schema: u32,
     /// The release of skillpulse that scanned.
@@ -43,6 +45,7 @@ pub struct Report {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Settings {
     /// The paths that were scanned, as given.
     pub paths: Vec<String>,
@@ -73,6 +76,7 @@ pub struct Settings {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Shard {
     /// From 1.
     pub index: usize,
@@ -82,6 +86,7 @@ pub struct Shard {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SkillReport {
     /// The skill's folder below the scanned root; "." for the root itself.
     pub path: String,
@@ -94,7 +99,7 @@ pub struct SkillReport {
     pub author: Option<String>,
     /// The same for two skills with the same files.
     pub content_hash: String,
-    /// Null only where the scanner faulted before it measured anything.
+    /// Null only where nothing was measured: the scanner faulted, or may not read the skill.
     pub score: Option<u8>,
     pub verdict: Verdict,
     /// The chief reason for a verdict other than `healthy`.
@@ -107,6 +112,7 @@ pub struct SkillReport {
     /// Null where a dimension does not apply or could not be measured.
     pub dimensions: BTreeMap<Dimension, Option<u8>>,
     pub deductions: Vec<Deduction>,
+    /// Empty where the entry file was not read.
     pub hosts: BTreeMap<Host, Load>,
     /// Why a host drops the skill.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -128,6 +134,7 @@ pub struct SkillReport {
 
 /// Estimated cost in a model's context.
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Tokens {
     pub description: usize,
     pub body: usize,
@@ -137,6 +144,7 @@ pub struct Tokens {
 
 /// Which kinds of scenario hold, for each skill that has cases and across the library.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct CapabilityMap {
     pub skills: BTreeMap<String, Capabilities>,
     pub tags: BTreeMap<String, Capabilities>,
@@ -144,6 +152,7 @@ pub struct CapabilityMap {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Capabilities {
     pub scenarios: BTreeMap<ScenarioKind, Stability>,
     /// The mocked URL whose faults broke the most cases.
@@ -176,6 +185,34 @@ impl Report {
 }
 
 impl SkillReport {
+    /// With nothing measured yet.
+    pub(crate) fn blank(path: &str, name: &str) -> Self {
+        Self {
+            path: path.into(),
+            name: name.into(),
+            version: None,
+            author: None,
+            capabilities: Vec::new(),
+            content_hash: String::new(),
+            reviewed: None,
+            score: None,
+            verdict: Verdict::Unverified,
+            reason: None,
+            coverage: 0.0,
+            dimensions: Default::default(),
+            deductions: Vec::new(),
+            hosts: Default::default(),
+            dropped_because: Default::default(),
+            tokens: Default::default(),
+            profile: DEFAULT_PROFILE.into(),
+            tags: Vec::new(),
+            scripts: Vec::new(),
+            findings: Vec::new(),
+            suppressed: 0,
+            cases: Vec::new(),
+        }
+    }
+
     /// A file of the skill, as a path below the scanned root.
     pub fn locate(&self, file: &str) -> String {
         if self.path == "." { file.to_owned() } else { format!("{}/{file}", self.path) }

@@ -7,6 +7,7 @@ words! { Ruling { Confirmed = "confirmed", FalseAlarm = "false-alarm" } }
 
 /// What people decided about a skill's findings and cases, and its score with their decisions.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Reviewed {
     pub score: Option<u8>,
     pub verdict: Verdict,
@@ -14,6 +15,7 @@ pub struct Reviewed {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct AppliedDecision {
     /// A finding's fingerprint, or a case's id.
     pub target: String,

@@ -21,6 +21,7 @@ words! {
 
 /// Points taken from one dimension, and the finding or case that cost them.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Deduction {
     pub dimension: Dimension,
     /// Negative where a floor gives points back.

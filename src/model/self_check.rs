@@ -3,6 +3,7 @@ use serde::{Deserialize, Serialize};
 
 /// The scanner's account of itself, kept apart from the skills' faults.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct SelfCheck {
     pub ok: bool,
     pub canaries: Vec<Canary>,
@@ -13,6 +14,7 @@ pub struct SelfCheck {
 
 /// A case with a known result, sent through the same sandbox and blame as the skills' cases.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Canary {
     pub name: String,
     pub expected: String,
@@ -22,6 +24,7 @@ pub struct Canary {
 
 /// How one rule or profile behaved in this scan.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct PartCheck {
     pub id: String,
     /// Findings of a rule; outputs judged by a profile.
@@ -33,6 +36,7 @@ pub struct PartCheck {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
 pub struct Fault {
     /// The rule, profile or stage that faulted.
     pub part: String,

@@ -23,6 +23,7 @@ words! {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TriggerRun {
     pub choice: Choice,
     pub loaded: Vec<String>,
@@ -35,6 +36,7 @@ pub struct TriggerRun {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TriggerInput {
     /// The path of the skill whose rates it counts for.
     pub skill: String,
@@ -52,6 +54,7 @@ pub struct TriggerInput {
 
 /// The first three are shares of the scored runs that expect a skill; the last, of those that expect it to stay out.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TriggerRates {
     pub hit: Option<Rate>,
     pub miss: Option<Rate>,
@@ -61,6 +64,7 @@ pub struct TriggerRates {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Confusion {
     pub expected: String,
     pub loaded: String,
@@ -68,6 +72,7 @@ pub struct Confusion {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TriggerReport {
     pub format: u32,
     /// The release of skillpulse that measured.

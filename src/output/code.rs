@@ -26,6 +26,7 @@ fn parses_as(label: &str, code: &str) -> Option<Result<(), String>> {
         "py" | "python" | "python3" => script(Language::Python),
         "js" | "mjs" | "cjs" | "jsx" | "javascript" => script(Language::JavaScript),
         "ts" | "typescript" => script(Language::TypeScript),
+        "sh" | "bash" | "shell" if crate::parse::text::too_deep_at(code).is_some() => None,
         "sh" | "bash" | "shell" => {
             crate::process::shell_syntax_error(code).map(|(line, error)| format!("line {line}: {error}"))
         }

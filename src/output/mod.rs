@@ -155,12 +155,15 @@ fn find_structure(wanted: Structure, product: Product) -> Result<(), String> {
 impl Profiles {
     /// Why a profile must not judge: it cannot be read, or it fails its own samples.
     pub fn flaw(&self, name: &str) -> Option<String> {
-        self.get(name)?.as_ref().map_or_else(|error| Some(error.clone()), misjudged_sample)
+        self.get(name)?.as_ref().map_or_else(
+            |error| Some(error.clone()),
+            |profile| profile.flaw.get_or_init(|| misjudged_sample(profile)).clone(),
+        )
     }
 }
 
 /// What is wrong with a profile by its own samples.
-pub fn misjudged_sample(profile: &Profile) -> Option<String> {
+fn misjudged_sample(profile: &Profile) -> Option<String> {
     let problems =
         |sample: &String| judge(profile, Product { stdout: sample.as_bytes(), ..Product::default() }).problems;
     let bad_schema = profile.json_schema.as_ref().and_then(|document| schema::compile(document).err());

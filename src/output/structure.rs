@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{code, picture};
 use crate::config::profile::Structure;
-use crate::parse::{markdown, pattern};
+use crate::parse::{markdown, one_of, pattern};
 
 /// `None` where the piece holds nothing of the kind; an error where it does and that is flawed.
 pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), String>> {
@@ -26,9 +26,21 @@ pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), St
 
 pub fn selects(text: &str, selector: &str) -> bool {
     let Ok(selector) = Selector::parse(selector) else { return false };
-    layers(text)
-        .iter()
-        .any(|layer| layer.contains('<') && Html::parse_document(layer).select(&selector).next().is_some())
+    layers(text).iter().any(|layer| layer.contains('<') && page(layer).select(&selector).next().is_some())
+}
+
+/// The page up to where its elements nest too deep: parsing takes time with the square of the depth.
+fn page(text: &str) -> Html {
+    const MAX_DEPTH: usize = 1000;
+    let (mut depth, unclosed) =
+        (0usize, "area base br col embed hr img input link meta source track wbr p li dt dd tr td th option");
+    let too_deep = pattern!(r"<(/?)([a-zA-Z][^\s/<>]*)[^<>]*").captures_iter(text).find(|tag| {
+        if !tag[0].ends_with('/') && !one_of(&tag[2].to_ascii_lowercase(), unclosed) {
+            depth = if tag[1].is_empty() { depth + 1 } else { depth.saturating_sub(1) };
+        }
+        depth > MAX_DEPTH
+    });
+    Html::parse_document(&text[..too_deep.map_or(text.len(), |tag| tag.get_match().start())])
 }
 
 /// The text, its fenced blocks, and the strings inside its JSON.
@@ -74,7 +86,7 @@ fn json_values(text: &str) -> impl Iterator<Item = Value> {
 
 fn html(text: &str) -> Option<Result<(), String>> {
     pattern!(r"(?i)<(html|body|div|p|h[1-6]|table|section|main|ul|article)[\s>]").find(text)?;
-    let (page, shown) = (Html::parse_document(text), Selector::parse("body *, script").ok()?);
+    let (page, shown) = (page(text), Selector::parse("body *, script").ok()?);
     let has_content = page.select(&shown).any(|element| {
         ["img", "svg", "canvas", "script", "input"].contains(&element.value().name())
             || element.text().any(|text| !text.trim().is_empty())

@@ -49,13 +49,18 @@ impl Word {
     }
 }
 
+/// A longer line is data, and ends the reading of its block.
+const MAX_LINE_BYTES: usize = 64 << 10;
+
 /// Splits a block of shell into steps.
 pub fn steps(block: &str) -> Vec<Step> {
     let (mut steps, mut at, mut comment) = (Vec::new(), 0, String::new());
     while at < block.len() {
         let line = block[at..].split_inclusive('\n').next().unwrap_or_default();
         let trimmed = line.trim_start();
-        if trimmed.is_empty() || trimmed.starts_with('#') {
+        if line.len() > MAX_LINE_BYTES {
+            break;
+        } else if trimmed.is_empty() || trimmed.starts_with('#') {
             comment = if trimmed.is_empty() { String::new() } else { comment + trimmed };
             at += line.len();
             continue;

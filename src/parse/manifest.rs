@@ -43,6 +43,9 @@ pub fn normalise(name: &str) -> String {
 
 impl Requirement {
     pub fn python(text: &str) -> Result<Self, String> {
+        if text.len() > 2000 {
+            return Err("it is over 2,000 bytes long".into());
+        }
         let parsed =
             pep508_rs::Requirement::<VerbatimUrl>::from_str(text).map_err(|error| error.message.to_string())?;
         match parsed.version_or_url {

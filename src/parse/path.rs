@@ -1,5 +1,11 @@
 //! Paths as documents write them: text with `/` between the parts.
 
+/// A name or a path as text. Bytes that are not UTF-8 are spelt out, so that different names stay different.
+pub fn text_of(name: &std::ffi::OsStr) -> String {
+    let spell = |chunk: std::str::Utf8Chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii());
+    name.to_str().map_or_else(|| name.as_encoded_bytes().utf8_chunks().map(spell).collect(), Into::into)
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

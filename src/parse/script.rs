@@ -1,7 +1,7 @@
 //! What is known of a script without running it, in any language.
 
 use super::interface::Interface;
-use super::{javascript, path, python, shell};
+use super::{javascript, path, python, shell, text};
 
 /// Larger files are generated or bundled, and could nest deeply enough to overflow the stack.
 pub const MAX_SOURCE_BYTES: usize = 512 * 1024;
@@ -107,11 +107,15 @@ pub struct Facts {
     /// Whether it has a main guard, or reads its arguments as it loads.
     pub is_program: bool,
     pub reads_stdin: bool,
+    /// Whether it was too large or too deep to be parsed.
+    pub is_past_limits: bool,
 }
 
 pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
     match language {
-        _ if source.len() > MAX_SOURCE_BYTES => Facts { acts: true, ..Facts::default() },
+        _ if source.len() > MAX_SOURCE_BYTES || text::too_deep_at(source).is_some() => {
+            Facts { acts: true, is_past_limits: true, ..Facts::default() }
+        }
         Language::Python => python::analyse(source),
         Language::Shell => shell::analyse(source),
         Language::JavaScript | Language::TypeScript => javascript::analyse(language, file, source),

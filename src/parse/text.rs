@@ -82,6 +82,20 @@ impl Lines {
     }
 }
 
+/// Where brackets first nest deeper than any real text does. Some parsers take quadratic time past such a place.
+pub fn too_deep_at(text: &str) -> Option<usize> {
+    const MAX_DEPTH: usize = 2000;
+    let mut depth = 0usize;
+    text.bytes().position(|byte| {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        depth > MAX_DEPTH
+    })
+}
+
 /// Estimates tokens: one for four bytes of alphabetic text, and one for each CJK character.
 pub fn tokens(text: &str) -> usize {
     // These lead bytes start the three-byte characters from U+3000 on.

@@ -27,7 +27,13 @@ pub struct Gauge<'a> {
 fn is_over(folder: &Path, most_bytes: u64) -> bool {
     let (mut bytes, mut files, mut pending) = (0, 0, vec![folder.to_owned()]);
     while let Some(folder) = pending.pop().filter(|_| files <= MAX_FILES) {
-        for (entry, found) in folder.read_dir().into_iter().flatten().flatten().filter_map(|entry| entry.metadata().ok().map(|found| (entry, found))) {
+        for (entry, found) in folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.metadata().ok().map(|found| (entry, found)))
+        {
             (bytes, files) = (bytes + found.blocks() * 512, files + 1);
             pending.extend(found.is_dir().then(|| entry.path()));
         }
@@ -57,11 +63,14 @@ impl<'a> Gauge<'a> {
         } else if members.iter().map(|member| member.memory).sum::<u64>() >> 20 >= self.limits.memory_mb {
             return Some(format!("it used more than {} MB of memory (limits.memory_mb)", self.limits.memory_mb));
         }
-        let waits: HashMap<_, _> = members.iter().map(|member| (member.id.as_raw_pid(), member.waited_for_a_core())).collect();
-        let longest = waits.iter().map(|(id, wait)| wait.saturating_sub(self.waits.get(id).copied().unwrap_or_default())).max();
+        let waits: HashMap<_, _> =
+            members.iter().map(|member| (member.id.as_raw_pid(), member.waited_for_a_core())).collect();
+        let longest =
+            waits.iter().map(|(id, wait)| wait.saturating_sub(self.waits.get(id).copied().unwrap_or_default())).max();
         self.starved += longest.unwrap_or_default().min(since);
         (self.waits, self.looks) = (waits, self.looks + 1);
-        let is_full = self.looks.is_multiple_of(DISK_EVERY) && self.scratch.is_some_and(|scratch| is_over(scratch, self.limits.disk_bytes()));
+        let is_full = self.looks.is_multiple_of(DISK_EVERY)
+            && self.scratch.is_some_and(|scratch| is_over(scratch, self.limits.disk_bytes()));
         self.looked = Instant::now();
         is_full.then(|| self.too_much_disk())
     }

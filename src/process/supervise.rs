@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -28,7 +27,7 @@ const MAX_STRETCH: u32 = 10;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Job {
     pub line: String,
-    pub folder: PathBuf,
+    pub folder: std::ffi::OsString,
     pub variables: Vec<(String, String)>,
     pub timeout: Duration,
     /// Whether time in which the machine has no core for it is left out of its timeout.
@@ -70,7 +69,8 @@ pub struct Wiring<'a> {
 
 fn command(job: &Job, wiring: &Wiring, launcher: &[String]) -> io::Result<Command> {
     let shell = ["/bin/bash", "/usr/bin/bash"].into_iter().find(|path| std::path::Path::new(path).exists());
-    let words: Vec<_> = launcher.iter().map(String::as_str).chain([shell.unwrap_or("/bin/sh"), "-c", &job.line]).collect();
+    let words: Vec<_> =
+        launcher.iter().map(String::as_str).chain([shell.unwrap_or("/bin/sh"), "-c", &job.line]).collect();
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).current_dir(&job.folder).envs(job.variables.iter().cloned()).process_group(0);
     // An empty pipe would tell a script that input is on its way.
@@ -83,12 +83,19 @@ fn command(job: &Job, wiring: &Wiring, launcher: &[String]) -> io::Result<Comman
 }
 
 /// Why a job that is still running must stop, with the limit that it passed.
-fn reason_to_stop(job: &Job, elapsed: Duration, warden: &mut dyn Warden, gauge: &mut Gauge) -> Option<(Ending, Option<String>)> {
+fn reason_to_stop(
+    job: &Job,
+    elapsed: Duration,
+    warden: &mut dyn Warden,
+    gauge: &mut Gauge,
+) -> Option<(Ending, Option<String>)> {
     let allowed = if job.discounts_load { job.timeout.saturating_add(gauge.starved) } else { job.timeout };
     match gauge.excess() {
         Some(excess) => Some((Ending::Limit, Some(excess))),
         None if elapsed > allowed => Some((Ending::Timeout, None)),
-        None if elapsed > job.timeout.saturating_mul(MAX_STRETCH) => Some((Ending::Limit, Some("the machine was too busy to run it".into()))),
+        None if elapsed > job.timeout.saturating_mul(MAX_STRETCH) => {
+            Some((Ending::Limit, Some("the machine was too busy to run it".into())))
+        }
         None => (job.impatient && warden.only_waits()).then_some((Ending::Waiting, None)),
     }
 }
@@ -100,15 +107,22 @@ pub fn run(job: &Job, wiring: Wiring, warden: &mut dyn Warden, mut gauge: Gauge)
     let mut family = Family::new(Pid::from_child(&child), warden.owns_namespace());
     let exited = warden.exit_notice(family.leader);
     let mut outputs = [Capture::new(child.stdout.take())?, Capture::new(child.stderr.take())?];
-    for (output, mirror) in outputs.iter_mut().zip(wiring.attached.iter().skip(1)).filter(|_| job.streams == Streams::Mirrored) {
+    for (output, mirror) in
+        outputs.iter_mut().zip(wiring.attached.iter().skip(1)).filter(|_| job.streams == Streams::Mirrored)
+    {
         output.mirror = Some(mirror.try_clone()?.into());
     }
     let (mut input, mut exit, mut stopped) = (Capture::new(child.stdin.take())?.pipe, Exit::default(), None::<Instant>);
     // After an abort, every process has the time to clean up.
     while family.status.is_none() || exit.ending == Ending::Aborted && !family.is_gone() {
         let readable = outputs.iter().filter_map(|output| output.pipe.as_ref().map(AsFd::as_fd));
-        let readable = readable.chain(exited.as_ref().filter(|_| family.status.is_none()).map(AsFd::as_fd)).chain(warden.descriptor());
-        let mut waits = vec![PollFd::from_borrowed_fd(wiring.lifeline, if stopped.is_none() { PollFlags::IN } else { PollFlags::empty() })];
+        let readable = readable
+            .chain(exited.as_ref().filter(|_| family.status.is_none()).map(AsFd::as_fd))
+            .chain(warden.descriptor());
+        let mut waits = vec![PollFd::from_borrowed_fd(
+            wiring.lifeline,
+            if stopped.is_none() { PollFlags::IN } else { PollFlags::empty() },
+        )];
         waits.extend(readable.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)));
         waits.extend(input.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
         _ = poll(&mut waits, Some(&TICK));
@@ -126,7 +140,12 @@ pub fn run(job: &Job, wiring: Wiring, warden: &mut dyn Warden, mut gauge: Gauge)
         family.reap();
         let reason = match stopped {
             Some(since) if exit.ending == Ending::Aborted && since.elapsed() > GRACE_AFTER_ABORT => {
-                exit.survivors = table::descendants().iter().filter(|member| member.is_alive).take(20).map(table::Member::command).collect();
+                exit.survivors = table::descendants()
+                    .iter()
+                    .filter(|member| member.is_alive)
+                    .take(20)
+                    .map(table::Member::command)
+                    .collect();
                 break;
             }
             Some(since) if exit.ending != Ending::Aborted && since.elapsed() > GRACE => break,
@@ -151,7 +170,12 @@ pub fn run(job: &Job, wiring: Wiring, warden: &mut dyn Warden, mut gauge: Gauge)
         (exit.code, exit.signal) = (status.exit_status(), status.terminating_signal());
         // A shell gives the signal that ended its command as a code.
         if exit.signal == Some(libc::SIGXFSZ) || exit.code == Some(128 + libc::SIGXFSZ) {
-            exit = Exit { ending: Ending::Limit, excess: Some(gauge.too_much_disk()), seconds: exit.seconds, ..Exit::default() };
+            exit = Exit {
+                ending: Ending::Limit,
+                excess: Some(gauge.too_much_disk()),
+                seconds: exit.seconds,
+                ..Exit::default()
+            };
         } else if exit.signal.is_some() {
             exit.ending = Ending::Signal;
         }

@@ -31,7 +31,15 @@ fn read(id: Pid) -> Option<(u32, Member)> {
     // The name before them may hold anything.
     let fields: Vec<_> = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split_whitespace().collect();
     let group = Pid::from_raw(fields.get(2)?.parse().ok()?).unwrap_or(id);
-    Some((fields[1].parse().ok()?, Member { id, group, is_alive: fields[0] != "Z", memory: fields.get(21)?.parse::<u64>().ok()? * rustix::param::page_size() as u64 }))
+    Some((
+        fields[1].parse().ok()?,
+        Member {
+            id,
+            group,
+            is_alive: fields[0] != "Z",
+            memory: fields.get(21)?.parse::<u64>().ok()? * rustix::param::page_size() as u64,
+        },
+    ))
 }
 
 pub fn descendants() -> Vec<Member> {

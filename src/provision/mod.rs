@@ -16,6 +16,7 @@ use std::time::Duration;
 use tokio::sync::{OnceCell, Semaphore};
 
 use self::interpreter::{Interpreters, Python};
+use crate::cache::{self, Cache};
 use crate::config::Permissions;
 use crate::model::{Cause, digest};
 use crate::parse::manifest::{Ecosystem, Requirement};
@@ -165,6 +166,7 @@ impl Provisioner {
             .clone();
         let make = async {
             if folder.is_dir() {
+                cache::touch(&folder);
                 return Ok(folder);
             } else if !self.may_install && !packages.is_empty() {
                 return Err(Refusal::machine("its packages are not in the cache, and --no-install was given"));
@@ -176,8 +178,10 @@ impl Provisioner {
                     self.cache.display()
                 ))
             })?;
-            let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(&shelf)?;
-            build(draft.path()).await?;
+            let draft = tempfile::Builder::new().prefix(cache::DRAFT).tempdir_in(&shelf)?;
+            let built = build(draft.path()).await;
+            Cache(&self.cache).grew(packages.is_empty().then_some(0));
+            built?;
             match std::fs::rename(draft.path(), &folder) {
                 // Another scan may have got there first.
                 Err(error) if !folder.is_dir() => Err(error.into()),

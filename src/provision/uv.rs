@@ -74,7 +74,7 @@ impl Uv {
             return Ok(Self { program, variables, no_index });
         }
         if !kept.is_dir() {
-            let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(cache)?;
+            let draft = tempfile::Builder::new().prefix(crate::cache::DRAFT).tempdir_in(cache)?;
             let install = pip().envs(permissions.python_index.iter().map(|index| ("PIP_INDEX_URL", index)));
             let install =
                 install.args(["install", "--quiet", "--retries", "1", "--only-binary", ":all:", "uv", "--target"]);

@@ -72,7 +72,9 @@ impl Detail<'_> {
                 .for_each(|reason| say!(out, "{DIM}{}:{DIM:#} {}", prompts::standing(seen), one_line(reason)));
         }
         let requests = run.requests.iter().map(|request| format!("{} {}", request.method, request.url)).collect();
-        for (name, items) in [("wrote", &run.files), ("blocked", &run.blocked_hosts), ("denied", &run.denied), ("requested", &requests)] {
+        for (name, items) in
+            [("wrote", &run.files), ("blocked", &run.blocked_hosts), ("denied", &run.denied), ("requested", &requests)]
+        {
             if !items.is_empty() {
                 say!(out, "{DIM}{name}:{DIM:#} {}", one_line(&items.join(", ")));
             }

@@ -27,9 +27,9 @@ fn place(case: &CaseResult) -> (&str, u32) {
 
 pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'a>> {
     let locate = |file: &str| path::join(&report.settings.root_in_repository, &skill.locate(file));
-    let regressed = |target: &String| {
+    let regression = |target: &String| {
         let mut regressions = report.comparison.iter().flat_map(|comparison| comparison.regressions());
-        regressions.any(|change| {
+        regressions.find(|change| {
             change.skill == skill.path && [&change.finding, &change.case].iter().any(|own| own.as_ref() == Some(target))
         })
     };
@@ -44,14 +44,8 @@ pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'
         line: finding.line,
         fingerprint: finding.fingerprint.clone(),
         dismissed: skill.is_dismissed(&finding.fingerprint),
-        regression: regressed(&finding.fingerprint),
+        regression: regression(&finding.fingerprint).is_some(),
     });
-    let lost_structure = |case: &CaseResult| {
-        let mut regressions = report.comparison.iter().flat_map(|comparison| comparison.regressions());
-        regressions
-            .find(|change| change.skill == skill.path && change.case.as_ref() == Some(&case.id))
-            .map(|change| change.message.clone())
-    };
     let failure = |case: &CaseResult| {
         case.blames_skill()
             .then(|| format!("case `{}` {}: {}", case.id, case.outcome, case.evidence.as_deref().unwrap_or_default()))
@@ -60,12 +54,12 @@ pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'
         Some(Problem {
             rule: FAILED_CASE,
             severity: Severity::Error,
-            message: failure(case).or_else(|| lost_structure(case))?,
+            message: failure(case).or_else(|| Some(regression(&case.id)?.message.clone()))?,
             file: locate(place(case).0),
             line: place(case).1,
             fingerprint: digest([&skill.path, &case.id], 16),
             dismissed: skill.is_dismissed(&case.id),
-            regression: regressed(&case.id),
+            regression: regression(&case.id).is_some(),
         })
     });
     findings.chain(cases).collect()

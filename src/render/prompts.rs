@@ -7,7 +7,7 @@ fn usage(usage: Usage) -> String {
         "{} tokens in and {} out, in {}",
         usage.input_tokens,
         usage.output_tokens,
-        counted(usage.requests as usize, "request")
+        counted(usage.requests as usize, "answer")
     )
 }
 
@@ -50,6 +50,15 @@ fn layers(report: &Report) -> Option<String> {
         .map(|_| format!("{}; `skillpulse triggers` measures triggering", [0, 1, 2].map(of_layer).join(", ")))
 }
 
+fn partly_checked(report: &Report) -> Option<String> {
+    let partly = report.cases().filter(|(_, case)| {
+        case.passed() && case.prompt.as_ref().is_some_and(|prompt| !prompt.skipped_checks.is_empty())
+    });
+    Some(partly.count()).filter(|count| *count > 0).map(|count| {
+        format!("{} passed with checks skipped; `skillpulse show SKILL CASE` says which", counted(count, "case"))
+    })
+}
+
 fn mean_lift(report: &Report) -> Option<String> {
     let lifts: Vec<_> = report.cases().filter_map(|(_, case)| case.prompt.as_ref()?.lift.as_ref()).collect();
     let proved: Vec<_> = lifts.iter().filter_map(|lift| lift.difference).collect();
@@ -71,6 +80,7 @@ pub fn of_report(report: &Report) -> Vec<(&'static str, String)> {
     let lines = [
         ("Agent", report.agent.as_ref().map(agent)),
         ("Layers, in skills", layers(report)),
+        ("Partly checked", partly_checked(report)),
         ("Lift", mean_lift(report)),
     ];
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

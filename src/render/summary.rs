@@ -32,7 +32,7 @@ pub fn cases(report: &Report) -> Option<String> {
             None if case.passed() => (0, "passed"),
             Some(Blame::Skill) => (1, "the skill's fault"),
             Some(Blame::Case) => (2, "out of date"),
-            Some(Blame::Environment) => (3, "this machine's lack"),
+            Some(Blame::Environment) => (3, "the environment's lack"),
             Some(Blame::Undetermined) => (4, "undetermined"),
             Some(Blame::Scanner) => (5, "the scanner's fault"),
             None => (6, "not run"),
@@ -143,6 +143,9 @@ impl Gap<'_> {
             Cause::Package => format!("lack packages, as in: {evidence}"),
             Cause::Program | Cause::Device | Cause::Interpreter => {
                 format!("need another {}, as in: {evidence}", self.cause)
+            }
+            Cause::Provider | Cause::Agent | Cause::Sandbox | Cause::Resources if self.cases > 1 => {
+                format!("such as: {evidence}")
             }
             _ => evidence.to_owned(),
         };

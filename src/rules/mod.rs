@@ -7,6 +7,7 @@ pub mod library;
 mod files {
     pub mod links;
     pub mod missing_file;
+    pub mod not_read;
     pub mod runnable;
     pub mod wrong_case;
 }
@@ -61,6 +62,7 @@ pub const CHECKS: &[Check] = &[
     (files::missing_file::check, &["missing-file"]),
     (files::wrong_case::check, &["wrong-case"]),
     (files::links::check, &["outside-skill", "unreadable-file", "linked-entry"]),
+    (files::not_read::check, &["not-read"]),
     (files::runnable::check, &["not-executable", "crlf-script"]),
     (metadata::bad_frontmatter::check, &["bad-frontmatter"]),
     (metadata::fields::check, &["lost-text", "field-type", "unknown-key"]),

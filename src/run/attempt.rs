@@ -82,8 +82,17 @@ impl Stage {
     }
 
     pub fn job(&self, line: &str, timeout: Duration) -> Job {
-        let (folder, variables) = (self.layout.view.skill.clone(), self.layout.variables.clone().into_iter().collect());
-        Job { line: line.into(), folder, variables, timeout, discounts_load: self.is_alone, impatient: false, streams: self.streams }
+        let (folder, variables) =
+            (self.layout.view.skill.clone().into(), self.layout.variables.clone().into_iter().collect());
+        Job {
+            line: line.into(),
+            folder,
+            variables,
+            timeout,
+            discounts_load: self.is_alone,
+            impatient: false,
+            streams: self.streams,
+        }
     }
 
     /// A run with the requests that the mocks have had since the last one.
@@ -124,7 +133,11 @@ impl Stage {
         };
         let matching = self.written.iter().filter(|file| expect.writes.iter().any(|wanted| wanted.is_at(file)));
         // An eval may ask no more than that a file is there.
-        let named = expect.writes.iter().map(|wanted| &wanted.path).filter(|_| case.origin == Origin::Eval);
+        let named = expect
+            .writes
+            .iter()
+            .map(|wanted| &wanted.path)
+            .filter(|file| case.origin == Origin::Eval && case.files.iter().all(|(input, _)| input != *file));
         let mut wanted: Vec<_> =
             expect.files.iter().filter(|file| !is_stale(file)).chain(matching).chain(named).cloned().collect();
         wanted.extend(made.iter().take(MAX_FILES_READ).cloned());

@@ -5,16 +5,17 @@ use super::attempt::Attempt;
 use super::conditions::Conditions;
 use super::stage::{Layout, Stage};
 use crate::agent::judge::NoVerdict;
-use crate::agent::{Agency, Breakdown, Brief, Cast, Desk, Transcript};
-use crate::blame::{Failure, Inputs, Inquiry, Judgement, Setting};
+use crate::agent::{Agency, Breakdown, Brief, Cast, Desk, Transcript, clipped};
+use crate::blame::Judgement;
 use crate::cases::Case;
 use crate::cases::prompts::Prompt;
-use crate::model::{Blame, Cause, Ending, Mode, Origin, Run, ToolCall, shortened};
+use crate::model::{Blame, Cause, Ending, Mode, Point, Run, ToolCall, shortened};
 use crate::output;
 use crate::skill::{Skill, loading};
 
-/// Of each tool result and each file, the judge sees this many bytes.
-const SHOWN_TO_JUDGE: usize = 4000;
+/// The bytes that the judge sees of each tool's result, and of the answer and each file.
+const RESULT_SHOWN: usize = 4000;
+const PRODUCT_SHOWN: usize = 64_000;
 
 /// What the runs of one prompt share.
 #[derive(Clone, Copy)]
@@ -76,7 +77,11 @@ impl Interview<'_> {
         if let Some(flaw) = self.agency.unfit.get() {
             return Err(judged(Blame::Environment, Cause::Agent, flaw));
         } else if !self.runner.is_safe(self.case) && self.prompt.mode.needs_model() {
-            return Err(judged(Blame::Environment, Cause::Sandbox, "a model's commands need a sandbox that holds them"));
+            return Err(judged(
+                Blame::Environment,
+                Cause::Sandbox,
+                "a model's commands need a sandbox that holds them",
+            ));
         } else if self.agency.program.is_some() && !self.runner.isolation.backend.has_own_network() {
             return Err(judged(
                 Blame::Environment,
@@ -134,7 +139,7 @@ impl Interview<'_> {
         };
         let request = transcript.first_request.as_ref().map(|request| format!("{request:#}")).unwrap_or_default();
         let records = [
-            ("transcript", transcript.text(usize::MAX).into()),
+            ("transcript", transcript.text(usize::MAX, usize::MAX).into()),
             ("request", request.into()),
             ("events", std::mem::take(&mut transcript.events)),
         ];
@@ -145,29 +150,24 @@ impl Interview<'_> {
 
     async fn assess(&self, mut attempt: Attempt, transcript: &Transcript, layout: Layout) -> Talk {
         let (mut points, mut crash_site) = (Vec::new(), None);
-        let mut shortfall =
-            self.obstacle(transcript).map_or_else(|| Ok(self.typed_shortfall(&attempt, transcript)), Err);
-        if let (Ok(None), Some(judge), [_, ..]) = (&shortfall, &self.agency.judge, &self.case.expect.judge[..]) {
-            let mut shown = self.shown_to_judge(&attempt, transcript);
-            layout.redactor.mask(&mut shown);
-            shortfall =
-                judge.grade(&self.case.command, &shown, &self.case.expect.judge).await.map_err(Judgement::from).map(
-                    |graded| {
-                        points = graded;
-                        let missed = points.iter().find(|point| !point.passed)?;
-                        Some(format!(
-                            "the judge finds “{}” unmet: {}",
-                            shortened(&missed.text, 120),
-                            shortened(&missed.evidence, 200)
-                        ))
-                    },
-                );
-        }
-        let mut failure = match shortfall {
-            Ok(shortfall) => {
-                shortfall.map(|shortfall| self.blame(&shortfall, &attempt.run, transcript, &layout, &mut crash_site))
-            }
+        let mut failure = match self.shortfall(&attempt, transcript, &layout, &mut points).await {
             Err(obstacle) => Some(obstacle),
+            Ok(shortfall) => {
+                let shown = self.tool_evidence(&attempt.run, transcript, &layout).filter(|_| !self.cast.is_choice);
+                // Any failure would meet such an expectation, a missing package's too.
+                let expects_any_error = self.case.expect.calls.iter().any(|call| call.error && call.result.is_none());
+                match (shortfall, shown) {
+                    (None, shown) => {
+                        shown.map(|(lack, _)| lack).filter(|lack| expects_any_error && lack.blame == Blame::Environment)
+                    }
+                    // The skill's body was in the request, and nothing stood in its way.
+                    (Some(shortfall), None) => Some(judged(Blame::Skill, Cause::Expectation, shortfall)),
+                    (Some(shortfall), Some((shown, site))) => {
+                        crash_site = site;
+                        Some(Judgement { evidence: format!("{}; {shortfall}", shown.evidence), ..shown })
+                    }
+                }
+            }
         };
         failure.iter_mut().for_each(|failure| failure.evidence = layout.plain(&failure.evidence));
         attempt.shortfall = failure.as_ref().map(|failure| failure.evidence.clone());
@@ -177,6 +177,35 @@ impl Interview<'_> {
                 (points, is_scored.then_some(failure.is_none()), attempt.shortfall.clone());
         }
         Talk { attempt, layout, failure, crash_site }
+    }
+
+    /// The first expectation that is not met. Fails where that cannot be known.
+    async fn shortfall(
+        &self,
+        attempt: &Attempt,
+        transcript: &Transcript,
+        layout: &Layout,
+        points: &mut Vec<Point>,
+    ) -> Result<Option<String>, Judgement> {
+        let typed = self.obstacle(transcript).map_or_else(|| Ok(self.typed_shortfall(attempt, transcript)), Err)?;
+        let (None, Some(judge), wanted @ [_, ..]) = (&typed, &self.agency.judge, &self.case.expect.judge[..]) else {
+            return Ok(typed);
+        };
+        let mut shown = self.shown_to_judge(attempt, transcript);
+        layout.redactor.mask(&mut shown);
+        *points = judge.grade(&self.case.command, &shown, wanted).await?;
+        let Some(missed) = points.iter().find(|point| !point.passed) else { return Ok(None) };
+        let shortfall =
+            format!("the judge finds “{}” unmet: {}", shortened(&missed.text, 120), shortened(&missed.evidence, 200));
+        let is_cut = |content: &Vec<u8>| content.len() > PRODUCT_SHOWN && str::from_utf8(content).is_ok();
+        match attempt.files.iter().map(|(_, content)| content).chain([&attempt.stdout]).any(is_cut) {
+            true => Err(judged(
+                Blame::Undetermined,
+                Cause::Judge,
+                format!("{shortfall}; but the output was too long to show it whole"),
+            )),
+            false => Ok(Some(shortfall)),
+        }
     }
 
     /// Why the run says nothing about the skill's work, whatever the answer.
@@ -244,97 +273,15 @@ impl Interview<'_> {
             .judge
             .iter()
             .any(|point| point.to_lowercase().contains("skill") || point.contains(&self.skill.name));
-        let loaded = self
-            .cast
-            .called
-            .as_ref()
-            .filter(|_| asks)
-            .map(|_| format!("[the skill `{}` was loaded, and its SKILL.md was read]\n\n", self.skill.name));
-        let files = attempt.files.iter().take(8).map(|(name, content)| {
+        let loaded = self.cast.called.as_ref().filter(|_| asks).map(|_| {
+            format!("[the test called the skill `{}` by name, so the agent had read its SKILL.md]\n\n", self.skill.name)
+        });
+        let files = attempt.files.iter().map(|(name, content)| {
             format!(
                 "[file written] {name}\n{}\n",
-                std::str::from_utf8(content).map_or("(not text)".into(), |text| shortened(text, 4 * SHOWN_TO_JUDGE))
+                str::from_utf8(content).map_or("(not text)".into(), |text| clipped(text, PRODUCT_SHOWN))
             )
         });
-        loaded.into_iter().chain([transcript.text(SHOWN_TO_JUDGE)]).chain(files).collect()
-    }
-
-    /// The skill's body was in the request, so a wrong answer is the skill's unless the machine stood in its way.
-    fn blame(
-        &self,
-        shortfall: &str,
-        run: &Run,
-        transcript: &Transcript,
-        layout: &Layout,
-        site: &mut Option<crate::model::Site>,
-    ) -> Judgement {
-        let (skill, case) = (self.skill, self.case);
-        let setting = Setting {
-            skill,
-            script: None,
-            needs: &case.needs,
-            origin: Origin::Eval,
-            tier: case.tier,
-            inputs: Inputs::AsWritten,
-            is_documented: false,
-            misfits: false,
-            documents_agree: true,
-            has_documented_example: false,
-            breaks_input_schema: None,
-            stdin: &[],
-        };
-        let (unset, ended_badly) =
-            (layout.unset(skill, case), Run { exit_code: Some(1), ending: Ending::Exit, ..run.clone() });
-        let mut shown: Vec<_> = transcript
-            .calls()
-            .filter(|call| call.failed && !self.cast.is_choice)
-            .filter_map(|call| {
-                let text = call.result.replace(
-                    &format!(
-                        "{}/",
-                        self.cast
-                            .entry_file(&skill.name, self.agency.driving, &layout.view)
-                            .with_file_name("")
-                            .components()
-                            .as_path()
-                            .display()
-                    ),
-                    &format!("{}/", layout.view.skill.display()),
-                );
-                let failure = Failure {
-                    run: &ended_badly,
-                    text: &text,
-                    shortfall: "a tool call failed",
-                    folder: &layout.view.skill,
-                    installed: &self.conditions.environment.packages,
-                    refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
-                    unset: &unset,
-                    hidden_path: None,
-                withheld: None,
-                    missing_programs: &[],
-                    confined: layout.view.is_confined(),
-                };
-                let inquiry = Inquiry::new(setting, failure);
-                Some((inquiry.of_tool_call()?, inquiry.crash.and_then(|crash| crash.site)))
-            })
-            .collect();
-        shown.sort_by_key(|(judgement, _)| judgement.blame);
-        let unanswered = run.requests.iter().filter(|request| request.status.is_none()).map(|request| &request.url);
-        let blocked = run.blocked_hosts.iter().chain(unanswered).next().filter(|_| !self.cast.is_choice);
-        let lack = match (shown.into_iter().next(), blocked, self.prompt.platforms.first()) {
-            (Some((judgement, crashed_at)), ..) => {
-                *site = crashed_at.filter(|_| judgement.blame == Blame::Skill);
-                judgement
-            }
-            _ if !run.denied.is_empty() && !self.cast.is_choice => judged(Blame::Environment, Cause::Sandbox, layout.withheld(skill, case, run).unwrap_or_default()),
-            (_, Some(host), _) => {
-                judged(Blame::Environment, Cause::Network, format!("the sandbox blocked a connection to {host}"))
-            }
-            (_, _, Some(platform)) => {
-                judged(Blame::Environment, Cause::Device, format!("its file asks for the platform {platform}"))
-            }
-            _ => return judged(Blame::Skill, Cause::Expectation, shortfall),
-        };
-        Judgement { evidence: format!("{}; {shortfall}", lack.evidence), ..lack }
+        loaded.into_iter().chain([transcript.text(RESULT_SHOWN, PRODUCT_SHOWN)]).chain(files).collect()
     }
 }

@@ -71,11 +71,23 @@ impl Layout {
     /// What a weaker sandbox kept from a run. One that does not tell is taken to have kept what the code reaches for.
     pub fn withheld(&self, skill: &Skill, case: &Case, run: &Run) -> Option<String> {
         let backend = self.view.backend;
-        let reaches_out = |text: &str| pattern!(r"/tmp\b|/dev/shm|https?://|\bsocket\b|\bmultiprocessing\b").find(text).map(|found| found.as_str().to_owned());
-        let suspected = || case.code(skill).iter().find_map(|script| reaches_out(&script.source)).or_else(|| reaches_out(&case.command));
+        let reaches_out = |text: &str| {
+            pattern!(r"/tmp\b|/dev/shm|https?://|\bsocket\b|\bmultiprocessing\b")
+                .find(text)
+                .map(|found| found.as_str().to_owned())
+        };
+        let suspected = || {
+            case.code(skill)
+                .iter()
+                .find_map(|script| reaches_out(&script.source))
+                .or_else(|| reaches_out(&case.command))
+        };
         match run.denied.first() {
             Some(what) => Some(format!("the {backend} sandbox denied it {what}")),
-            None => Some(format!("its code has `{}`, which the {backend} sandbox denies unseen", self.is_blind.then(suspected)??)),
+            None => Some(format!(
+                "its code has `{}`, which the {backend} sandbox denies unseen",
+                self.is_blind.then(suspected)??
+            )),
         }
     }
 
@@ -123,7 +135,9 @@ impl Layout {
             _ => return path.is_absolute() && view.hides(path),
         };
         let is_unseen = |real: PathBuf| {
-            view.inside(&real).is_none_or(|inside| view.hidden.iter().any(|hidden| inside.starts_with(hidden) || real.starts_with(hidden)))
+            view.inside(&real).is_none_or(|inside| {
+                view.hidden.iter().any(|hidden| inside.starts_with(hidden) || real.starts_with(hidden))
+            })
         };
         on_host.and_then(|path| path.canonicalize().ok()).is_some_and(is_unseen)
     }

@@ -60,6 +60,10 @@ impl Logs {
         if !stays_inside(report_folder, LEDGER) {
             return Err(io::Error::other(format!("`{FOLDER}` in it is a link")));
         }
+        let entries = report_folder.read_dir()?.flatten();
+        entries
+            .filter(|entry| entry.file_name().to_string_lossy().starts_with(crate::store::DRAFT))
+            .for_each(|draft| _ = fs::remove_file(draft.path()));
         let ledger = fs::read_to_string(report_folder.join(LEDGER)).unwrap_or_default();
         let written = ledger.lines().chain([LEDGER]).filter(|path| Path::new(path).starts_with(FOLDER));
         for path in written.filter(|path| stays_inside(report_folder, path)) {

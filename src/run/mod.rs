@@ -10,15 +10,17 @@ mod findings;
 pub mod logs;
 mod picks;
 mod prompts;
+mod record;
 mod reuse;
 mod schedule;
 mod series;
 mod stage;
+mod tool_evidence;
 mod trial;
 mod variables;
 mod workbench;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -31,6 +33,7 @@ pub use self::picks::Pick;
 pub use self::schedule::{Assignment, Event};
 pub use self::workbench::Workbench;
 use crate::agent::Agency;
+use crate::cache::{Cache, Lease};
 use crate::cases::Case;
 use crate::config::Permissions;
 use crate::config::profile::Profiles;
@@ -57,8 +60,10 @@ pub struct Runner {
     /// Our own folders, which a case must not see even where they lie in its library.
     own_folders: Vec<PathBuf>,
     private_paths: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
-    /// Where results are kept for later scans.
-    results: PathBuf,
+    cache: PathBuf,
+    _lease: Lease,
+    /// Of the results that it has added to the cache.
+    kept_bytes: Cell<u64>,
     may_reuse: bool,
     /// A digest of the configuration.
     settings: String,
@@ -88,6 +93,12 @@ pub fn host_variables() -> Vec<(String, String)> {
     std::env::vars_os().filter_map(as_text).collect()
 }
 
+impl Drop for Runner {
+    fn drop(&mut self) {
+        Cache(&self.cache).grew(Some(self.kept_bytes.get()));
+    }
+}
+
 impl Runner {
     pub fn new(setup: Setup) -> Self {
         let Setup {
@@ -104,12 +115,15 @@ impl Runner {
             boundary,
             jobs,
         } = setup;
+        let lease = Cache(&cache).lease();
         Self {
             own_folders: [logs.report_folder(), &cache]
                 .iter()
                 .filter_map(|folder| folder.canonicalize().ok())
                 .collect(),
-            results: cache.join("results"),
+            _lease: lease,
+            cache: cache.clone(),
+            kept_bytes: Cell::new(0),
             digests: RefCell::default(),
             may_reuse,
             settings,

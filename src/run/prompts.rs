@@ -8,7 +8,7 @@ use crate::blame::{self, Judgement};
 use crate::cases::Case;
 use crate::cases::prompts::Prompt;
 use crate::config::profile::Profile;
-use crate::model::{Blame, ControlRun, Conversation, Layers, Lift, Mode, Outcome, PromptResult, Rate, Run};
+use crate::model::{Blame, ControlRun, Conversation, Layers, Lift, Mode, Origin, Outcome, PromptResult, Rate, Run};
 use crate::output;
 use crate::skill::Skill;
 use crate::skill::place::Listed;
@@ -80,7 +80,14 @@ impl Trial<'_> {
         if let Some((rate, why)) = rate.zip(unscored).filter(|_| self.result.judged()) {
             self.result.notes.push(format!("{} of {runs} runs were scored: {}", rate.of, why.evidence));
         }
-        self.result.notes.extend(prompt.skipped_checks.iter().map(|check| format!("a check was skipped: {check}")));
+        self.result.notes.extend(prompt.skipped_checks.iter().map(|check| format!("skipped: {check}")));
+        if prompt.mode == Mode::Called
+            && case.origin == Origin::Declared
+            && !case.expect.has_typed_checks()
+            && case.expect.judge.is_empty()
+        {
+            self.result.notes.push("it expects nothing, so any answer passes".into());
+        }
         let seen = conversations(&self.result.runs);
         let always =
             |layer: fn(&Conversation) -> Option<bool>| seen.iter().filter_map(|run| layer(run)).reduce(|a, b| a && b);
@@ -90,7 +97,14 @@ impl Trial<'_> {
             Some(with) => Some(self.lift(interview, runs, with).await?),
             None => None,
         };
-        self.result.prompt = Some(PromptResult { mode: prompt.mode, layers, rate, threshold: Some(threshold), lift });
+        self.result.prompt = Some(PromptResult {
+            mode: prompt.mode,
+            layers,
+            rate,
+            threshold: Some(threshold),
+            skipped_checks: prompt.skipped_checks.clone(),
+            lift,
+        });
         Ok(())
     }
 

@@ -11,6 +11,7 @@ use zip::write::SimpleFileOptions;
 use super::conditions::{Conditions, Learned};
 use super::trial::Trial;
 use super::{Runner, logs, variables};
+use crate::cache;
 use crate::cases::Case;
 use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, digest, hex};
 use crate::parse::manifest::{Ecosystem, Requirement};
@@ -97,7 +98,7 @@ impl Runner {
         let node = self.provisioner.interpreters.node().await;
         let key =
             digest([skill_key, &format!("{case:?} {installed:?} {:?} {variables:?} {node:?}", conditions.refusal)], 32);
-        self.results.join(&key[..2]).join(format!("{key}.zip"))
+        self.cache.join("results").join(&key[..2]).join(format!("{key}.zip"))
     }
 }
 
@@ -105,6 +106,7 @@ impl Trial<'_> {
     /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
     pub(super) fn restore(&mut self, file: &Path) -> Option<()> {
         let mut archive = zip::ZipArchive::new(Cursor::new(std::fs::read(file).ok()?)).ok()?;
+        cache::touch(file);
         let mut read = |name: &str| {
             let mut content = Vec::new();
             archive.by_name(name).ok()?.read_to_end(&mut content).ok().map(|_| content)
@@ -150,6 +152,8 @@ impl Trial<'_> {
         for path in self.result.all_runs().flat_map(|run| run.logs()) {
             add(path, logs::read(self.runner.logs.report_folder(), path)?)?;
         }
-        crate::store::write(file, archive.finish().ok()?.into_inner()).ok()
+        let archive = archive.finish().ok()?.into_inner();
+        self.runner.kept_bytes.update(|bytes| bytes + archive.len().next_multiple_of(4096) as u64);
+        crate::store::write(file, archive).ok()
     }
 }

@@ -15,6 +15,7 @@ use crate::skill::Skill;
 
 /// What a progress display is told. A unit is a case that stands alone, or all the derived cases of one script.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub enum Event<'a> {
     Planned { units: usize },
     Finished { skill: &'a str },

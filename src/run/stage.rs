@@ -81,7 +81,9 @@ fn text(path: &Path) -> String {
 impl Runner {
     pub(super) async fn stage(&self, skill: &Skill, case: &Case, conditions: &Conditions) -> Result<Stage, SetupError> {
         let failed = |error: &dyn std::fmt::Display| SetupError::Isolation(error.to_string());
-        let label = format!("{}-{:08x}", logs::file_safe(&case.id), RandomState::new().hash_one(()) as u32);
+        // A model sees the paths, and an id such as `negative` would tell it what is expected.
+        let id = if case.prompt.is_some() { "case" } else { &case.id };
+        let label = format!("{}-{:08x}", logs::file_safe(id), RandomState::new().hash_one(()) as u32);
         let scratch = (self.isolation.backend != Backend::Namespaces).then(|| Scratch::new(&label));
         let scratch = scratch.transpose().map_err(|error| failed(&error))?;
         let mut view = self.view(skill, case, &label, scratch.as_ref().map(|scratch| scratch.0.as_path()));
@@ -91,8 +93,9 @@ impl Runner {
         let mut variables = self.inherited(skill, case, &view);
         let host_folders = self.open_host_folders(skill, case, &variables, &mut view);
 
-        let gateway = Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
-            .map_err(|error| failed(&error))?;
+        let gateway =
+            Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
+                .map_err(|error| failed(&error))?;
         let mut tools = vec![("uv".to_owned(), UV_RUN.to_owned())];
         tools.extend(
             conditions
@@ -129,7 +132,8 @@ impl Runner {
             Redactor::new(known.map(|(name, value)| (if self.holds_key(name) { "KEY" } else { name }, value.as_str())));
         variables.extend(conditions.variables.iter().cloned());
 
-        let spec = Spec { limits: self.permissions.limits.unwrap_or_default(),
+        let spec = Spec {
+            limits: self.permissions.limits.unwrap_or_default(),
             view,
             tools,
             hosts: gateway.hosts_file(),

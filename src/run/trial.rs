@@ -1,18 +1,18 @@
-//! One case from start to judgement: its runs, its repeats and its record.
+//! One case from start to judgement: its runs and its repeats.
 
 use std::io;
 
+use super::Runner;
 use super::attempt::Attempt;
 use super::conditions::{Conditions, Learned};
 use super::controls::Conclusion;
 use super::stage::Layout;
-use super::{Runner, logs, variables};
 use crate::blame::Judgement;
 use crate::blame::crash::{self, Nature};
 use crate::cases::{Case, Plan};
 use crate::config::profile::{self, Profile};
 use crate::config::symptoms::Symptom;
-use crate::model::{Blame, CaseResult, Cause, ControlRun, Ending, Origin, Outcome, Run};
+use crate::model::{Blame, CaseResult, Cause, Ending, Origin, Outcome};
 use crate::output;
 use crate::rules::Findings;
 use crate::sandbox::{Backend, SetupError};
@@ -21,8 +21,6 @@ use crate::skill::Skill;
 pub(super) const DECLARED_RUNS: usize = 3;
 /// How often a case starts again with one more thing installed.
 const MAX_RESTARTS: usize = 5;
-const MAX_KEPT_FILES: usize = 4;
-const MAX_KEPT_FILE_BYTES: usize = 1 << 20;
 
 pub struct Trial<'a> {
     pub(super) runner: &'a Runner,
@@ -174,7 +172,11 @@ impl<'a> Trial<'a> {
         let refuse = |blame, cause, evidence: String| Err(Judgement { blame, cause, evidence });
         if let Some(need) = self.unmet_need() {
             let backend = self.runner.isolation.backend;
-            return refuse(Blame::Environment, Cause::Sandbox, format!("not checked: it needs {need}, which --sandbox {backend} cannot give"));
+            return refuse(
+                Blame::Environment,
+                Cause::Sandbox,
+                format!("not checked: it needs {need}, which --sandbox {backend} cannot give"),
+            );
         } else if let Some(reason) = &case.unusable {
             return refuse(Blame::Undetermined, Cause::Input, format!("the case cannot be judged: {reason}"));
         } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval) {
@@ -300,8 +302,8 @@ impl<'a> Trial<'a> {
                 };
             }
         }
-        let not_checked =
-            judgement.blame == Blame::Environment && matches!(judgement.cause, Cause::Package | Cause::Interpreter | Cause::Sandbox);
+        let not_checked = judgement.blame == Blame::Environment
+            && matches!(judgement.cause, Cause::Package | Cause::Interpreter | Cause::Sandbox);
         let outcome = match () {
             () if passed_once => Outcome::Flaky,
             () if not_checked => Outcome::Skipped,
@@ -309,79 +311,5 @@ impl<'a> Trial<'a> {
         };
         self.result.conclude(outcome, judgement);
         Ok(())
-    }
-
-    fn record(&mut self, sitting: &Sitting, conditions: &Conditions) -> io::Result<()> {
-        let store = |kind: &str, attempts: &[Attempt]| -> io::Result<Vec<Run>> {
-            attempts
-                .iter()
-                .zip(1..)
-                .map(|(attempt, number)| self.store(&format!("{kind}-{number}"), &sitting.layout, attempt))
-                .collect()
-        };
-        (self.result.setup, self.result.runs) = (store("setup", &sitting.setup)?, store("run", &sitting.attempts)?);
-        self.record_conditions(&sitting.layout, conditions);
-        Ok(())
-    }
-
-    pub(super) fn record_conditions(&mut self, layout: &Layout, conditions: &Conditions) {
-        let result = &mut self.result;
-        result.host_folders.clone_from(&layout.host_folders);
-        result.packages = conditions.environment.packages.iter().map(|package| package.spec.clone()).collect();
-        result.installed = conditions.environment.releases();
-        result.crash_site.iter_mut().for_each(|site| layout.redactor.mask(&mut site.source));
-        result.variables = layout
-            .variables
-            .keys()
-            .filter(|name| {
-                self.case.env_overrides.contains_key(*name) || variables::concerns(self.skill, self.case, name)
-            })
-            .cloned()
-            .collect();
-        result.unset_variables = layout.unset(self.skill, self.case);
-        result.timeouts = Some([self.case.cold_timeout, self.case.timeout].map(|timeout| timeout.as_secs_f64()));
-        layout.redactor.mask(&mut result.command);
-    }
-
-    pub(super) fn record_control(&mut self, change: String, lacked: Vec<String>, sitting: &Sitting) -> io::Result<()> {
-        let attempt = sitting.attempts.iter().find(|attempt| !attempt.passed()).unwrap_or(&sitting.attempts[0]);
-        let run = self.store(&format!("control-{}", self.result.control_runs.len() + 1), &sitting.layout, attempt)?;
-        self.result.control_runs.push(ControlRun { change, passed: attempt.passed(), lacked, run });
-        Ok(())
-    }
-
-    /// Writes an attempt's logs, and returns its run, all masked.
-    pub(super) fn store(&self, name: &str, layout: &Layout, attempt: &Attempt) -> io::Result<Run> {
-        let store = |ending: &str, content: &[u8]| {
-            self.runner.logs.store(&self.skill.found.path, &self.case.id, &format!("{name}.{ending}"), content)
-        };
-        let mut run = attempt.run.clone();
-        run.stdout = store("stdout.txt", &logs::clipped(&layout.redactor.bytes(&attempt.stdout)))?;
-        run.stderr = store("stderr.txt", &logs::clipped(&layout.redactor.bytes(&attempt.stderr)))?;
-        let worth_keeping = attempt.files.iter().filter(|(_, content)| {
-            name == "run-1" && self.case.origin != Origin::Sweep && (1..=MAX_KEPT_FILE_BYTES).contains(&content.len())
-        });
-        for ((file, content), number) in worth_keeping.take(MAX_KEPT_FILES).zip(1..) {
-            // Anything but a raster picture is kept as text, so that no browser runs it.
-            let extension = Some(crate::parse::path::extension(file))
-                .filter(|own| crate::parse::one_of(own, "png jpg jpeg gif webp"));
-            let kept =
-                store(&format!("file-{number}.{}", extension.unwrap_or("txt")), &layout.redactor.bytes(content))?;
-            run.kept_files.insert(layout.plain(file), kept);
-        }
-        for (kind, content) in attempt.records.iter().filter(|(_, content)| !content.is_empty()) {
-            let kept = store(&format!("{kind}.txt"), &logs::clipped(&layout.redactor.bytes(content)))?;
-            run.kept_files.insert(format!("[{kind}]"), kept);
-        }
-        if let Some(seen) = &mut run.conversation {
-            let calls = seen.calls.iter_mut().flat_map(|call| [&mut call.tool, &mut call.arguments, &mut call.result]);
-            calls
-                .chain(seen.points.iter_mut().map(|point| &mut point.evidence))
-                .for_each(|text| *text = layout.plain(text));
-        }
-        run.files.iter_mut().for_each(|file| *file = layout.plain(file));
-        let requests = run.requests.iter_mut().flat_map(|request| [&mut request.url, &mut request.body]);
-        requests.chain(&mut run.blocked_hosts).chain(&mut run.denied).chain([&mut run.command]).for_each(|text| layout.redactor.mask(text));
-        Ok(run)
     }
 }

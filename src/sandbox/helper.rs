@@ -7,8 +7,8 @@ use std::os::unix::net::UnixStream;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::platform;
-use super::protocol::{self, Observed, Order, Spec};
 use super::products::{self, Snapshot};
+use super::protocol::{self, Observed, Order, Spec};
 use super::workspace;
 use crate::process::gauge::Gauge;
 use crate::process::supervise::{self, Wiring};
@@ -60,7 +60,11 @@ fn take_orders(channel: &UnixStream, spec: &Spec, warden: &mut dyn Warden) -> io
             Order::Run(job) => {
                 let before = Snapshot::take(view);
                 workspace::reopen(view);
-                let wiring = Wiring { stdin: blobs.first().map_or(&[][..], Vec::as_slice), attached: &attached, lifeline: channel.as_fd() };
+                let wiring = Wiring {
+                    stdin: blobs.first().map_or(&[][..], Vec::as_slice),
+                    attached: &attached,
+                    lifeline: channel.as_fd(),
+                };
                 let ran = supervise::run(&job, wiring, warden, Gauge::new(spec.limits, view.scratch.as_deref()));
                 let (files, blocked) = (Snapshot::take(view).changes(&before, view), warden.take_blocked());
                 reply(channel, ran.map(|(exit, outputs)| (Observed { exit, files, blocked }, outputs.into())))?;

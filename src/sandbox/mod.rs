@@ -27,9 +27,9 @@ use tokio::net::UnixStream;
 use self::elsewhere as platform;
 #[cfg(target_os = "linux")]
 use self::linux as platform;
+pub use self::products::MAX_LISTED_FILES;
 use self::protocol::Order;
 pub use self::protocol::{Observed, SetupError, Spec};
-pub use self::products::MAX_LISTED_FILES;
 pub use self::workspace::Scratch;
 use crate::model::words;
 use crate::process::{self, supervise::Job};

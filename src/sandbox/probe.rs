@@ -36,11 +36,12 @@ pub fn remedy() -> &'static str {
 
 /// Sets one up whole, and has a job try to leave it. Returns whether it holds signals.
 async fn try_out(program: &Path, backend: Backend) -> io::Result<bool> {
-    let (outside, scratch) = (Scratch::new("probe")?, (backend != Backend::Namespaces).then(|| Scratch::new("probe")).transpose()?);
+    let (outside, scratch) =
+        (Scratch::new("probe")?, (backend != Backend::Namespaces).then(|| Scratch::new("probe")).transpose()?);
     let view = View::new(backend, &outside.0, "probe", scratch.as_ref().map(|scratch| scratch.0.as_path()));
     let job = Job {
         line: r#"echo > own || exit 1; (echo > "$OUTSIDE/escaped"); kill -0 $PPID && exit 3; exit 0"#.into(),
-        folder: view.skill.clone(),
+        folder: view.skill.clone().into(),
         variables: vec![("OUTSIDE".into(), outside.0.to_string_lossy().into())],
         timeout: Duration::from_secs(60),
         discounts_load: false,
@@ -54,8 +55,12 @@ async fn try_out(program: &Path, backend: Backend) -> io::Result<bool> {
     match ran? {
         _ if outside.0.join("escaped").exists() => Err(io::Error::other("it let a write through")),
         // The first process of a namespace can be named from inside, but takes no signal from there.
-        (observed, _) if matches!(observed.exit.code, Some(0 | 3)) => Ok(observed.exit.code == Some(0) || backend == Backend::Namespaces),
-        (_, [_, stderr]) => Err(io::Error::other(format!("a shell does not run in it: {}", String::from_utf8_lossy(&stderr).trim()))),
+        (observed, _) if matches!(observed.exit.code, Some(0 | 3)) => {
+            Ok(observed.exit.code == Some(0) || backend == Backend::Namespaces)
+        }
+        (_, [_, stderr]) => {
+            Err(io::Error::other(format!("a shell does not run in it: {}", String::from_utf8_lossy(&stderr).trim())))
+        }
     }
 }
 
@@ -66,7 +71,9 @@ impl Isolation {
             SandboxChoice::Namespaces => &[Backend::Namespaces],
             SandboxChoice::Landlock => &[Backend::Landlock],
             SandboxChoice::Seatbelt => &[Backend::Seatbelt],
-            SandboxChoice::Unconfined => return Self { backend: Backend::Unconfined, holds_signals: false, refusals: Vec::new(), works: true },
+            SandboxChoice::Unconfined => {
+                return Self { backend: Backend::Unconfined, holds_signals: false, refusals: Vec::new(), works: true };
+            }
         };
         let mut refusals = Vec::new();
         for backend in candidates.iter().copied() {
@@ -84,18 +91,28 @@ impl Isolation {
     }
 
     pub fn check(&self) -> io::Result<()> {
-        if self.works { Ok(()) } else { Err(io::Error::other(format!("no sandbox starts ({})", self.refusals.join("; ")))) }
+        if self.works {
+            Ok(())
+        } else {
+            Err(io::Error::other(format!("no sandbox starts ({})", self.refusals.join("; "))))
+        }
     }
 
     /// What the user should know of a back end that is weaker than namespaces.
     pub fn shortfall(&self) -> Option<String> {
-        let derived = if self.holds_signals { "" } else { " It cannot hold back signals here, so only declared cases run." };
+        let derived =
+            if self.holds_signals { "" } else { " It cannot hold back signals here, so only declared cases run." };
         let remedy = match (self.backend, self.refusals.is_empty()) {
             (Backend::Namespaces, _) => return None,
-            (Backend::Unconfined, _) => return Some("--sandbox none: declared cases ran with your own rights, and no others ran.".into()),
+            (Backend::Unconfined, _) => {
+                return Some("--sandbox none: declared cases ran with your own rights, and no others ran.".into());
+            }
             (Backend::Landlock, true) => "leave out --sandbox landlock",
             _ => remedy(),
         };
-        Some(format!("The {} sandbox has no private /tmp, loopback or mocks, so cases that need those are not checked.{derived} To check them, {remedy}.", self.backend))
+        Some(format!(
+            "The {} sandbox has no private /tmp, loopback or mocks, so cases that need those are not checked.{derived} To check them, {remedy}.",
+            self.backend
+        ))
     }
 }

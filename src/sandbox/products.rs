@@ -16,7 +16,10 @@ pub const MAX_LISTED_FILES: usize = 50;
 /// With no mounts the helper sees the whole machine, where a case's link could lead it.
 fn stays_inside(view: &View, path: &Path) -> bool {
     let real = || path.ancestors().find(|part| part.symlink_metadata().is_ok())?.canonicalize().ok();
-    view.scratch.as_ref().filter(|_| view.is_confined()).is_none_or(|scratch| real().is_some_and(|real| real.starts_with(scratch)))
+    view.scratch
+        .as_ref()
+        .filter(|_| view.is_confined())
+        .is_none_or(|scratch| real().is_some_and(|real| real.starts_with(scratch)))
 }
 
 /// The size and time of each file that a case may write.

@@ -131,5 +131,8 @@ pub fn receive_descriptors(channel: impl AsFd) -> io::Result<Vec<OwnedFd>> {
         RecvAncillaryMessage::ScmRights(descriptors) => Some(descriptors),
         _ => None,
     });
-    rights.flatten().map(|descriptor| Ok(rustix::io::fcntl_setfd(&descriptor, rustix::io::FdFlags::CLOEXEC).map(|()| descriptor)?)).collect()
+    rights
+        .flatten()
+        .map(|descriptor| Ok(rustix::io::fcntl_setfd(&descriptor, rustix::io::FdFlags::CLOEXEC).map(|()| descriptor)?))
+        .collect()
 }

@@ -31,7 +31,8 @@ impl Seatbelt {
             words.push(format!("-D{name}={}", path.canonicalize().unwrap_or(path.into()).display()));
         };
         let readable = view.readable().into_iter().map(|path| (path, "allow file-read*"));
-        let mut reading: Vec<(PathBuf, _)> = readable.chain(view.hidden.iter().map(|path| (path.clone(), "deny file-read-data"))).collect();
+        let mut reading: Vec<(PathBuf, _)> =
+            readable.chain(view.hidden.iter().map(|path| (path.clone(), "deny file-read-data"))).collect();
         // An environment in the cache may lie below a folder that is hidden.
         reading.sort_by_key(|(path, _)| path.components().count());
         reading.iter().for_each(|(path, action)| rule(action, path));
@@ -59,17 +60,25 @@ mod tests {
 
     #[test]
     fn a_hidden_path_follows_its_library_and_no_path_enters_the_profile() {
-        let (library, skill) = (Path::new("/x/li\"b"), Path::new("/x/li\"b/skill"));
-        let mut view = View::new(Backend::Seatbelt, skill, "case", Some(Path::new("/scratch")));
+        let folder = tempfile::Builder::new().prefix("li\"b").tempdir().unwrap();
+        let library = &folder.path().canonicalize().unwrap();
+        let mut view = View::new(Backend::Seatbelt, &library.join("skill"), "case", Some(Path::new("/scratch")));
         view.show_library(library, &[library.join(".env")]);
         let seatbelt = Seatbelt::new(&view);
         let (profile, words) = seatbelt.launcher().split_last().unwrap();
         let rule_of = |path: &str| {
-            let name = words.iter().find_map(|word| word.strip_suffix(&format!("={path}"))?.strip_prefix("-D")).unwrap();
+            let name =
+                words.iter().find_map(|word| word.strip_suffix(&format!("={path}"))?.strip_prefix("-D")).unwrap();
             profile.lines().enumerate().find(|(_, line)| line.contains(&format!("\"{name}\""))).unwrap()
         };
-        let [shown, hidden, own] = ["/x/li\"b", "/x/li\"b/.env", "/scratch"].map(rule_of);
-        assert!(shown.0 < hidden.0 && hidden.1.starts_with("(deny") && own.1.contains("file-write*") && !shown.1.contains("write"));
-        assert!(!profile.contains("/x/") && !profile.contains("network"));
+        let [shown, hidden, own] =
+            [library, &library.join(".env"), Path::new("/scratch")].map(|path| rule_of(path.to_str().unwrap()));
+        assert!(
+            shown.0 < hidden.0
+                && hidden.1.starts_with("(deny")
+                && own.1.contains("file-write*")
+                && !shown.1.contains("write")
+        );
+        assert!(!profile.contains("li\"b") && !profile.contains("network"));
     }
 }

@@ -1,8 +1,10 @@
 //! What a case sees of this machine, and where.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use serde_with::{FromInto, serde_as};
 
 use super::Backend;
 use crate::parse::one_of;
@@ -11,7 +13,23 @@ use crate::parse::one_of;
 #[cfg(target_os = "linux")]
 pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/sys", "/nix"];
 #[cfg(not(target_os = "linux"))]
-pub const SYSTEM: &[&str] = &["/usr", "/bin", "/sbin", "/etc", "/opt", "/nix", "/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot", "/Library/Developer", "/Library/Frameworks", "/Applications/Xcode.app", "/var/db/dyld", "/var/db/timezone", "/var/select"];
+pub const SYSTEM: &[&str] = &[
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/etc",
+    "/opt",
+    "/nix",
+    "/System/Library",
+    "/System/Cryptexes",
+    "/System/Volumes/Preboot",
+    "/Library/Developer",
+    "/Library/Frameworks",
+    "/Applications/Xcode.app",
+    "/var/db/dyld",
+    "/var/db/timezone",
+    "/var/select",
+];
 pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /// Root can read these without any capability.
 const SYSTEM_SECRETS: &str = "shadow shadow- gshadow gshadow- ssh ssl/private pip.conf npmrc uv environment";
@@ -19,6 +37,10 @@ const PRIVATE_NAMES: &str =
     ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json .claude.json";
 const HOST_FOLDERS: &str = ".claude .codex .pi .opencode .gemini .cursor";
 
+/// Serde takes a path only if it is UTF-8, and the paths of a scanned tree need not be.
+type Raw = FromInto<OsString>;
+
+#[serde_as]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct View {
     pub backend: Backend,
@@ -27,10 +49,13 @@ pub struct View {
     /// Holds the skill's library, or else its copy.
     pub libraries: PathBuf,
     /// The skill's folder on the host.
+    #[serde_as(as = "Raw")]
     pub source: PathBuf,
     /// Host paths that the copy leaves out.
+    #[serde_as(as = "Vec<Raw>")]
     pub left_out: Vec<PathBuf>,
     /// The skill's writable copy.
+    #[serde_as(as = "Raw")]
     pub skill: PathBuf,
     pub home: PathBuf,
     /// Whether an agent keeps its own state there, which is no product of the case.
@@ -40,8 +65,10 @@ pub struct View {
     pub tools: PathBuf,
     pub node_modules: Option<PathBuf>,
     /// Host paths that are shown read-only, and where.
+    #[serde_as(as = "Vec<(Raw, Raw)>")]
     pub shown: Vec<(PathBuf, PathBuf)>,
     /// Paths that are covered with something empty; with no mounts, host paths that are denied.
+    #[serde_as(as = "Vec<Raw>")]
     pub hidden: Vec<PathBuf>,
 }
 
@@ -78,14 +105,15 @@ impl View {
     pub fn new(backend: Backend, source: &Path, label: &str, scratch: Option<&Path>) -> Self {
         let own = |path: &str| scratch.unwrap_or(Path::new("/")).join(path);
         let label = if scratch.is_some() { "" } else { label };
-        let home = std::env::home_dir().filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system)));
+        let home = std::env::home_dir()
+            .filter(|home| SYSTEM.iter().any(|system| home.starts_with(system) && home != Path::new(system)));
         Self {
             backend,
             scratch: scratch.map(Into::into),
             source: source.into(),
             left_out: Vec::new(),
             libraries: own("library"),
-            skill: own("library").join(source.file_name().unwrap_or_default()),
+            skill: own("library").join(&*source.file_name().unwrap_or_default().to_string_lossy()),
             home: own("home").join(label).components().collect(),
             home_is_agents: false,
             temp: own("tmp").join(label).components().collect(),
@@ -102,7 +130,9 @@ impl View {
 
     /// Shows the library around the skill, without the paths given.
     pub fn show_library(&mut self, library: &Path, private: &[PathBuf]) {
-        let Some(below) = self.source.strip_prefix(library).ok().filter(|below| !below.as_os_str().is_empty()) else { return };
+        let Some(below) = self.source.strip_prefix(library).ok().filter(|below| !below.as_os_str().is_empty()) else {
+            return;
+        };
         // The library keeps its own name, which scripts may look for.
         let (target, source) = (self.libraries.join(library.file_name().unwrap_or_default()), self.source.clone());
         self.skill = target.join(below);
@@ -120,7 +150,12 @@ impl View {
 
     /// The host paths that a case may read.
     pub fn readable(&self) -> Vec<PathBuf> {
-        SYSTEM.iter().map(PathBuf::from).chain(self.shown.iter().map(|(source, _)| source.clone())).filter(|path| path.exists()).collect()
+        SYSTEM
+            .iter()
+            .map(PathBuf::from)
+            .chain(self.shown.iter().map(|(source, _)| source.clone()))
+            .filter(|path| path.exists())
+            .collect()
     }
 
     /// Gives the case an empty folder, with a name that says nothing, in place of the skill's copy.

@@ -14,7 +14,14 @@ pub struct Scratch(pub PathBuf);
 
 impl Scratch {
     pub fn new(label: &str) -> io::Result<Self> {
-        Ok(Self(tempfile::Builder::new().prefix(&format!("skillpulse-{label}-")).permissions(fs::Permissions::from_mode(0o700)).tempdir()?.keep().canonicalize()?))
+        Ok(Self(
+            tempfile::Builder::new()
+                .prefix(&format!("skillpulse-{label}-"))
+                .permissions(fs::Permissions::from_mode(0o700))
+                .tempdir()?
+                .keep()
+                .canonicalize()?,
+        ))
     }
 }
 
@@ -28,7 +35,9 @@ impl Drop for Scratch {
         while let Some(folder) = pending.pop() {
             _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
             let entries = folder.read_dir().into_iter().flatten().flatten();
-            pending.extend(entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()));
+            pending.extend(
+                entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
+            );
         }
         _ = fs::remove_dir_all(&self.0);
     }
@@ -48,9 +57,15 @@ pub fn furnish_in_place(spec: &Spec) -> Result<(), SetupError> {
     std::env::set_current_dir(&view.source).map_err(cannot("enter the skill's folder"))?;
     furnish(spec, Path::new("/"))?;
     for (library, _) in view.shown.iter().filter(|(source, target)| source != target) {
-        let levels = view.source.ancestors().zip(view.skill.ancestors()).skip(1).take_while(|(real, _)| real.starts_with(library));
+        let levels = view
+            .source
+            .ancestors()
+            .zip(view.skill.ancestors())
+            .skip(1)
+            .take_while(|(real, _)| real.starts_with(library));
         for (real, mirror) in levels {
-            let entries = real.read_dir().into_iter().flatten().flatten().filter(|entry| !view.hidden.contains(&entry.path()));
+            let entries =
+                real.read_dir().into_iter().flatten().flatten().filter(|entry| !view.hidden.contains(&entry.path()));
             entries.for_each(|entry| _ = symlink(entry.path(), mirror.join(entry.file_name())));
         }
     }
@@ -102,7 +117,8 @@ fn copy(from: &Path, to: &Path, view: &View, room: &mut u64) -> io::Result<()> {
                 source.read_link().and_then(|link| symlink(view.inside(&link).unwrap_or(link), &target))
             }
             () if kind.is_file() => entry.metadata().and_then(|file| {
-                *room = room.checked_sub(file.len()).ok_or_else(|| io::Error::other("it is larger than limits.disk_mb"))?;
+                *room =
+                    room.checked_sub(file.len()).ok_or_else(|| io::Error::other("it is larger than limits.disk_mb"))?;
                 fs::copy(&source, &target)?;
                 fs::set_permissions(&target, fs::Permissions::from_mode(file.mode() & 0o777 | 0o600))
             }),

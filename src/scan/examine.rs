@@ -7,13 +7,13 @@ use super::Options;
 use super::execute::lacks_agent;
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
-use crate::model::{Dimension, Fault, Load, Reviewed, SkillReport, Verdict};
+use crate::model::{Dimension, Fault, Load, Reviewed, SkillReport};
 use crate::redact::Redactor;
 use crate::review::{self, Reviews};
 use crate::rules::library::Listing;
 use crate::rules::{self, Context, Findings};
 use crate::score::{self, Basis};
-use crate::skill::{Found, Skill, loading};
+use crate::skill::{Found, Obstruction, Skill, loading};
 
 pub struct Examined {
     pub report: SkillReport,
@@ -24,33 +24,6 @@ pub struct Examined {
     pub work: Option<Box<(Skill, Plan)>>,
     pub faults: Vec<Fault>,
     basis: Basis,
-}
-
-fn blank(path: &str, name: &str) -> SkillReport {
-    SkillReport {
-        path: path.into(),
-        name: name.into(),
-        version: None,
-        author: None,
-        capabilities: Vec::new(),
-        content_hash: String::new(),
-        reviewed: None,
-        score: None,
-        verdict: Verdict::Unverified,
-        reason: None,
-        coverage: 0.0,
-        dimensions: Default::default(),
-        deductions: Vec::new(),
-        hosts: Default::default(),
-        dropped_because: Default::default(),
-        tokens: Default::default(),
-        profile: profile::DEFAULT.into(),
-        tags: Vec::new(),
-        scripts: Vec::new(),
-        findings: Vec::new(),
-        suppressed: 0,
-        cases: Vec::new(),
-    }
 }
 
 /// What is the same for each skill of a scan.
@@ -73,7 +46,7 @@ impl Examiner<'_> {
         let (path, aliases) = (found.path.clone(), found.aliases(self.config));
         rules::contain(|| read(found)).unwrap_or_else(|message| {
             Some(Examined {
-                report: blank(&path, &aliases[1]),
+                report: SkillReport::blank(&path, &aliases[1]),
                 is_selected: self.options.selects(&aliases),
                 aliases,
                 listing: None,
@@ -93,7 +66,7 @@ impl Examiner<'_> {
         let is_selected =
             options.selects(&skill.aliases) && changed.is_none_or(|changed| skill.is_affected_by(changed));
         let (report, aliases, listing) =
-            (blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
+            (SkillReport::blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
         let mut this =
             Examined { report, aliases, is_selected, listing, work: None, faults: Vec::new(), basis: Basis::default() };
         if !is_selected {
@@ -139,12 +112,17 @@ impl Examined {
         if report.findings.iter().any(|finding| finding.rule == "missing-file") && !skill.invocations.is_empty() {
             self.basis.missing_scripts = rules::missing_scripts(skill);
         }
-        if skill.unreadable.is_some() {
+        if let Some(entry) = &skill.unreadable {
             self.basis.unmeasured.extend([Dimension::Metadata, Dimension::Consistency, Dimension::Context]);
+            self.basis.unmeasured.extend((entry.obstruction != Obstruction::NoFile).then_some(Dimension::Files));
+            self.basis.unread = Some(entry.reason.clone());
         }
     }
 
     fn judge_loading(&mut self, skill: &Skill, options: &Options) {
+        if skill.unreadable.as_ref().is_some_and(|entry| entry.obstruction != Obstruction::NoFile) {
+            return;
+        }
         let (hindrances, report) = (loading::hindrances(skill), &mut self.report);
         for host in &options.hosts {
             let reason =
@@ -204,6 +182,7 @@ impl Examined {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::Verdict;
     use crate::skill::place::Place;
 
     fn found(folder: &std::path::Path) -> Found {

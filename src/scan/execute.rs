@@ -44,7 +44,9 @@ fn leads_to(wanted: &str, case: &Case) -> bool {
 pub fn lacks_agent(case: &Case, options: &Options) -> Option<&'static str> {
     let agent = options.agent.as_ref().filter(|_| !options.static_only);
     match case.mode()? {
-        Mode::TriggerOnly => Some("not run: it only says which skill should load; `skillpulse triggers` tries that"),
+        Mode::TriggerOnly => {
+            Some("not run: it has no check that a scan can make; `skillpulse triggers` tries it if it has a label")
+        }
         Mode::Scripted if agent.is_none() => {
             Some("not run: scan with --agent openai, and without --static; it needs no model")
         }
@@ -72,7 +74,8 @@ pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<
     let choice = permissions.sandbox.unwrap_or(SandboxChoice::Auto);
     // A probe takes milliseconds, and an interrupted scan still needs its answer.
     let isolation = until_stopped(async { Ok(Isolation::probe(&program, choice).await) }, &Options::default());
-    let isolation = isolation.map_or_else(Isolation::none, |probed| probed.unwrap_or_else(|| Isolation::none("interrupted")));
+    let isolation =
+        isolation.map_or_else(Isolation::none, |probed| probed.unwrap_or_else(|| Isolation::none("interrupted")));
     Runner::new(Setup {
         program,
         boundary: options.boundary && isolation.holds_signals,
@@ -144,7 +147,9 @@ pub fn all(
     let unrun = |case: &Case| match &breakdown {
         _ if !is_selected(case) => case.left_out("not run: --case leaves it out"),
         _ if let Some(reason) = lacks_agent(case, options) => case.left_out(reason),
-        _ if !runner.is_safe(case) => case.left_out(&format!("not run: only declared cases are safe under --sandbox {backend} here")),
+        _ if !runner.is_safe(case) => {
+            case.left_out(&format!("not run: only declared cases are safe under --sandbox {backend} here"))
+        }
         None if options.is_stopped() => case.left_out("not run: the scan was interrupted"),
         reason => {
             let evidence =

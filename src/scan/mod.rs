@@ -19,6 +19,7 @@ pub use self::execute::{lacks_agent, runner, until_stopped};
 pub use self::gather::agency;
 pub use self::options::Options;
 pub use self::survey::Survey;
+use crate::cache::Cache;
 use crate::config::profile::Profiles;
 use crate::config::toml_file::suggest;
 use crate::config::{Config, ConfigError, catalogue};
@@ -28,7 +29,7 @@ use crate::review::Reviews;
 use crate::rules::library;
 use crate::run::Event;
 use crate::run::logs::Logs;
-use crate::{parse, rules, score};
+use crate::{parse, rules, score, source};
 
 /// Why a scan could not begin. What goes wrong later is in the report.
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +64,8 @@ pub fn scan(options: &Options, tell: &(dyn Fn(Event) + Sync)) -> Result<Report, 
 
 fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError> {
     let (clock, started) = (Instant::now(), jiff::Timestamp::now());
+    let cache = Cache(&given.cache);
+    let lease = (!given.static_only || given.paths.iter().any(|path| source::is_source(path))).then(|| cache.lease());
     let (mut options, sources) = gather::sources(given)?;
     let Survey { root, config, found, mut notices } = Survey::of(&options)?;
     let agency = agency(&options)?;
@@ -108,6 +111,10 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     faults.extend(skills.iter_mut().flat_map(|skill| std::mem::take(&mut skill.faults)));
     let skills: Vec<SkillReport> =
         skills.into_par_iter().map(|skill| skill.finish(&config, &redactor, &reviews)).collect();
+    // Where another scan is using the cache, the last one to end prunes it.
+    if lease.map(drop).is_some() && !options.is_stopped() {
+        _ = cache.prune(config.permissions().cache_limit());
+    }
     let profiles = (!options.static_only || !config.profiles.is_empty()).then(|| Profiles::new(&config.profiles));
     Ok(Report {
         schema: SCHEMA,

@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use crate::config::scoring;
 use crate::model::{CaseResult, Cause, Deduction, Dimension, Finding, Origin, Severity, SkillReport, Tier};
 
-/// These report what a case showed, and cost nothing of their own.
-const FREE: &[&str] = &["case-drift", "poor-output"];
+/// These report what a case showed or what was not checked, and cost nothing of their own.
+const FREE: &[&str] = &["case-drift", "poor-output", "not-read"];
 
 pub fn of(skill: &SkillReport) -> Vec<Deduction> {
     let mut all = for_findings(&skill.findings);

@@ -21,6 +21,8 @@ pub struct Basis {
     pub missing_scripts: Vec<String>,
     /// Dimensions that could not be judged: the entry file is unreadable, or a rule faulted.
     pub unmeasured: Vec<Dimension>,
+    /// Why the entry file was not read.
+    pub unread: Option<String>,
 }
 
 /// Fills in the dimensions, deductions, coverage, score and verdict of a report that has its findings and cases.
@@ -191,6 +193,7 @@ fn why_unverified(skill: &SkillReport, basis: &Basis) -> Option<String> {
             .map(why)
     };
     None.or_else(|| unjudged_core.map(|case| format!("core case `{}` was not judged: {}", case.id, why(case))))
+        .or_else(|| basis.unread.clone())
         .or_else(|| {
             basis.unmeasured.first().map(|dimension| format!("{dimension} could not be measured; see the self-check"))
         })

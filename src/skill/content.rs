@@ -16,6 +16,9 @@ use crate::parse::{one_of, path};
 const OUR_OWN: &str =
     "skillpulse-report skillpulse-review.toml skillpulse.lock skillpulse-baseline.json skillpulse-env.json";
 
+/// A larger file is known by its size and its time, so that a copy of it counts as changed.
+const MAX_HASHED_BYTES: u64 = 1 << 30;
+
 /// Ready for the content of a file with this mode.
 pub(super) fn hasher(mode: u32) -> Sha256 {
     Sha256::new_with_prefix([u8::from(mode & 0o100 != 0)])
@@ -29,7 +32,10 @@ pub fn file_digest(path: &Path) -> [u8; 32] {
         file.and_then(|file| Some((file.metadata().ok().filter(|found| found.is_file())?, file)))
     {
         hash = hasher(metadata.permissions().mode());
-        let mut left = metadata.len();
+        if metadata.len() > MAX_HASHED_BYTES {
+            hash.update(format!("{} {:?}", metadata.len(), metadata.modified()));
+        }
+        let mut left = if metadata.len() > MAX_HASHED_BYTES { 0 } else { metadata.len() };
         while let Some(length @ 1..) = (left > 0).then(|| file.read(&mut buffer).ok()).flatten() {
             hash.update(&buffer[..length]);
             left = left.saturating_sub(length as u64);
@@ -49,7 +55,7 @@ impl Skill {
             {
                 continue;
             }
-            let on_disk = dir.join(&file.path);
+            let on_disk = file.on_disk(dir);
             hash.update([file.path.as_bytes(), b"\0"].concat());
             if file.is_link {
                 hash.update(on_disk.read_link().unwrap_or_default().as_os_str().as_bytes());

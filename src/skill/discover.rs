@@ -13,7 +13,7 @@ use super::{ENTRY, installed::Installation};
 use crate::config::Config;
 use crate::model::counted;
 use crate::parse::frontmatter::Frontmatter;
-use crate::parse::one_of;
+use crate::parse::{one_of, path};
 
 /// How far below a linked folder skills are looked for. A link may lead anywhere, to `/` as well.
 const DEPTH_BEHIND_LINK: usize = 3;
@@ -36,7 +36,7 @@ impl Found {
     pub fn folder_name(&self) -> &str {
         match self.path.as_str() {
             "." => self.dir.file_name().and_then(|name| name.to_str()).unwrap_or("."),
-            path => crate::parse::path::file_name(path),
+            path => path::file_name(path),
         }
     }
 
@@ -162,11 +162,11 @@ fn is_meant_as_entry(folder: &Path, name: &str, inside_skill: bool) -> bool {
 /// The skills that a walk saw, with paths that count from `root`.
 pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
     let describe = |(index, (folder, entry)): (usize, &(PathBuf, String))| {
-        let below = folder.strip_prefix(root).unwrap_or(folder).to_string_lossy();
+        let below = path::text_of(folder.strip_prefix(root).unwrap_or(folder).as_os_str());
         let dir = (index >= seen.real).then(|| folder.canonicalize().ok()).flatten().unwrap_or_else(|| folder.clone());
         let place =
             if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
-        let path = if below.is_empty() { ".".into() } else { below.into_owned() };
+        let path = if below.is_empty() { ".".into() } else { below };
         Found { path, dir, entry: entry.clone(), place, installations: Vec::new() }
     };
     seen.skills.par_iter().enumerate().map(describe).collect()

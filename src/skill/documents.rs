@@ -1,10 +1,13 @@
 //! SKILL.md and the documents that it leads to.
 
-use super::Skill;
 use super::resolve::{Resolved, resolve};
+use super::{Kind, Skill};
 use crate::parse::markdown::Markdown;
 use crate::parse::mention::Mention;
 use crate::parse::{path, text};
+
+pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;
+const MAX_MENTIONS: usize = 5000;
 
 #[derive(Debug)]
 pub struct Document {
@@ -62,15 +65,31 @@ pub fn follow(skill: &mut Skill) {
     let mut next = 0;
     while next < skill.documents.len() {
         let folder = path::parent(&skill.documents[next].path).to_owned();
-        for mention in std::mem::take(&mut skill.documents[next].markdown.mentions) {
+        let mut mentions = std::mem::take(&mut skill.documents[next].markdown.mentions);
+        if mentions.len() > MAX_MENTIONS {
+            mentions.truncate(MAX_MENTIONS);
+            skill.passed_over.push((
+                skill.documents[next].path.clone(),
+                format!("it names over {MAX_MENTIONS} paths, and the rest were not followed"),
+            ));
+        }
+        for mention in mentions {
             let resolved = resolve(skill, &folder, &mention.path);
             let unread = resolved.file().filter(|file| {
                 path::extension(file).eq_ignore_ascii_case("md")
                     && skill.documents.iter().all(|document| document.path != *file)
                     && skill.files.get(file).is_some_and(|file| !file.nested)
             });
-            if let Some((file, text)) = unread.and_then(|file| Some((file, skill.read(file)?))) {
-                skill.documents.push(Document::new(file.into(), text, 0));
+            let unread = unread.filter(|file| skill.passed_over.iter().all(|(known, _)| known != file));
+            match unread.map(|file| (file, skill.read(file).filter(|text| text.len() <= MAX_DOCUMENT_BYTES))) {
+                Some((file, Some(text))) => skill.documents.push(Document::new(file.into(), text, 0)),
+                // A link or a pipe has a finding of its own.
+                Some((file, None))
+                    if skill.files.get(file).is_some_and(|file| file.kind == Kind::File && !file.is_link) =>
+                {
+                    skill.passed_over.push((file.into(), "it is larger than 1 MiB, or may not be read".into()));
+                }
+                _ => {}
             }
             skill.references.push(Reference { document: next, mention, resolved });
         }

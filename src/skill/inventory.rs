@@ -2,7 +2,7 @@
 
 use std::io::{self, Read};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sha2::Digest;
 
@@ -26,6 +26,8 @@ pub enum Kind {
 #[derive(Debug)]
 pub struct File {
     pub path: String,
+    /// Its real path, where that is not UTF-8.
+    spelt_otherwise: Option<PathBuf>,
     /// For a link, the kind of its target.
     pub kind: Kind,
     pub is_link: bool,
@@ -35,15 +37,21 @@ pub struct File {
     pub digest: std::sync::OnceLock<[u8; 32]>,
 }
 
-/// Sorted by path.
 #[derive(Debug, Default)]
-pub struct Inventory(Vec<File>);
+pub struct Inventory {
+    /// Sorted by path.
+    files: Vec<File>,
+    /// The folders that could not be listed.
+    pub closed: Vec<String>,
+}
 
 impl Inventory {
     pub fn of(dir: &Path) -> Self {
-        let (mut files, mut pending) = (Vec::new(), vec![(String::new(), false)]);
-        while let Some((folder, nested)) = pending.pop() {
-            let entries: Vec<_> = dir.join(&folder).read_dir().into_iter().flatten().flatten().collect();
+        let (mut files, mut closed, mut pending) =
+            (Vec::new(), Vec::new(), vec![(String::new(), dir.to_owned(), false)]);
+        while let Some((folder, on_disk, nested)) = pending.pop() {
+            let listing = on_disk.read_dir().inspect_err(|_| closed.push(folder.clone()));
+            let entries: Vec<_> = listing.into_iter().flatten().flatten().collect();
             let nested = nested || !folder.is_empty() && entries.iter().any(|entry| entry.file_name() == super::ENTRY);
             for entry in entries {
                 let Ok(own) = entry.file_type() else { continue };
@@ -55,21 +63,28 @@ impl Inventory {
                     Some(kind) if kind.is_file() => Kind::File,
                     Some(_) => Kind::Special,
                 };
-                let name = entry.file_name().to_string_lossy().into_owned();
+                let name = path::text_of(&entry.file_name());
                 let descend = own.is_dir() && !one_of(&name, GENERATED);
                 let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
                 if descend {
-                    pending.push((path.clone(), nested));
+                    pending.push((path.clone(), entry.path(), nested));
                 }
-                files.push(File { path, kind, is_link: own.is_symlink(), nested, digest: Default::default() });
+                files.push(File {
+                    spelt_otherwise: path.contains("\\x").then(|| entry.path()),
+                    path,
+                    kind,
+                    is_link: own.is_symlink(),
+                    nested,
+                    digest: Default::default(),
+                });
             }
         }
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        Self(files)
+        Self { files, closed }
     }
 
     pub fn get(&self, path: &str) -> Option<&File> {
-        self.0.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.0[index])
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
     }
 
     pub fn has_folder(&self, path: &str) -> bool {
@@ -77,7 +92,7 @@ impl Inventory {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &File> + Clone {
-        self.0.iter()
+        self.files.iter()
     }
 
     /// The regular files, without those of nested skills.
@@ -96,6 +111,10 @@ impl Inventory {
 }
 
 impl File {
+    pub fn on_disk(&self, dir: &Path) -> PathBuf {
+        self.spelt_otherwise.clone().unwrap_or_else(|| dir.join(&self.path))
+    }
+
     pub fn read(&self, dir: &Path) -> io::Result<Vec<u8>> {
         let (bytes, mode) = read_with_mode(&dir.join(&self.path))?;
         self.digest.get_or_init(|| super::content::hasher(mode).chain_update(&bytes).finalize().into());
@@ -112,7 +131,9 @@ fn read_with_mode(path: &Path) -> io::Result<(Vec<u8>, u32)> {
     let mut file = std::fs::File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
     let metadata = match file.metadata()? {
         metadata if !metadata.is_file() => return Err(io::Error::other("it is not a regular file")),
-        metadata if metadata.len() > MAX_TEXT_BYTES => return Err(io::Error::other("it is larger than 8 MiB")),
+        metadata if metadata.len() > MAX_TEXT_BYTES => {
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, "it is larger than 8 MiB"));
+        }
         metadata => metadata,
     };
     let mut bytes = vec![0; metadata.len() as usize];

@@ -92,27 +92,6 @@ fn locate(skill: &Skill, folder: &str, command: &Command, launch: Launch) -> (Re
     (resolved, script)
 }
 
-/// Each script that a shell line runs from the skill's folder, with its index if it is a bundled one.
-pub fn scripts_run_by(skill: &Skill, line: &str) -> Vec<(Resolved, Option<usize>)> {
-    let mut folder = Some(String::new());
-    let mut found = Vec::new();
-    for command in command::steps(line).iter().flat_map(|step| &step.commands) {
-        match (command.program(), command.launch(), &folder) {
-            ("cd", ..) => {
-                folder = command.words.get(1).and_then(|word| change_folder(skill, folder.as_deref(), &word.text))
-            }
-            (_, Some(launch), Some(folder)) => {
-                let (resolved, script) = locate(skill, folder, command, launch);
-                if script.is_some() || launch.launcher != Launcher::PythonModule {
-                    found.push((resolved, script));
-                }
-            }
-            _ => {}
-        }
-    }
-    found
-}
-
 pub fn find(skill: &Skill) -> Vec<Invocation> {
     let mut found = Vec::new();
     for (document, source) in skill.documents.iter().enumerate() {
@@ -145,8 +124,24 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
 }
 
 impl Skill {
-    /// See [`scripts_run_by`].
+    /// Each script that a shell line runs from the skill's folder, with its index if it is a bundled one.
     pub fn scripts_run_by(&self, line: &str) -> Vec<(Resolved, Option<usize>)> {
-        scripts_run_by(self, line)
+        let mut folder = Some(String::new());
+        let mut found = Vec::new();
+        for command in command::steps(line).iter().flat_map(|step| &step.commands) {
+            match (command.program(), command.launch(), &folder) {
+                ("cd", ..) => {
+                    folder = command.words.get(1).and_then(|word| change_folder(self, folder.as_deref(), &word.text))
+                }
+                (_, Some(launch), Some(folder)) => {
+                    let (resolved, script) = locate(self, folder, command, launch);
+                    if script.is_some() || launch.launcher != Launcher::PythonModule {
+                        found.push((resolved, script));
+                    }
+                }
+                _ => {}
+            }
+        }
+        found
     }
 }

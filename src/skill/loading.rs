@@ -1,6 +1,6 @@
 //! Whether each host loads a skill.
 
-use super::{ENTRY, Skill};
+use super::{ENTRY, Obstruction, Skill};
 use crate::config::hosts::{self, Obstacle};
 use crate::model::Host;
 use crate::parse::frontmatter::{Flaw, FlawKind};
@@ -88,9 +88,10 @@ pub fn hindrances(skill: &Skill) -> Vec<Hindrance<'_>> {
 
 /// Why `host` would not load the skill even if it were installed alone.
 pub fn why_unloadable(skill: &Skill, hindrances: &[Hindrance], host: Host) -> Option<String> {
-    let unreadable =
-        skill.unreadable.as_ref().map(|reason| format!("`{}` cannot be read: {reason}", skill.found.entry));
-    unreadable.or_else(|| hindrances.iter().find(|found| found.stops(host)).map(|found| found.description.clone()))
+    let no_file = skill.unreadable.as_ref().filter(|entry| entry.obstruction == Obstruction::NoFile);
+    no_file
+        .map(|entry| entry.reason.clone())
+        .or_else(|| hindrances.iter().find(|found| found.stops(host)).map(|found| found.description.clone()))
 }
 
 /// Why `host` does not find an installed skill where it is.

@@ -5,6 +5,7 @@ pub mod content;
 mod declarations;
 pub mod discover;
 mod documents;
+mod entry;
 pub mod evals;
 pub mod installed;
 mod inventory;
@@ -22,6 +23,7 @@ use std::sync::OnceLock;
 pub use declarations::Declarations;
 pub use discover::Found;
 pub use documents::{Document, Reference};
+pub use entry::{Obstruction, Unreadable};
 pub use evals::Evals;
 pub use inventory::{Inventory, Kind, read_bytes, read_text};
 pub use invocations::Invocation;
@@ -42,8 +44,9 @@ pub struct Skill {
     /// All that configuration may call it: its paths, its folder's name and its own.
     pub aliases: Vec<String>,
     pub files: Inventory,
-    /// Why the entry file could not be read.
-    pub unreadable: Option<String>,
+    pub unreadable: Option<Unreadable>,
+    /// The documents that were not read to their end, each with the reason.
+    pub passed_over: Vec<(String, String)>,
     pub saved: Saved,
     /// The folder of the file that a linked entry file leads to.
     pub linked_from: Option<PathBuf>,
@@ -65,14 +68,10 @@ impl Skill {
     pub fn load(found: Found, config: &Config) -> Self {
         let files = Inventory::of(&found.dir);
         let entry = found.dir.join(&found.entry);
-        let (text, saved, unreadable) =
-            match files.get(&found.entry).map_or_else(|| read_text(&entry), |file| file.read(&found.dir).map(decode)) {
-                Ok((text, saved)) => (text, saved, None),
-                Err(_) if files.get(&found.entry).is_some_and(|file| file.kind == Kind::Dangling) => {
-                    (String::new(), Saved::Utf8, Some("it is a link that leads nowhere".into()))
-                }
-                Err(error) => (String::new(), Saved::Utf8, Some(error.to_string())),
-            };
+        let (text, saved, unreadable) = match entry::read(&found, &files) {
+            Ok((text, saved)) => (text, saved, None),
+            Err(unreadable) => (String::new(), Saved::Utf8, Some(unreadable)),
+        };
         let is_link = files.get(&found.entry).is_some_and(|file| file.is_link);
         let linked_from = is_link.then(|| Some(entry.canonicalize().ok()?.parent()?.to_owned())).flatten();
         let frontmatter = Frontmatter::parse(&text);
@@ -86,6 +85,7 @@ impl Skill {
             aliases,
             files,
             unreadable,
+            passed_over: Vec::new(),
             saved,
             linked_from,
             frontmatter,

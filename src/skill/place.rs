@@ -17,27 +17,37 @@ pub struct Listed {
     pub dir: PathBuf,
     pub name: String,
     pub description: String,
+    /// The start of the first line of its body.
+    pub opening: String,
     /// False where it asks to be called by name only.
     pub is_offered: bool,
 }
 
 impl Listed {
     pub fn read(dir: &Path) -> Option<Self> {
-        let frontmatter = Frontmatter::parse(&read_text(&dir.join(ENTRY)).ok()?.0);
+        let (text, _) = read_text(&dir.join(ENTRY)).ok()?;
+        let frontmatter = Frontmatter::parse(&text);
         let name = frontmatter.text("name").or(dir.file_name()?.to_str())?;
-        Some(Self::new(dir, name, &frontmatter))
+        Some(Self::new(dir, name, &frontmatter, &text[frontmatter.body_offset..]))
     }
 
     pub fn of(skill: &Skill) -> Self {
-        Self::new(&skill.found.dir, &skill.name, &skill.frontmatter)
+        Self::new(&skill.found.dir, &skill.name, &skill.frontmatter, skill.body())
     }
 
-    fn new(dir: &Path, name: &str, frontmatter: &Frontmatter) -> Self {
+    fn new(dir: &Path, name: &str, frontmatter: &Frontmatter, body: &str) -> Self {
         let is_offered = frontmatter.get("disable-model-invocation").is_none_or(|flag| flag != true);
         Self {
             dir: dir.into(),
             name: name.into(),
             description: frontmatter.text("description").unwrap_or_default().into(),
+            opening: body
+                .lines()
+                .find(|line| line.contains(char::is_alphanumeric))
+                .unwrap_or_default()
+                .chars()
+                .take(80)
+                .collect(),
             is_offered,
         }
     }

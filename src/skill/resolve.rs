@@ -121,6 +121,7 @@ fn locate(skill: &Skill, from: &str, rest: &str) -> Target {
                 .any(|up| skill.files.get(up).is_some_and(|f| f.is_link && f.kind == Kind::Folder))
         };
         if candidate.is_empty()
+            || skill.files.closed.iter().any(|folder| path::is_below(candidate, folder))
             || skill.files.get(candidate).is_some()
             || behind_link() && skill.found.dir.join(candidate).exists()
         {

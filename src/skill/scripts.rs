@@ -1,6 +1,6 @@
 //! A skill's code, and the part that each file plays.
 
-use super::{Skill, invocations};
+use super::Skill;
 use crate::config::packages;
 use crate::parse::interface::Interface;
 use crate::parse::manifest::Ecosystem;
@@ -125,12 +125,8 @@ pub fn assign_roles(skill: &mut Skill) {
         return;
     }
     let documented = skill.invocations.iter().filter(|call| !call.is_sourced()).filter_map(|call| call.script);
-    let declared = skill
-        .health
-        .cases
-        .iter()
-        .flat_map(|case| invocations::scripts_run_by(skill, &case.run))
-        .filter_map(|(_, index)| index);
+    let declared =
+        skill.health.cases.iter().flat_map(|case| skill.scripts_run_by(&case.run)).filter_map(|(_, index)| index);
     for index in documented.chain(declared).collect::<Vec<_>>() {
         skill.scripts[index].documented = true;
     }

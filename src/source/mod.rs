@@ -1,7 +1,7 @@
 //! Skills that are not in a folder yet: a git repository, an npm package, an archive. None of their code runs here.
 
 pub mod git;
-mod unpack;
+pub mod unpack;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -123,13 +123,14 @@ fn shelve(packed: Packed, shelf: &Path) -> std::io::Result<(PathBuf, Source)> {
     let home = shelf.join(digest([&packed.source.location, &packed.source.resolved], 12));
     let name = Some(packed.name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("source");
     if !home.join(name).is_dir() {
-        let draft = tempfile::Builder::new().prefix("draft-").tempdir_in(shelf)?;
+        let draft = tempfile::Builder::new().prefix(crate::cache::DRAFT).tempdir_in(shelf)?;
         // This marks the end of the library, so that nothing above it counts as the skills' own.
         std::fs::create_dir_all(draft.path().join(name).join(".git"))?;
         (packed.unpack)(&draft.path().join(name).canonicalize()?)?;
         std::fs::rename(draft.path(), &home)
             .or_else(|error| if home.join(name).is_dir() { Ok(()) } else { Err(error) })?;
     }
+    crate::cache::touch(&home);
     Ok((home.join(name).canonicalize()?, packed.source))
 }
 
@@ -137,8 +138,8 @@ fn shelve(packed: Packed, shelf: &Path) -> std::io::Result<(PathBuf, Source)> {
 pub async fn fetch(given: &Path, cache: &Path, permissions: &Permissions) -> Result<(PathBuf, Source), SourceError> {
     let (text, shelf) = (given.to_string_lossy(), cache.join("sources"));
     let fetched = async {
-        let scratch =
-            std::fs::create_dir_all(&shelf).and_then(|()| tempfile::Builder::new().prefix("draft-").tempdir_in(&shelf));
+        let scratch = std::fs::create_dir_all(&shelf)
+            .and_then(|()| tempfile::Builder::new().prefix(crate::cache::DRAFT).tempdir_in(&shelf));
         let scratch =
             scratch.map_err(|error| format!("the cache cannot be written ({error}). Set SKILLPULSE_CACHE_DIR"))?;
         let packed = match text.split_once(':') {
@@ -146,6 +147,7 @@ pub async fn fetch(given: &Path, cache: &Path, permissions: &Permissions) -> Res
             Some(("npm", rest)) => from_npm(rest, scratch.path(), cache, permissions).await?,
             _ => from_archive(given)?,
         };
+        crate::cache::Cache(cache).grew(None);
         shelve(packed, &shelf).map_err(|error| format!("it cannot be unpacked: {error}"))
     };
     fetched.await.map_err(|reason: String| SourceError {

@@ -1,7 +1,8 @@
 //! Writes a library into a temporary folder, and runs the program on it.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -129,9 +130,70 @@ impl Library {
         self.try_scan(flags).exits(0)
     }
 
+    /// A scan in a process tree to which user namespaces are refused.
+    pub fn scan_without_namespaces(&self, flags: &[&str]) -> Ran {
+        let line = r#"echo 0 > /proc/sys/user/max_user_namespaces && exec "$@""#;
+        let mut command = self.command("unshare");
+        self.finish(
+            command
+                .args(["-Ur", "sh", "-c", line, "-", PROGRAM, "scan", "--no-cache", "--out"])
+                .arg(self.out())
+                .args(flags),
+        )
+    }
+
+    /// A scan by a user for whom file permissions count.
+    pub fn scan_as_ordinary_user(&self, flags: &[&str]) -> Ran {
+        let (scratch, program) = (self.scratch.path(), self.scratch.path().join("skillpulse"));
+        // Another process copies it: a descriptor open for writing here could leak into a sibling test's child.
+        assert!(Command::new("cp").arg(PROGRAM).arg(&program).status().unwrap().success());
+        fs::set_permissions(scratch, fs::Permissions::from_mode(0o777)).unwrap();
+        let mut command = self.command(program);
+        if scratch.metadata().unwrap().uid() == 0 {
+            command.uid(65534).gid(65534);
+        }
+        command
+            .env("SKILLPULSE_CACHE_DIR", scratch.join("cache"))
+            .env("HOME", scratch.join("home"))
+            .env("PATH", "/usr/bin:/bin");
+        self.finish(command.args(["scan", "--no-cache", "--out"]).arg(self.out()).args(flags)).exits(0)
+    }
+
+    /// Gives scans a temporary folder that `assert_nothing_is_left` can look at.
+    pub fn with_own_temp(self) -> Self {
+        let temp = self.scratch.path().join("temp");
+        fs::create_dir(&temp).unwrap();
+        fs::set_permissions(&temp, fs::Permissions::from_mode(0o777)).unwrap();
+        let mark = self.scratch.path().to_owned();
+        self.with_variable("TMPDIR", temp).with_variable("TEST_MARK", mark)
+    }
+
+    /// The command lines of the processes that have this library's mark among their variables.
+    pub fn processes(&self) -> Vec<String> {
+        let mark = format!("TEST_MARK={}\0", self.scratch.path().display());
+        let read = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let all = fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
+        all.filter(|process| read(process.join("environ")).contains(&mark))
+            .map(|process| read(process.join("cmdline")))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn assert_nothing_is_left(&self) {
+        wait_until("all processes have ended", || self.processes().is_empty());
+        wait_until("the temporary folder is empty", || self.path("../temp").read_dir().unwrap().next().is_none());
+        assert!(!fs::read_to_string("/proc/self/mounts").unwrap().contains(self.scratch.path().to_str().unwrap()));
+    }
+
     pub fn lint(&self) -> Ran {
         self.scan(&["--static"])
     }
+}
+
+#[track_caller]
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let has_come = (0..6000).any(|_| holds() || (std::thread::sleep(std::time::Duration::from_millis(20)), false).1);
+    assert!(has_come, "it never came about that {what}");
 }
 
 pub fn items(value: &Value) -> &[Value] {

@@ -13,6 +13,8 @@ pub enum Reply {
     Shell(String),
     /// With more headers.
     Status(u16, &'static str),
+    /// Half an answer, with the status 200 and an error as its reason for finishing.
+    BrokenOff,
     /// Answers nothing until the client hangs up.
     Stall,
 }
@@ -122,6 +124,10 @@ fn respond(asked: &Asked, reply: Reply) -> Option<String> {
     };
     let (text, line) = match reply {
         Reply::Stall => return None,
+        Reply::BrokenOff => {
+            let half = json!({"choices": [{"message": {"role": "assistant", "content": "It has"}, "finish_reason": "error"}]});
+            return http(200, "application/json", "", half.to_string());
+        }
         Reply::Status(status, more) => return http(status, "application/json", more, json!({"error": {"message": format!("no: {}", asked.head.lines().find(|line| line.contains("Bearer")).unwrap_or_default())}}).to_string()),
         Reply::Say(text) => (text, None),
         Reply::Shell(line) => (String::new(), Some(line)),

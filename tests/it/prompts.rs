@@ -55,15 +55,17 @@ fn evals_run_with_their_inputs_and_without_their_answers() {
         false => Reply::Shell("sh scripts/count.sh b.txt; cat evals/evals.json".into()),
     });
     let library = with_evals("evals.core = ['typed']");
-    let ran = library
-        .scan(&model.flags("openai", &[]))
-        .says(&["Agent: openai with m: 1500 tokens in", "load 1 of 1, expand 1 of 1"]);
+    let ran = library.scan(&model.flags("openai", &[])).says(&[
+        "Agent: openai with m: 1500 tokens in",
+        "load 1 of 1, expand 1 of 1",
+        "Partly checked: 1 case",
+    ]);
     assert_eq!(
         ran.judged("eval:count", "passed")["prompt"]["rate"],
         json!({"count": 3, "of": 3, "rate": 1.0, "low": 0.438, "high": 1.0})
     );
     let typed = ran.judged("eval:typed", "passed");
-    assert_eq!((text(&typed["tier"]), text(&typed["notes"][0])), ("core", "a check was skipped: vibes"));
+    assert_eq!((text(&typed["tier"]), text(&typed["notes"][0])), ("core", "skipped: vibes"));
     assert_eq!(ran.judged("eval:river", "passed")["prompt"]["mode"], "offered");
     ran.judged("eval:label", "skipped");
     let to_judge: Vec<_> = model.asked().into_iter().filter(|asked| asked.for_judge().is_some()).collect();
@@ -120,6 +122,9 @@ fn a_wrong_answer_for_want_of_the_machine_is_not_the_skills() {
     for (line, expected) in [
         ("curl -s https://api.example.com/", "skipped: environment"),
         ("no-such-converter a.txt", "skipped: environment"),
+        ("No-Such-Converter a.txt 2>&1 | tail -3", "skipped: environment"),
+        ("which no-such-converter", "skipped: environment"),
+        ("python -c 'import pandas' 2>&1 | tail -3", "skipped: environment"),
         ("the-models-own-invention", "failed: skill"),
         ("python scripts/bug.py; curl -s https://api.example.com/; exit 1", "failed: skill"),
     ] {
@@ -130,6 +135,34 @@ fn a_wrong_answer_for_want_of_the_machine_is_not_the_skills() {
         );
         library.scan(&model.flags("openai", &["--runs", "1", "--case", "it"])).judged("it", expected);
     }
+}
+
+#[test]
+fn an_answer_that_is_empty_or_broken_off_is_not_scored() {
+    let empty = Model::start(|asked, _| if asked.has_tool_result() { say("") } else { Reply::Shell("true".into()) });
+    for model in [empty, Model::start(|_, _| Reply::BrokenOff)] {
+        for expect in ["expect.contains = ['3']", "expect.loads = false"] {
+            asking(expect)
+                .scan(&model.flags("openai", &["--runs", "1", "--case", "it"]))
+                .judged("it", "skipped: environment");
+        }
+    }
+}
+
+#[test]
+fn listing_a_skill_is_no_load_and_a_missing_package_is_no_expected_error() {
+    let model = Model::start(|asked, _| {
+        if asked.has_tool_result() {
+            say("Done.")
+        } else {
+            Reply::Shell(format!("ls -l {}", asked.location_of("demo")))
+        }
+    });
+    asking("expect.loads = false")
+        .scan(&model.flags("openai", &["--runs", "1", "--case", "it"]))
+        .judged("it", "passed");
+    let flow = asking("reply = [{ shell = 'python -c \"import pandas\"' }]\nexpect.calls = [{ error = true }]");
+    flow.scan(&["--agent", "openai", "--case", "it"]).judged("it", "skipped: environment");
 }
 
 #[test]
@@ -145,7 +178,7 @@ fn a_provider_that_is_down_and_a_spent_budget_stop_the_requests() {
     let down = Model::start(|_, _| Reply::Status(503, "retry-after: 0\r\n"));
     let ran = counter(&cases)
         .scan(&down.flags("openai", &["--model-jobs", "1"]))
-        .refuses(0, &["Prompt cases were stopped", "it is down"]);
+        .refuses(0, &["Prompt cases were stopped", "taken to be down"]);
     assert!(
         down.asked().len() == 12
             && ran.cases_from("declared").iter().all(|case| judgement(case) == "skipped: environment")

@@ -1,13 +1,12 @@
 //! What a case can and cannot see or do. Each test aims only at files and servers that it set up.
 
 use std::net::TcpListener;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
+use std::os::unix::fs::MetadataExt;
 
-use crate::harness::{Library, PROGRAM, all_text, items, text};
+use crate::harness::{Library, all_text, items, text};
 
 /// A shell line that prints the name of each probe that succeeds.
-fn probes(probes: &[(&str, &str)]) -> String {
+pub fn probes(probes: &[(&str, &str)]) -> String {
     probes.iter().map(|(name, line)| format!("({line}) >/dev/null 2>&1 && echo {name}; ")).collect::<String>()
         + "echo end"
 }
@@ -51,20 +50,7 @@ fn a_case_is_walled_in() {
 
 #[test]
 fn the_walls_hold_for_a_user_who_is_not_root() {
-    let library = walled_library();
-    let (scratch, program) = (library.scratch.path(), library.scratch.path().join("skillpulse"));
-    // Another process copies it: a descriptor open for writing here could leak into a sibling test's child.
-    assert!(std::process::Command::new("cp").arg(PROGRAM).arg(&program).status().unwrap().success());
-    std::fs::set_permissions(scratch, std::fs::Permissions::from_mode(0o777)).unwrap();
-    let mut command = library.command(program);
-    if scratch.metadata().unwrap().uid() == 0 {
-        command.uid(65534).gid(65534);
-    }
-    command
-        .env("SKILLPULSE_CACHE_DIR", scratch.join("cache"))
-        .env("HOME", scratch.join("home"))
-        .env("PATH", "/usr/bin:/bin");
-    let ran = library.finish(command.args(["scan", "--out"]).arg(library.out())).exits(0);
+    let ran = walled_library().scan_as_ordinary_user(&[]);
     assert_eq!(ran.printed().trim().replace('\n', " "), WALLED);
     assert_ne!(ran.out.join("report.json").metadata().unwrap().uid(), 0);
 }
@@ -164,10 +150,8 @@ fn a_link_that_a_case_leaves_does_not_lead_out() {
 
 #[test]
 fn where_no_sandbox_starts_nothing_runs_and_no_skill_is_blamed() {
-    let library = Library::with_case("exit 1", "", &[]);
-    let line = "echo 0 > /proc/sys/user/max_user_namespaces && exec \"$0\" scan --sandbox namespaces --out \"$1\"";
-    let ran = library
-        .finish(library.command("unshare").args(["-Ur", "sh", "-c", line, PROGRAM]).arg(library.out()))
+    let ran = Library::with_case("exit 1", "", &[])
+        .scan_without_namespaces(&["--sandbox", "namespaces"])
         .refuses(3, &["NOTHING WAS RUN"]);
     ran.judged("it", "skipped: scanner");
     assert_eq!((text(&ran.demo()["verdict"]), &ran.report["self_check"]["ok"]), ("unverified", &false.into()));

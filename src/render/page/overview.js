@@ -9,7 +9,7 @@ const BLAMES = {
   passed: "passed",
   skill: "the skill's fault",
   case: "out of date",
-  environment: "this machine's lack",
+  environment: "the environment's lack",
   undetermined: "undetermined",
   scanner: "the scanner's fault",
   skipped: "not run",

@@ -6,7 +6,7 @@ use crate::parse::mention::Setting;
 use crate::parse::path;
 use crate::rules::{Context, Findings};
 use crate::skill::resolve::Target;
-use crate::skill::{ENTRY, Kind, loading};
+use crate::skill::{ENTRY, Kind, Obstruction, loading};
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
@@ -26,8 +26,8 @@ pub fn check(context: &Context, out: &mut Findings) {
         out.add(rule, &file.path, (&file.path, 1), format!("`{}` {message}", file.path))
             .soften_if(!used, Severity::Warning);
     }
-    if let Some(reason) = &skill.unreadable {
-        out.add("unreadable-file", entry, (entry, 1), format!("`{entry}` cannot be read: {reason}"));
+    if let Some(unreadable) = skill.unreadable.as_ref().filter(|entry| entry.obstruction != Obstruction::Withheld) {
+        out.add("unreadable-file", entry, (entry, 1), unreadable.reason.clone());
     }
     for link in loading::hindrances(skill).iter().filter(|found| found.obstacle == Obstacle::LinkedEntry) {
         let stopped: Vec<_> = context.hosts.iter().copied().filter(|host| link.stops(*host)).collect();

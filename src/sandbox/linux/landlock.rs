@@ -10,7 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::Instant;
 
-use landlock::{ABI, Access, AccessFs, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr, RulesetStatus, Scope};
+use landlock::{
+    ABI, Access, AccessFs, BitFlags, PathBeneath, PathFd, Ruleset, RulesetAttr, RulesetCreated, RulesetCreatedAttr,
+    RulesetStatus, Scope,
+};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 
@@ -50,7 +53,12 @@ fn grants(path: &Path, hidden: &[&Path], found: &mut Vec<(PathBuf, BitFlags<Acce
     } else if !below.contains(&path) {
         found.push((path.into(), AccessFs::ReadDir.into()));
         // A link has the rights of its target.
-        let entries = path.read_dir().into_iter().flatten().flatten().filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+        let entries = path
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
         entries.for_each(|entry| grants(&entry.path(), &below, found));
     }
 }
@@ -59,12 +67,21 @@ impl Jail {
     pub fn new(spec: &Spec) -> io::Result<Self> {
         let (view, mut allowed) = (&spec.view, Vec::new());
         let hidden: Vec<_> = view.hidden.iter().map(PathBuf::as_path).filter(|path| path.exists()).collect();
-        view.readable().iter().map(PathBuf::as_path).chain([Path::new("/proc")]).for_each(|path| grants(path, &hidden, &mut allowed));
-        allowed.extend(DEVICES.iter().map(|device| (device.into(), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::IoctlDev)));
+        view.readable()
+            .iter()
+            .map(PathBuf::as_path)
+            .chain([Path::new("/proc")])
+            .for_each(|path| grants(path, &hidden, &mut allowed));
+        allowed.extend(
+            DEVICES.iter().map(|device| (device.into(), AccessFs::ReadFile | AccessFs::WriteFile | AccessFs::IoctlDev)),
+        );
         let scratch = view.scratch.clone().unwrap_or_default();
         allowed.push((scratch.clone(), AccessFs::from_all(VERSION)));
         let rules = || {
-            let mut rules = Ruleset::default().handle_access(AccessFs::from_all(VERSION))?.scope(Scope::from_all(VERSION))?.create()?;
+            let mut rules = Ruleset::default()
+                .handle_access(AccessFs::from_all(VERSION))?
+                .scope(Scope::from_all(VERSION))?
+                .create()?;
             for (path, access) in allowed.iter().filter_map(|(path, access)| Some((PathFd::new(path).ok()?, *access))) {
                 rules = rules.add_rule(PathBeneath::new(path, access))?;
             }
@@ -86,15 +103,20 @@ impl Jail {
 
     fn consider(&mut self, wish: Wish) -> Reply {
         let (record, what, reply) = match wish {
-            Wish::Connect(address) if INCIDENTAL.iter().any(|service| address.contains(service)) => return Reply::Refuse(libc::EACCES),
+            Wish::Connect(address) if INCIDENTAL.iter().any(|service| address.contains(service)) => {
+                return Reply::Refuse(libc::EACCES);
+            }
             Wish::Connect(address) => (&mut self.hosts, address, Reply::Refuse(libc::EACCES)),
             Wish::Listen => (&mut self.denied, "listening for connections".into(), Reply::Refuse(libc::EACCES)),
             // Landlock decides. This only keeps the evidence, which a script may hide behind its own words.
-            Wish::Write(path) if self.is_missed(&path) => (&mut self.denied, format!("writing to {}", path.display()), Reply::Proceed),
+            Wish::Write(path) if self.is_missed(&path) => {
+                (&mut self.denied, format!("writing to {}", path.display()), Reply::Proceed)
+            }
             Wish::Write(_) => return Reply::Proceed,
             Wish::Fork => {
                 self.forks += 1;
-                self.is_full |= self.forks.is_multiple_of(COUNT_EVERY) && table::descendants().len() > self.max_processes;
+                self.is_full |=
+                    self.forks.is_multiple_of(COUNT_EVERY) && table::descendants().len() > self.max_processes;
                 return if self.is_full { Reply::Refuse(libc::EAGAIN) } else { Reply::Proceed };
             }
         };
@@ -107,13 +129,19 @@ impl Jail {
     /// Whether a write is denied here, and would have mattered.
     fn is_missed(&self, path: &Path) -> bool {
         let is_device = path.starts_with("/dev") && !path.starts_with("/dev/shm") && !path.starts_with("/dev/ptmx");
-        path.is_absolute() && !path.starts_with(&self.scratch) && !is_device && !path.starts_with("/proc") && !path.is_dir() && path.iter().all(|part| part != "__pycache__")
+        path.is_absolute()
+            && !path.starts_with(&self.scratch)
+            && !is_device
+            && !path.starts_with("/proc")
+            && !path.is_dir()
+            && path.iter().all(|part| part != "__pycache__")
     }
 }
 
 impl Warden for Jail {
     fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
-        let (rules, filters, (tell, told)) = (self.rules.try_clone()?, self.filters.clone(), std::sync::mpsc::channel());
+        let (rules, filters, (tell, told)) =
+            (self.rules.try_clone()?, self.filters.clone(), std::sync::mpsc::channel());
         (self.forks, self.is_full) = (0, false);
         std::thread::scope(|scope| {
             let starter = scope.spawn(move || {
@@ -161,7 +189,8 @@ impl Warden for Jail {
     }
 
     fn take_blocked(&mut self) -> Blocked {
-        let [hosts, denied] = [&mut self.hosts, &mut self.denied].map(|record| std::mem::take(record).into_iter().collect());
+        let [hosts, denied] =
+            [&mut self.hosts, &mut self.denied].map(|record| std::mem::take(record).into_iter().collect());
         self.blocked_since = None;
         Blocked { hosts, denied, is_blind: self.listener.take().is_none() }
     }

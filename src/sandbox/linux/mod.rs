@@ -46,14 +46,16 @@ fn enter_namespaces(spec: &Spec) -> Result<Isolated, SetupError> {
     super::helper::limit(process::Resource::Nproc, spec.limits.tasks());
     drop_capabilities().map_err(cannot("drop privileges"))?;
     // Otherwise a case could read the helper's memory and descriptors through `/proc/1`.
-    process::set_dumpable_behavior(DumpableBehavior::NotDumpable).map_err(|error| cannot("hide the helper")(error.into()))?;
+    process::set_dumpable_behavior(DumpableBehavior::NotDumpable)
+        .map_err(|error| cannot("hide the helper")(error.into()))?;
     Ok((listeners, Box::new(watch)))
 }
 
 /// For this thread and all that it starts.
 fn drop_capabilities() -> io::Result<()> {
     // This ends past the kernel's last capability, or at once for a user who has none.
-    _ = (0..64).try_for_each(|bit| thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit)));
+    _ = (0..64)
+        .try_for_each(|bit| thread::remove_capability_from_bounding_set(CapabilitySet::from_bits_retain(1 << bit)));
     let none = CapabilitySet::empty();
     thread::set_capabilities(None, CapabilitySets { effective: none, permitted: none, inheritable: none })?;
     Ok(thread::set_no_new_privs(true)?)

@@ -57,4 +57,3 @@ pub fn raise_loopback() -> io::Result<()> {
     // SAFETY: this request reads one `ifreq`, of which it uses the name and the flags.
     checked(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) }).map(drop)
 }
-

@@ -43,7 +43,8 @@ fn attach(tree: &OwnedFd, target: &Path) -> io::Result<()> {
 }
 
 fn stage(spec: &Spec) -> io::Result<()> {
-    let (view, options) = (&spec.view, CString::new(format!("size={},nr_inodes={MAX_FILES},mode=755", spec.limits.disk_bytes()))?);
+    let (view, options) =
+        (&spec.view, CString::new(format!("size={},nr_inodes={MAX_FILES},mode=755", spec.limits.disk_bytes()))?);
     let private_folder = |path: &Path| {
         fs::create_dir_all(path)?;
         io::Result::Ok(mount::mount("tmpfs", path, "tmpfs", MountFlags::NOSUID | MountFlags::NODEV, &*options)?)

@@ -11,7 +11,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use seccompiler::SeccompCmpOp::{self, Eq, MaskedEq, Ne};
-use seccompiler::{BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule, sock_filter};
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCondition, SeccompFilter, SeccompRule,
+    sock_filter,
+};
 
 /// What a case asked the kernel for.
 pub enum Wish {
@@ -55,7 +58,8 @@ fn has_flag(argument: u8, flag: i32) -> Vec<(u8, SeccompCmpOp, i32)> {
 
 /// These are refused, and the helper hears of them.
 fn network() -> Vec<Call> {
-    let datagrams = [libc::AF_INET, libc::AF_INET6].map(|family| vec![(0, Eq, family), (1, MaskedEq(TYPE_BITS), libc::SOCK_DGRAM)]);
+    let datagrams =
+        [libc::AF_INET, libc::AF_INET6].map(|family| vec![(0, Eq, family), (1, MaskedEq(TYPE_BITS), libc::SOCK_DGRAM)]);
     vec![(libc::SYS_connect, vec![]), (libc::SYS_listen, vec![]), (libc::SYS_socket, datagrams.into())]
 }
 
@@ -69,7 +73,8 @@ fn watched() -> Vec<Call> {
 /// These are refused in silence. Each is a way to reach another process without `connect`.
 fn closed() -> Vec<Call> {
     let [unix, four, six] = [libc::AF_UNIX, libc::AF_INET, libc::AF_INET6];
-    let other_kinds = [libc::SOCK_RAW, libc::SOCK_RDM, libc::SOCK_SEQPACKET, 6, 10].map(|kind| vec![(1, MaskedEq(TYPE_BITS), kind)]);
+    let other_kinds =
+        [libc::SOCK_RAW, libc::SOCK_RDM, libc::SOCK_SEQPACKET, 6, 10].map(|kind| vec![(1, MaskedEq(TYPE_BITS), kind)]);
     let other_sockets = [
         vec![(0, Ne, unix), (0, Ne, four), (0, Ne, six)],
         vec![(0, Eq, unix), (1, MaskedEq(TYPE_BITS), libc::SOCK_DGRAM)],
@@ -77,8 +82,22 @@ fn closed() -> Vec<Call> {
     ];
     let pairs = [libc::SOCK_DGRAM, libc::SOCK_RAW].map(|kind| vec![(1, MaskedEq(TYPE_BITS), kind)]);
     let sends = [(libc::SYS_sendto, 3), (libc::SYS_sendmsg, 2), (libc::SYS_sendmmsg, 3)];
-    let shared = [libc::SYS_shmget, libc::SYS_shmat, libc::SYS_shmctl, libc::SYS_msgget, libc::SYS_msgsnd, libc::SYS_msgrcv, libc::SYS_msgctl, libc::SYS_semget, libc::SYS_semop, libc::SYS_semtimedop, libc::SYS_semctl];
-    let always = [libc::SYS_io_uring_setup, libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key].into_iter().chain(shared);
+    let shared = [
+        libc::SYS_shmget,
+        libc::SYS_shmat,
+        libc::SYS_shmctl,
+        libc::SYS_msgget,
+        libc::SYS_msgsnd,
+        libc::SYS_msgrcv,
+        libc::SYS_msgctl,
+        libc::SYS_semget,
+        libc::SYS_semop,
+        libc::SYS_semtimedop,
+        libc::SYS_semctl,
+    ];
+    let always = [libc::SYS_io_uring_setup, libc::SYS_keyctl, libc::SYS_add_key, libc::SYS_request_key]
+        .into_iter()
+        .chain(shared);
     let mut calls: Vec<Call> = always.map(|call| (call, Vec::new())).collect();
     calls.extend(sends.map(|(call, flags)| (call, vec![has_flag(flags, libc::MSG_FASTOPEN)])));
     calls.push((libc::SYS_socket, other_kinds.into_iter().chain(other_sockets).collect()));
@@ -87,10 +106,19 @@ fn closed() -> Vec<Call> {
 }
 
 fn compile(calls: Vec<Call>, action: SeccompAction) -> Result<BpfProgram, BackendError> {
-    let condition = |(argument, test, value): (u8, SeccompCmpOp, i32)| SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64);
+    let condition = |(argument, test, value): (u8, SeccompCmpOp, i32)| {
+        SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64)
+    };
     let rule = |group: Vec<_>| SeccompRule::new(group.into_iter().map(condition).collect::<Result<_, _>>()?);
-    let rules = calls.into_iter().map(|(call, groups)| Ok((call, groups.into_iter().map(rule).collect::<Result<_, _>>()?)));
-    SeccompFilter::new(rules.collect::<Result<BTreeMap<_, _>, BackendError>>()?, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
+    let rules =
+        calls.into_iter().map(|(call, groups)| Ok((call, groups.into_iter().map(rule).collect::<Result<_, _>>()?)));
+    SeccompFilter::new(
+        rules.collect::<Result<BTreeMap<_, _>, BackendError>>()?,
+        SeccompAction::Allow,
+        action,
+        std::env::consts::ARCH.try_into()?,
+    )?
+    .try_into()
 }
 
 #[derive(Clone)]
@@ -113,12 +141,22 @@ impl Filters {
         let refusal = SeccompAction::Errno(libc::EACCES as u32);
         let step = |code: u32, jf, k| sock_filter { code: code as u16, jt: 0, jf, k };
         // The x32 calls have other numbers under the same architecture, and would pass every rule.
-        let no_x32 = [step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0), step(libc::BPF_JMP | libc::BPF_JGE, 1, 1 << 30), step(libc::BPF_RET, 0, refusal.clone().into())];
+        let no_x32 = [
+            step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+            step(libc::BPF_JMP | libc::BPF_JGE, 1, 1 << 30),
+            step(libc::BPF_RET, 0, refusal.clone().into()),
+        ];
         // The crate has no action that tells a listener, so one is compiled as a trace and changed.
         let mut telling = compile([network(), watched()].concat(), SeccompAction::Trace(0))?;
-        let traces = telling.iter_mut().filter(|step| u32::from(step.code) == libc::BPF_RET && step.k == libc::SECCOMP_RET_TRACE);
+        let traces = telling
+            .iter_mut()
+            .filter(|step| u32::from(step.code) == libc::BPF_RET && step.k == libc::SECCOMP_RET_TRACE);
         traces.for_each(|step| step.k = libc::SECCOMP_RET_USER_NOTIF);
-        Ok(Self { closed: no_x32.into_iter().chain(compile(closed(), refusal.clone())?).collect(), silent: compile(network(), refusal)?, telling })
+        Ok(Self {
+            closed: no_x32.into_iter().chain(compile(closed(), refusal.clone())?).collect(),
+            silent: compile(network(), refusal)?,
+            telling,
+        })
     }
 
     /// Binds this thread and what it starts. Returns the descriptor on which its calls are told, if there can be one.
@@ -136,7 +174,10 @@ impl Filters {
 fn peek(call: &libc::seccomp_notif, argument: usize) -> Vec<u8> {
     let mut bytes = vec![0u8; 512];
     let ours = libc::iovec { iov_base: bytes.as_mut_ptr().cast(), iov_len: bytes.len() };
-    let theirs = libc::iovec { iov_base: std::ptr::without_provenance_mut(call.data.args[argument] as usize), iov_len: bytes.len() };
+    let theirs = libc::iovec {
+        iov_base: std::ptr::without_provenance_mut(call.data.args[argument] as usize),
+        iov_len: bytes.len(),
+    };
     // SAFETY: the kernel writes at most `iov_len` bytes to our buffer, and checks the other process's address itself.
     unsafe { libc::process_vm_readv(call.pid as i32, &ours, 1, &theirs, 1, 0) };
     bytes
@@ -147,7 +188,12 @@ fn text_at(bytes: &[u8]) -> &OsStr {
 }
 
 fn address(bytes: &[u8]) -> String {
-    let with_port = |ip: Result<IpAddr, _>| ip.map_or_else(|_: std::array::TryFromSliceError| String::new(), |ip| SocketAddr::new(ip, u16::from_be_bytes([bytes[2], bytes[3]])).to_string());
+    let with_port = |ip: Result<IpAddr, _>| {
+        ip.map_or_else(
+            |_: std::array::TryFromSliceError| String::new(),
+            |ip| SocketAddr::new(ip, u16::from_be_bytes([bytes[2], bytes[3]])).to_string(),
+        )
+    };
     match i32::from(u16::from_ne_bytes([bytes[0], bytes[1]])) {
         libc::AF_INET => with_port(<[u8; 4]>::try_from(&bytes[4..8]).map(Into::into)),
         libc::AF_INET6 => with_port(<[u8; 16]>::try_from(&bytes[8..24]).map(Into::into)),

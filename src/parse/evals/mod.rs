@@ -1,32 +1,17 @@
 //! The eval files and trigger lists that libraries ship, in all their dialects.
 
-use std::collections::HashMap;
+mod cases;
+mod check;
 
 use serde_json::Value;
-use serde_json::value::RawValue;
 
-use super::text::Lines;
+pub use self::check::Check;
 use super::{one_of, path, pattern};
 
-const LISTS: [&str; 6] = ["evals", "cases", "expects", "queries", "triggers", "tests"];
+const MAX_CASES: usize = 1000;
 const PROMPTS: [&str; 3] = ["prompt", "question", "query"];
 const EXPECTED_SKILL: [&str; 2] = ["expected_skill", "expectedSkill"];
 const CHECKS: [&str; 5] = ["assertions", "expectations", "expected_behavior", "success_criteria", "checks"];
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Check {
-    /// For the judge.
-    Prose(String),
-    Contains(String),
-    NotContains(String),
-    Matches(String),
-    NotMatches(String),
-    /// A path or a glob, and what one such file must hold.
-    File(String, Option<String>),
-    SkillActivated(String),
-    /// With its type.
-    Unknown(String),
-}
 
 /// Which skill a prompt should trigger.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -118,45 +103,6 @@ fn prompt_of(case: &Value) -> Option<&Value> {
     first(case, &PROMPTS).or_else(|| first(case, &EXPECTED_SKILL).or(case.get("should_trigger")).and(case.get("input")))
 }
 
-fn check(item: &Value) -> Result<Check, String> {
-    let field = |keys: &[&str]| text(first(item, keys));
-    let Some(kind) = field(&["type"]) else {
-        let prose = text(Some(item)).or_else(|| field(&["text", "description", "name"]));
-        return prose.map(Check::Prose).ok_or("a check has neither a text nor a type".into());
-    };
-    let needed = |keys: &[&str]| field(keys).ok_or(format!("a `{kind}` check has no `{}`", keys[0]));
-    let phrase = || needed(&["phrase", "pattern", "value"]);
-    // Other engines have look-around, so a pattern that ours refuses may still be right.
-    let regex = |make: fn(String) -> Check| {
-        let source = needed(&["pattern", "value"])?;
-        match regex::Regex::new(&source) {
-            Ok(_) => Ok(make(source)),
-            Err(_) if pattern!(r"\(\?<?[=!]|\\[1-9Z]|\{").is_match(&source) => {
-                Ok(Check::Unknown(format!("{kind} `{source}`")))
-            }
-            Err(_) => Err(format!("`{source}` is not a regular expression")),
-        }
-    };
-    let file = |holding| {
-        let glob = needed(&["path", "glob", "file", "pattern"])?;
-        globset::Glob::new(&glob)
-            .map(|_| Check::File(glob.clone(), holding))
-            .map_err(|_| format!("`{glob}` is not a glob"))
-    };
-    match kind.as_str() {
-        "contains" | "contains_phrase" => phrase().map(Check::Contains),
-        "not_contains" | "not_contains_phrase" => phrase().map(Check::NotContains),
-        "contains_pattern" | "regex" | "matches" => regex(Check::Matches),
-        "not_contains_pattern" | "not_matches" => regex(Check::NotMatches),
-        "file_exists" | "file_list" => file(None),
-        "file_contains" if field(&["path", "glob", "file"]).is_some() => {
-            file(Some(needed(&["pattern", "phrase", "value", "text"])?))
-        }
-        "skill_activated" => needed(&["pattern", "skill", "name"]).map(Check::SkillActivated),
-        _ => Ok(Check::Unknown(kind)),
-    }
-}
-
 fn label(case: &Value) -> Label {
     let named = first(case, &EXPECTED_SKILL).map(|name| text(Some(name)).map_or(Label::NoSkill, Label::Skill));
     match (case["should_trigger"].as_bool(), named) {
@@ -172,7 +118,7 @@ impl EvalFile {
         let is_meant =
             || is_named_so(file) || pattern!(r#""(prompt|question|query|expectedSkill)"\s*:"#).is_match(source);
         let mut this = Self::default();
-        let (root, cases) = match split(file, source) {
+        let (root, mut cases) = match cases::split(file, source) {
             Ok(parts) => parts,
             Err((line, reason)) => {
                 this.flaw(line, file, format!("it cannot be read: {reason}"), "Correct the file at this place.");
@@ -182,13 +128,22 @@ impl EvalFile {
         if !is_named_so(file) && cases.iter().all(|(_, case)| prompt_of(case).is_none()) {
             return None;
         }
+        if let Some((line, _)) = cases.get(MAX_CASES) {
+            this.flaw(
+                *line,
+                file,
+                format!("it has over {MAX_CASES} cases, and the rest were not read"),
+                "Split the file.",
+            );
+            cases.truncate(MAX_CASES);
+        }
         this.skill = text(first(&root, &["skill_name", "skill"]));
         for ((line, case), position) in cases.iter().zip(1..) {
             this.read_case(file, &root, case, (*line, position));
         }
         let numbers: Option<Vec<_>> = cases.iter().map(|(_, case)| case["id"].as_u64()).collect();
         let gap = numbers.into_iter().flatten().zip(1..).zip(&cases).find(|((id, position), _)| id != position);
-        if let Some(((id, position), (line, _))) = gap.filter(|_| this.flaws.is_empty()) {
+        if let Some(((id, position), (line, _))) = gap.filter(|_| this.flaws.iter().all(|flaw| flaw.is_advice)) {
             let message = format!("the ids do not count up from 1: case {position} has the id {id}");
             this.flaw(*line, &format!("{file} ids"), message, "Number the cases 1, 2, 3.").is_advice = true;
         }
@@ -204,7 +159,12 @@ impl EvalFile {
             text(case.get("id")).or(case["id"].as_number().map(ToString::to_string)).unwrap_or(position.to_string());
         let subject = format!("{file} {id}");
         let Some(mut prompt) = text(prompt_of(case)) else {
-            self.flaw(line, &subject, format!("the case `{id}` has no prompt"), "Give it a `prompt`, as text.");
+            self.flaw(
+                line,
+                &subject,
+                format!("the case `{id}` has no prompt"),
+                "Give it a `prompt`, a `question`, a `query`, or an `input` with its `expectedSkill`.",
+            );
             return;
         };
         let is_taken = |id: &str, evals: &[Eval]| evals.iter().any(|earlier| earlier.id == id);
@@ -224,7 +184,18 @@ impl EvalFile {
         let mut checks: Vec<_> =
             reference.iter().map(|text| Check::Prose(format!("The outcome agrees with this: {text}"))).collect();
         for item in CHECKS.iter().flat_map(|key| items(case.get(key))) {
-            match check(item) {
+            match check::read(item) {
+                Ok(Check::Unknown(kind)) => {
+                    let message = format!("the case `{id}` has a check that skillpulse cannot make, and skips: {kind}");
+                    self.flaw(
+                        line,
+                        &format!("{file} {kind}"),
+                        message,
+                        "Use a known type, a pattern without look-around, or prose.",
+                    )
+                    .is_advice = true;
+                    checks.push(Check::Unknown(kind));
+                }
                 Ok(check) => checks.push(check),
                 Err(reason) => {
                     self.flaw(line, &subject, format!("in the case `{id}`, {reason}"), "Correct that check.");
@@ -267,52 +238,13 @@ impl EvalFile {
     }
 }
 
-type Parts = (Value, Vec<(u32, Value)>);
-
-/// The root and each case with its line, or the line and the reason of a syntax error.
-fn split(file: &str, source: &str) -> Result<Parts, (u32, String)> {
-    let reason =
-        |error: &serde_json::Error| pattern!(r" at line \d+ column \d+").replace(&error.to_string(), "").into_owned();
-    match path::extension(file) {
-        "jsonl" => {
-            let lines = (1..).zip(source.lines()).filter(|(_, line)| !line.trim().is_empty());
-            let cases = lines.map(|(number, line)| {
-                Ok((number, serde_json::from_str(line).map_err(|error| (number, reason(&error)))?))
-            });
-            Ok((Value::Null, cases.collect::<Result<_, _>>()?))
-        }
-        "yaml" | "yml" => {
-            let root = super::frontmatter::yaml(source)?;
-            let cases = cases_of(&root).iter().map(|case| (1, case.clone())).collect();
-            Ok((root, cases))
-        }
-        _ => {
-            let root: Value =
-                serde_json::from_str(source).map_err(|error| (error.line().max(1) as u32, reason(&error)))?;
-            let members: HashMap<String, &RawValue> = serde_json::from_str(source).unwrap_or_default();
-            let list = LISTS.iter().find_map(|key| members.get(*key)).map_or(source, |list| list.get());
-            let (written, lines) =
-                (serde_json::from_str::<Vec<&RawValue>>(list).unwrap_or_default(), Lines::of(source));
-            let line = |index: usize| {
-                written.get(index).map_or(1, |raw| lines.at(raw.get().as_ptr().addr() - source.as_ptr().addr()))
-            };
-            let cases = cases_of(&root).iter().enumerate().map(|(index, case)| (line(index), case.clone())).collect();
-            Ok((root, cases))
-        }
-    }
-}
-
-fn cases_of(root: &Value) -> &[Value] {
-    items(first(root, &LISTS).or(Some(root).filter(|root| root.as_object().is_none_or(|fields| !fields.is_empty()))))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn only(source: &str) -> Eval {
         let mut file = EvalFile::parse("evals/one.json", source).unwrap();
-        assert_eq!((file.evals.len(), &file.flaws), (1, &Vec::new()), "{source}");
+        assert!(file.evals.len() == 1 && file.flaws.iter().all(|flaw| flaw.is_advice), "{source}");
         file.evals.remove(0)
     }
 

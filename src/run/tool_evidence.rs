@@ -1,0 +1,84 @@
+//! What a conversation's tool calls show of the skill's code, and of the machine.
+
+use super::conversation::Interview;
+use super::stage::Layout;
+use crate::agent::Transcript;
+use crate::blame::{Failure, Inquiry, Judgement, Setting};
+use crate::model::{Blame, Cause, Ending, Mode, Run, Site, ToolCall};
+use crate::parse::path;
+
+impl Interview<'_> {
+    /// A crash in the skill's own code, with its place; or else something that the machine lacked.
+    pub(super) fn tool_evidence(
+        &self,
+        run: &Run,
+        transcript: &Transcript,
+        layout: &Layout,
+    ) -> Option<(Judgement, Option<Site>)> {
+        let unset = layout.unset(self.skill, self.case);
+        // A pipe or an `||` hides a failure from the exit code.
+        let commands = transcript.calls().filter(|call| call.tool == "shell");
+        let of_calls = commands
+            .filter_map(|call| self.of_call(call, run, layout, &unset))
+            .min_by_key(|(judgement, _)| judgement.blame);
+        let unanswered = run.requests.iter().filter(|request| request.status.is_none()).map(|request| &request.url);
+        let lacks = [
+            (Cause::Sandbox, layout.withheld(self.skill, self.case, run)),
+            (
+                Cause::Network,
+                run.blocked_hosts
+                    .iter()
+                    .chain(unanswered)
+                    .next()
+                    .map(|host| format!("the sandbox blocked a connection to {host}")),
+            ),
+            (
+                Cause::Device,
+                self.prompt.platforms.first().map(|platform| format!("its file asks for the platform {platform}")),
+            ),
+        ];
+        let lack = lacks.into_iter().find_map(|(cause, evidence)| {
+            Some((Judgement { blame: Blame::Environment, cause, evidence: evidence? }, None))
+        });
+        of_calls.or(lack)
+    }
+
+    fn of_call(
+        &self,
+        call: &ToolCall,
+        run: &Run,
+        layout: &Layout,
+        unset: &[String],
+    ) -> Option<(Judgement, Option<Site>)> {
+        let (skill, folder) = (self.skill, &layout.view.skill);
+        let installed_at = self.cast.entry_file(&skill.name, self.agency.driving, &layout.view).with_file_name("");
+        let text = call.result.replace(&*installed_at.to_string_lossy(), &format!("{}/", folder.display()));
+        let setting = Setting {
+            script: skill.entry_points().find(|script| call.arguments.contains(path::file_name(&script.path))),
+            is_documented: self.prompt.mode == Mode::Scripted,
+            ..Setting::plain(skill, &self.case.needs, self.case.tier)
+        };
+        let failure = Failure {
+            run: &Run {
+                command: call.arguments.clone(),
+                exit_code: Some(call.failed.into()),
+                ending: Ending::Exit,
+                ..run.clone()
+            },
+            text: &text,
+            shortfall: "a command failed",
+            folder,
+            installed: &self.conditions.environment.packages,
+            refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
+            unset,
+            hidden_path: None,
+            withheld: None,
+            missing_programs: &[],
+            confined: layout.view.is_confined(),
+        };
+        let inquiry = Inquiry::new(setting, failure);
+        let judgement = inquiry.of_tool_call()?;
+        let site = inquiry.crash.and_then(|crash| crash.site).filter(|_| judgement.blame == Blame::Skill);
+        Some((judgement, site))
+    }
+}
