@@ -15,6 +15,19 @@ use crate::parse::{command, install, text};
 /// The first byte picks the parser.
 pub const PARSERS: u8 = 12;
 
+/// Leaving sections unparsed must change nothing.
+fn parse_both_ways(text: &str, from: usize) {
+    let [quick, whole] = [Markdown::parse(text, from), Markdown::parse_whole(text, from..text.len())].map(|found| {
+        let fences: Vec<_> = text
+            .match_indices(['\n', '`'])
+            .map(|(at, _)| found.fence_at(text, at).map(|(span, is_shell)| (span.start, *is_shell)))
+            .collect();
+        let steps: Vec<_> = found.blocks.iter().map(|block| (block.start, block.steps.len())).collect();
+        format!("{:?} {steps:?} {fences:?}", found.mentions)
+    });
+    assert_eq!(quick, whole, "{text:?}");
+}
+
 pub fn feed(input: &[u8]) {
     static PROFILES: std::sync::LazyLock<Profiles> = std::sync::LazyLock::new(|| Profiles::new(&Default::default()));
     let Some((choice, bytes)) = input.split_first() else { return };
@@ -26,10 +39,7 @@ pub fn feed(input: &[u8]) {
         commands(text.lines().last().unwrap_or_default()).for_each(|command| _ = interface.check(&command.words, true));
     };
     match choice % PARSERS {
-        0 => Markdown::parse(&text, Frontmatter::parse(&text).body_offset)
-            .mentions
-            .iter()
-            .for_each(|mention| _ = &text[mention.span.clone()]),
+        0 => parse_both_ways(&text, Frontmatter::parse(&text).body_offset),
         1 => {
             commands(&text).for_each(|command| _ = (command.launch(), command.program(), command.assignments().count()))
         }

@@ -55,5 +55,5 @@ pub use config::agents::AgentOptions;
 pub use config::{ConfigError, EnvPolicy, Limits, Permissions, SandboxChoice};
 pub use model::Report;
 pub use run::Event;
-pub use sandbox::helper::serve_if_helper;
+pub use sandbox::nursery::serve_if_helper;
 pub use scan::{Options, ScanError, scan};

@@ -42,7 +42,12 @@ pub struct Redactor {
 
 impl Redactor {
     pub fn new<'a>(variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
-        let mut secrets = Vec::new();
+        Self::default().with(variables)
+    }
+
+    /// For its own secrets, and those among `variables`.
+    pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+        let mut secrets = self.secrets.clone();
         for (name, value) in variables {
             secrets.extend(is_secret_name(name).then(|| value.trim().to_owned()));
             for password in url_passwords(value) {
@@ -53,6 +58,9 @@ impl Redactor {
             }
         }
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && secret != "false");
+        if secrets.len() == self.secrets.len() {
+            return self.clone();
+        }
         let starts = secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(SHORTEST_PREFIX)]);
         Self { starts: (!secrets.is_empty()).then(|| AhoCorasick::new(starts).ok()).flatten(), secrets }
     }

@@ -105,9 +105,9 @@ impl Agency {
         self.provider.as_deref().into_iter().chain(self.judge.iter().map(|judge| &judge.provider))
     }
 
-    /// The names of the variables that hold its keys.
-    pub fn key_variables(&self) -> impl Iterator<Item = &str> {
-        self.providers().map(|provider| provider.key_env.as_str())
+    /// Whether a variable holds the key of the model or of the judge.
+    pub fn has_key_in(&self, variable: &str) -> bool {
+        self.providers().any(|provider| provider.key_env == variable)
     }
 
     pub async fn converse(&self, desk: Desk<'_>, brief: Brief<'_>) -> io::Result<Transcript> {

@@ -105,10 +105,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         return Ok(Exit::Finished);
     };
     let skill = find_skill(&report, skill)?;
-    let root = arguments.library.clone().unwrap_or_else(|| report.settings.root.clone().into());
-    let root = root.canonicalize().map_err(|_| {
-        usage(format!("the scanned folder {} is not on this machine. Say where it is with --library.", root.display()))
-    })?;
+    let root = super::skills::of_report(&report, arguments.library.clone())?.paths[0].canonicalize()?;
     let mut reviews = Reviews::find(&root).map_err(ScanError::from)?;
     reviews.record(Decision {
         skill: reviews.key(skill),

@@ -46,6 +46,10 @@ impl Requirement {
         if text.len() > 2000 {
             return Err("it is over 2,000 bytes long".into());
         }
+        // The parser panics on a name or an extra that ends so.
+        if pattern!(r"^\s*[A-Za-z0-9._-]*[._-](?:[^A-Za-z0-9._-]|$)|^[^;@]*\[[^\]]*[._-](?:[^A-Za-z0-9._-]|$)").is_match(text) {
+            return Err("a name in it does not end with a letter or a digit".into());
+        }
         let parsed =
             pep508_rs::Requirement::<VerbatimUrl>::from_str(text).map_err(|error| error.message.to_string())?;
         match parsed.version_or_url {

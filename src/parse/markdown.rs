@@ -1,12 +1,13 @@
 //! What a Markdown document points to and tells its reader to run.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::command::{self, Step};
 use super::mention::{self, Mention, Setting};
-use super::one_of;
+use super::{one_of, sections};
 
 /// A fenced block or an inline span that holds shell.
 #[derive(Debug)]
@@ -14,7 +15,6 @@ pub struct Block {
     /// Their offsets count from the start of the document.
     pub steps: Vec<Step>,
     pub inline: bool,
-
     pub start: usize,
 }
 
@@ -22,59 +22,91 @@ pub struct Block {
 pub struct Markdown {
     pub mentions: Vec<Mention>,
     pub blocks: Vec<Block>,
-    /// Every code block, with whether it holds shell.
-    pub fences: Vec<(Range<usize>, bool)>,
+    /// Every code block of the parts that were parsed.
+    fences: Vec<Fence>,
+    /// The parts that name no path, with their code blocks once those are asked for.
+    unparsed: Vec<(Range<usize>, OnceLock<Vec<Fence>>)>,
 }
 
+/// A code block, and whether it holds shell.
+pub type Fence = (Range<usize>, bool);
+
 const SHELLS: &str = "bash sh shell zsh console terminal shell-session cmd powershell";
+
+/// Whether the code of a fence with this info string is read: `Some(true)` as shell, `Some(false)` as a listing.
+fn reading_of(info: &str) -> Option<bool> {
+    let language = info.split([' ', ',', '{']).next().unwrap_or_default();
+    let is_shell = one_of(&language.to_ascii_lowercase(), SHELLS);
+    (is_shell || language.is_empty() || language == "text").then_some(is_shell)
+}
 
 impl Markdown {
     /// Reads `text` from the byte `from` on.
     pub fn parse(text: &str, from: usize) -> Self {
         let mut this = Self::default();
-        let (mut heading, mut link_depth, mut in_fence) = (0..0, 0, false);
-        for (event, span) in Parser::new_ext(&text[from..], Options::empty()).into_offset_iter() {
-            let span = span.start + from..span.end + from;
-            match event {
-                Event::Start(Tag::Heading { .. }) => heading = span,
-                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
-                    link_depth += 1;
-                    this.mentions.extend(mention::from_link(&dest_url, span, &heading));
-                }
-                Event::End(TagEnd::Link | TagEnd::Image) => link_depth -= 1,
-                Event::Start(Tag::CodeBlock(kind)) => {
-                    in_fence = true;
-                    this.read_fence(text, span, &kind, &heading);
-                }
-                Event::End(TagEnd::CodeBlock) => in_fence = false,
-                // The text of a link only labels its target.
-                Event::Code(_) | Event::Text(_) if link_depth > 0 || in_fence => {}
-                Event::Code(code) if !code.contains(['.', '/', ' ']) => {}
-                Event::Code(_) => this.read_inline_code(text, span, &heading),
-                Event::Text(_) => mention::find(text, span, Setting::Prose, &heading, &mut this.mentions),
-                _ => {}
+        for section in sections::split(text, from, |info| reading_of(info).is_some()) {
+            match section.may_name_paths {
+                true => this.read(text, section.span),
+                false => this.unparsed.push((section.span, OnceLock::new())),
             }
         }
         this
     }
 
-    pub fn fence_at(&self, offset: usize) -> Option<&(Range<usize>, bool)> {
-        self.fences.get(self.fences.partition_point(|(span, _)| span.end <= offset)).filter(|f| f.0.contains(&offset))
+    /// Reads all of a part in one go. `parse` must find the same.
+    pub fn parse_whole(text: &str, part: Range<usize>) -> Self {
+        let mut this = Self::default();
+        this.read(text, part);
+        this
+    }
+
+    fn read(&mut self, text: &str, part: Range<usize>) {
+        let (mut heading, mut link_depth, mut in_fence, from) = (0..0, 0, false, part.start);
+        for (event, span) in Parser::new_ext(&text[part], Options::empty()).into_offset_iter() {
+            let span = span.start + from..span.end + from;
+            match event {
+                Event::Start(Tag::Heading { .. }) => heading = span,
+                Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                    link_depth += 1;
+                    self.mentions.extend(mention::from_link(&dest_url, span, &heading));
+                }
+                Event::End(TagEnd::Link | TagEnd::Image) => link_depth -= 1,
+                Event::Start(Tag::CodeBlock(kind)) => {
+                    in_fence = true;
+                    self.read_fence(text, span, &kind, &heading);
+                }
+                Event::End(TagEnd::CodeBlock) => in_fence = false,
+                // The text of a link only labels its target.
+                Event::Code(_) | Event::Text(_) if link_depth > 0 || in_fence => {}
+                Event::Code(code) if !code.contains(['.', '/', ' ']) => {}
+                Event::Code(_) => self.read_inline_code(text, span, &heading),
+                Event::Text(_) => mention::find(text, span, Setting::Prose, &heading, &mut self.mentions),
+                _ => {}
+            }
+        }
+    }
+
+    /// `text` is what it was parsed from.
+    pub fn fence_at(&self, text: &str, offset: usize) -> Option<&Fence> {
+        let unparsed = self.unparsed.iter().find(|(span, _)| span.contains(&offset));
+        let fences = unparsed
+            .map_or(&self.fences, |(span, fences)| fences.get_or_init(|| Self::parse_whole(text, span.clone()).fences));
+        fences.get(fences.partition_point(|(span, _)| span.end <= offset)).filter(|(span, _)| span.contains(&offset))
     }
 
     fn read_fence(&mut self, text: &str, span: Range<usize>, kind: &CodeBlockKind, heading: &Range<usize>) {
-        let (language, content) = match kind {
+        let (info, content) = match kind {
             CodeBlockKind::Indented => ("", span.clone()),
             CodeBlockKind::Fenced(info) => {
                 let source = &text[span.clone()];
                 let start = source.find('\n').map_or(source.len(), |at| at + 1);
                 let end = source.trim_end().trim_end_matches(['`', '~']).len().max(start);
-                (info.split([' ', ',', '{']).next().unwrap_or_default(), span.start + start..span.start + end)
+                (&**info, span.start + start..span.start + end)
             }
         };
-        let is_shell = one_of(&language.to_ascii_lowercase(), SHELLS);
-        self.fences.push((span.clone(), is_shell));
-        if is_shell || language.is_empty() || language == "text" {
+        let reading = reading_of(info);
+        self.fences.push((span.clone(), reading == Some(true)));
+        if let Some(is_shell) = reading {
             let setting = if is_shell { Setting::Shell } else { Setting::Listing };
             mention::find(text, content.clone(), setting, heading, &mut self.mentions);
             self.read_shell(text, content, span.start, false);

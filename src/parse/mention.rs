@@ -29,8 +29,12 @@ pub struct Mention {
 
 /// Whether a name ends as the name of a file does, and not as a host name or a member access.
 pub fn has_file_extension(name: &str) -> bool {
+    is_file_extension(path::extension(name))
+}
+
+pub fn is_file_extension(ending: &str) -> bool {
     matches!(
-        path::extension(name),
+        ending,
         "md" | "mdx"
             | "txt"
             | "rst"

@@ -13,6 +13,7 @@ pub mod mention;
 pub mod path;
 pub mod python;
 pub mod script;
+mod sections;
 pub mod shell;
 pub mod text;
 

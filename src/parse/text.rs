@@ -85,6 +85,10 @@ impl Lines {
 /// Where brackets first nest deeper than any real text does. Some parsers take quadratic time past such a place.
 pub fn too_deep_at(text: &str) -> Option<usize> {
     const MAX_DEPTH: usize = 2000;
+    // Counting is much quicker than following the depth, and settles most texts.
+    if b"([{".iter().map(|bracket| memchr::memchr_iter(*bracket, text.as_bytes()).count()).sum::<usize>() <= MAX_DEPTH {
+        return None;
+    }
     let mut depth = 0usize;
     text.bytes().position(|byte| {
         match byte {

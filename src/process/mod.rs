@@ -2,6 +2,8 @@
 
 pub mod capture;
 mod family;
+#[allow(unsafe_code)]
+mod fork;
 pub mod gauge;
 pub mod supervise;
 pub mod table;
@@ -16,6 +18,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
+pub use self::fork::{exit_now, fork};
 use crate::parse::pattern;
 
 /// A trusted program of this machine, such as an interpreter or an installer.
@@ -71,8 +74,8 @@ impl Tool {
 }
 
 /// Starts `program` with an empty environment and with `channel` as its standard input.
-pub fn spawn_helper(program: &Path, argument: &str, channel: OwnedFd) -> io::Result<tokio::process::Child> {
-    let mut command = tokio::process::Command::new(program);
+pub fn spawn_helper(program: &Path, argument: &str, channel: OwnedFd) -> io::Result<std::process::Child> {
+    let mut command = std::process::Command::new(program);
     command.arg(argument).env_clear().stdin(channel).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
 }
 

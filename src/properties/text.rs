@@ -52,6 +52,30 @@ const PIECES: &[&str] = &[
     "\0",
 ];
 
+const STARTS: &[&str] = &["", "", "", "", "", "", " ", "  ", "    ", "\t", "- ", "> ", "1. "];
+const LINES: &[&str] = &[
+    "",
+    "",
+    "",
+    "\n# Title",
+    "\n# a/b.md",
+    "```",
+    "```",
+    "````",
+    "~~~",
+    "```sh",
+    "```js",
+    "words",
+    "see a/b.md",
+    "`c.py`",
+    "[d](e/f)",
+    "<div>",
+    "<!--",
+    "-->",
+    "cd g",
+    "===",
+];
+
 proptest! {
     #![proptest_config(super::seeded(3000))]
 
@@ -69,6 +93,11 @@ proptest! {
         let mut text = format!("{around}{password}{around}");
         Redactor::new([("INDEX", &*format!("https://me:{password}@host/simple"))]).mask(&mut text);
         prop_assert!(!text.contains(&password));
+    }
+
+    #[test]
+    fn leaving_sections_unparsed_changes_nothing(lines in vec((select(STARTS), select(LINES)), 0..24)) {
+        fuzzing::feed(&[&[0], lines.iter().map(|(start, line)| format!("{start}{line}\n")).collect::<String>().as_bytes()].concat());
     }
 
     #[test]

@@ -94,7 +94,15 @@ impl Interpreters {
 
     pub async fn node(&self) -> Option<&Node> {
         let probe = async {
-            let tool = Tool::new(which::which("node").ok()?, neutral()).envs([("NODE_OPTIONS", "")]);
+            let found = which::which("node").ok()?;
+            let tool = Tool::new(&found, neutral()).envs([("NODE_OPTIONS", "")]);
+            // Only a version manager's shim must be asked where the real one is, which takes ten times as long.
+            let is_real =
+                |file: &PathBuf| file.ends_with("bin/node") && file.metadata().is_ok_and(|file| file.len() > 20 << 20);
+            if let Some(executable) = found.canonicalize().ok().filter(is_real) {
+                let answer = tool.args(["--version"]).ask().await?;
+                return Some(Node { executable, version: answer.trim_start_matches('v').split('.').next()?.into() });
+            }
             let answer =
                 tool.args(["-p", "process.versions.node.split('.')[0] + ' ' + process.execPath"]).ask().await?;
             let (version, executable) = answer.trim().split_once(' ')?;

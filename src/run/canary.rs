@@ -54,6 +54,8 @@ fn hatch() -> io::Result<(tempfile::TempDir, Skill, Plan)> {
 impl Runner {
     pub async fn canaries(&self) -> io::Result<Vec<Canary>> {
         self.isolation.check()?;
+        // Every case needs both, and a version manager takes long to answer.
+        tokio::join!(self.provisioner.interpreters.python(None, None), self.provisioner.interpreters.node());
         let (_scratch, skill, plan) = hatch()?;
         let mut canaries = Vec::new();
         for (case, expected) in plan.single.iter().zip(EXPECTED) {

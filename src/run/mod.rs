@@ -20,7 +20,7 @@ mod trial;
 mod variables;
 mod workbench;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -37,14 +37,17 @@ use crate::cache::{Cache, Lease};
 use crate::cases::Case;
 use crate::config::Permissions;
 use crate::config::profile::Profiles;
+use crate::model::hex;
 use crate::provision::Provisioner;
+use crate::redact::Redactor;
+use crate::sandbox::nursery::{Nursery, own_program};
 use crate::sandbox::probe::Isolation;
 use crate::sandbox::view;
+use crate::skill::content::file_digest;
 
 /// All that the cases of one scan share.
 pub struct Runner {
-    /// The program that serves as the sandbox's helper.
-    program: PathBuf,
+    nursery: Nursery,
     pub isolation: Isolation,
     pub agency: Option<Rc<Agency>>,
     provisioner: Provisioner,
@@ -52,6 +55,10 @@ pub struct Runner {
     profiles: Profiles,
     logs: Logs,
     host_variables: Vec<(String, String)>,
+    /// Masks the secrets among those.
+    redactor: Redactor,
+    /// A digest of this program, which is worked out while the first cases are set up.
+    own_digest: LazyCell<String, Box<dyn FnOnce() -> String>>,
     boundary: bool,
     jobs: usize,
     turns: Semaphore,
@@ -71,7 +78,7 @@ pub struct Runner {
 }
 
 pub struct Setup {
-    pub program: PathBuf,
+    pub nursery: Nursery,
     pub isolation: Isolation,
     pub agency: Option<Rc<Agency>>,
     pub permissions: Permissions,
@@ -93,6 +100,14 @@ pub fn host_variables() -> Vec<(String, String)> {
     std::env::vars_os().filter_map(as_text).collect()
 }
 
+/// A model's key is a secret whatever its variable is called.
+fn redactor_for(variables: &[(String, String)], agency: Option<&Agency>) -> Redactor {
+    let is_key = |name: &str| agency.is_some_and(|agency| agency.has_key_in(name));
+    Redactor::new(
+        variables.iter().map(|(name, value)| (if is_key(name) { "KEY" } else { name.as_str() }, value.as_str())),
+    )
+}
+
 impl Drop for Runner {
     fn drop(&mut self) {
         Cache(&self.cache).grew(Some(self.kept_bytes.get()));
@@ -102,7 +117,7 @@ impl Drop for Runner {
 impl Runner {
     pub fn new(setup: Setup) -> Self {
         let Setup {
-            program,
+            nursery,
             isolation,
             agency,
             permissions,
@@ -115,7 +130,8 @@ impl Runner {
             boundary,
             jobs,
         } = setup;
-        let lease = Cache(&cache).lease();
+        let (lease, host_variables) = (Cache(&cache).lease(), host_variables());
+        let hashing = std::thread::spawn(|| hex(&file_digest(&own_program()), 32));
         Self {
             own_folders: [logs.report_folder(), &cache]
                 .iter()
@@ -128,11 +144,13 @@ impl Runner {
             may_reuse,
             settings,
             provisioner: Provisioner::new(cache, may_install, permissions.clone()),
-            host_variables: host_variables(),
+            redactor: redactor_for(&host_variables, agency.as_deref()),
+            own_digest: LazyCell::new(Box::new(|| hashing.join().unwrap_or_default())),
+            host_variables,
             turns: Semaphore::new(jobs),
             machine: RwLock::new(()),
             private_paths: RefCell::default(),
-            program,
+            nursery,
             isolation,
             agency,
             permissions,

@@ -69,13 +69,8 @@ impl Runner {
             skill.content_hash(self.logs.report_folder()),
             format!("{:?}", skill.found.place.library.as_deref().map(Path::file_name)),
         ];
-        let program = self
-            .digests
-            .borrow_mut()
-            .entry(self.program.clone())
-            .or_insert_with(|| hex(&file_digest(&self.program), 32))
-            .clone();
-        let scanner = format!("{program} {} {:?} {}", self.isolation.backend, self.permissions, self.settings);
+        let scanner =
+            format!("{} {} {:?} {}", *self.own_digest, self.isolation.backend, self.permissions, self.settings);
         digest(own.into_iter().chain(reached).chain([scanner]), 32)
     }
 

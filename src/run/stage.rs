@@ -127,9 +127,8 @@ impl Runner {
         variables.extend(
             case.env_overrides.iter().map(|(name, value)| (name.clone(), value.replace("{skill}", &text(&view.skill)))),
         );
-        let known = self.host_variables.iter().map(|(name, value)| (name, value)).chain(&case.env_overrides);
         let redactor =
-            Redactor::new(known.map(|(name, value)| (if self.holds_key(name) { "KEY" } else { name }, value.as_str())));
+            self.redactor.with(case.env_overrides.iter().map(|(name, value)| (name.as_str(), value.as_str())));
         variables.extend(conditions.variables.iter().cloned());
 
         let spec = Spec {
@@ -139,7 +138,7 @@ impl Runner {
             hosts: gateway.hosts_file(),
             listen: gateway.addresses().into_iter().chain(agent.map(|_| RELAY_ADDRESS)).collect(),
         };
-        let (mut sandbox, mut listeners) = Sandbox::start(&self.program, &spec).await?;
+        let (mut sandbox, mut listeners) = Sandbox::start(&self.nursery, &spec).await?;
         let relay = agent.and_then(|_| listeners.pop());
         let serving = gateway.serve(listeners).map_err(|error| failed(&error))?;
         if !case.files.is_empty() {

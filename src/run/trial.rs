@@ -203,7 +203,7 @@ impl<'a> Trial<'a> {
         company: Company,
     ) -> Result<Sitting, Judgement> {
         let runner = self.runner;
-        let _turn = match company {
+        let turn = match company {
             Company::Others => (Some((runner.turns.acquire().await, runner.machine.read().await)), None),
             Company::Alone => (None, Some(runner.machine.write().await)),
         };
@@ -220,6 +220,8 @@ impl<'a> Trial<'a> {
                     .await?,
             );
         }
+        // The kernel takes a sandbox down mostly by waiting, and the next case need not wait with it.
+        drop(turn);
         Ok(Sitting { layout: stage.close().await, setup, attempts })
     }
 

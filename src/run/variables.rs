@@ -35,18 +35,13 @@ pub fn read_by<'s>(skill: &'s Skill, case: &Case) -> Vec<&'s VariableUse> {
 pub fn concerns(skill: &Skill, case: &Case, name: &str) -> bool {
     let is_read = || skill.scripts.iter().flat_map(|script| &script.facts.variables).any(|used| used.name == name);
     let in_command = || case.prompt.is_none() && crate::parse::text::has_word(&case.command, name);
-    name.len() > 1 && !is_ambient(name) && (is_read() || in_command() || skill.declarations().declares_variable(name))
+    name.len() > 1 && (is_read() || in_command() || skill.declarations().declares_variable(name)) && !is_ambient(name)
 }
 
 impl Runner {
     /// The hosts that the user opened to this case.
     pub(super) fn allowed_hosts(&self, case: &Case) -> &[String] {
         if case.origin == Origin::Declared { &self.permissions.allow_network } else { &[] }
-    }
-
-    /// Whether a variable holds the key of the agent's model or of the judge.
-    pub(super) fn holds_key(&self, name: &str) -> bool {
-        self.agency.iter().flat_map(|agency| agency.key_variables()).any(|key| key == name)
     }
 
     /// Those of the host's variables that reach a case.
@@ -62,7 +57,8 @@ impl Runner {
             };
             let is_useless = one_of(name, OF_THE_HOST)
                 || name.starts_with("XDG_")
-                || self.holds_key(name) && !(may_have_credentials && concerns(skill, case, name))
+                || self.agency.as_ref().is_some_and(|agency| agency.has_key_in(name))
+                    && !(may_have_credentials && concerns(skill, case, name))
                 || agents_settings.clone().any(|start| name.starts_with(start))
                 || view.is_confined() && one_of(&name.to_lowercase(), PROXIES);
             let is_lost = TRUSTED_CERTIFICATES.contains(&name.as_str()) && view.hides(Path::new(value));

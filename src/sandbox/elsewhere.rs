@@ -11,7 +11,7 @@ pub fn close_inherited_descriptors() {
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     for descriptor in open.into_iter().filter(|descriptor| *descriptor > 2) {
-        // SAFETY: this runs first in the helper, when no descriptor above 2 has an owner in this process.
+        // SAFETY: this runs first in the nursery, when no descriptor above 2 has an owner in this process.
         unsafe { libc::close(descriptor) };
     }
 }

@@ -14,29 +14,17 @@ use crate::process::gauge::Gauge;
 use crate::process::supervise::{self, Wiring};
 use crate::process::warden::Warden;
 
-pub const ARGUMENT: &str = "__sandbox-helper";
 /// Node and Java reserve far more than they use, and break under less. `RLIMIT_AS` would break them at any size.
 const LEAST_DATA_BYTES: u64 = 4 << 30;
-
-/// Becomes the sandbox helper, and never returns, if this process was started as one.
-///
-/// A program that embeds skillpulse calls this first in `main`, before it starts any thread.
-pub fn serve_if_helper() {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == ARGUMENT) {
-        std::process::exit(i32::from(serve().is_err()));
-    }
-}
 
 pub(super) fn limit(resource: Resource, most: u64) {
     let limit = Some(getrlimit(resource).maximum.map_or(most, |hard| hard.min(most)));
     _ = setrlimit(resource, Rlimit { current: limit, maximum: limit });
 }
 
-fn serve() -> io::Result<()> {
-    platform::close_inherited_descriptors();
-    // A session of its own has no controlling terminal, and does not get the user's Ctrl-C.
+pub(super) fn serve(channel: UnixStream) -> io::Result<()> {
+    // A session of its own has no controlling terminal.
     rustix::process::setsid()?;
-    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (spec, _) = protocol::receive_blocking::<Spec>(&channel)?;
     // The scanner may have been killed by the time that the case ends.
     let _scratch = spec.view.scratch.clone().map(workspace::Scratch);

@@ -1,15 +1,16 @@
 //! One sandbox for one case.
 //!
-//! The scanner starts itself again as a helper with a single thread. The helper isolates itself, says whether that
+//! Each has a helper process with a single thread. The helper isolates itself, says whether that
 //! worked, and then runs jobs and reads files on request. It ends when its channel closes, and takes all its
 //! processes with it. It follows no link that a case leaves out of the sandbox.
 
 #[cfg(not(target_os = "linux"))]
 mod elsewhere;
 pub mod gateway;
-pub mod helper;
+mod helper;
 #[cfg(target_os = "linux")]
 mod linux;
+pub mod nursery;
 pub mod probe;
 mod products;
 mod protocol;
@@ -19,20 +20,21 @@ pub mod view;
 mod workspace;
 
 use std::io;
-use std::path::{Path, PathBuf};
 
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixStream;
 
 #[cfg(not(target_os = "linux"))]
 use self::elsewhere as platform;
 #[cfg(target_os = "linux")]
 use self::linux as platform;
+use self::nursery::Nursery;
 pub use self::products::MAX_LISTED_FILES;
 use self::protocol::Order;
 pub use self::protocol::{Observed, SetupError, Spec};
 pub use self::workspace::Scratch;
 use crate::model::words;
-use crate::process::{self, supervise::Job};
+use crate::process::supervise::Job;
 
 words! {
     Backend { Namespaces = "namespaces", Landlock = "landlock", Seatbelt = "seatbelt", Unconfined = "none" }
@@ -47,29 +49,21 @@ impl Backend {
 
 pub struct Sandbox {
     channel: UnixStream,
-    helper: tokio::process::Child,
-}
-
-/// The running program, even if its file has been replaced since it started.
-pub fn own_program() -> io::Result<PathBuf> {
-    let link = Path::new("/proc/self/exe");
-    if link.exists() { Ok(link.into()) } else { std::env::current_exe() }
 }
 
 impl Sandbox {
     /// Returns the sandbox, and a listener on its loopback for each address in `spec.listen`.
-    pub async fn start(program: &Path, spec: &Spec) -> Result<(Self, Vec<std::net::TcpListener>), SetupError> {
+    pub async fn start(nursery: &Nursery, spec: &Spec) -> Result<(Self, Vec<std::net::TcpListener>), SetupError> {
         let started = async {
-            let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+            let ours = nursery.helper()?;
             ours.set_nonblocking(true)?;
-            let helper = process::spawn_helper(program, helper::ARGUMENT, theirs.into())?;
             let mut channel = UnixStream::from_std(ours)?;
             protocol::send(&mut channel, spec, &[]).await?;
             let listeners =
                 channel.async_io(tokio::io::Interest::READABLE, || protocol::receive_descriptors(&channel)).await?;
             let listeners = listeners.into_iter().map(Into::into).collect();
             let (ready, _) = protocol::receive::<Result<(), SetupError>>(&mut channel).await?;
-            io::Result::Ok(ready.map(|()| (Self { channel, helper }, listeners)))
+            io::Result::Ok(ready.map(|()| (Self { channel }, listeners)))
         };
         started.await.unwrap_or_else(|error| Err(SetupError::Isolation(format!("the helper did not start: {error}"))))
     }
@@ -132,7 +126,7 @@ impl Sandbox {
 
     /// Waits until nothing of the sandbox is left.
     pub async fn close(mut self) {
-        drop(self.channel);
-        _ = self.helper.wait().await;
+        _ = self.channel.shutdown().await;
+        _ = self.channel.read_to_end(&mut Vec::new()).await;
     }
 }

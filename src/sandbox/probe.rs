@@ -1,9 +1,9 @@
 //! Chooses a back end by trying each.
 
 use std::io;
-use std::path::Path;
 use std::time::Duration;
 
+use super::nursery::Nursery;
 use super::view::View;
 use super::{Backend, Sandbox, Scratch, Spec};
 use crate::config::{Limits, SandboxChoice};
@@ -35,7 +35,7 @@ pub fn remedy() -> &'static str {
 }
 
 /// Sets one up whole, and has a job try to leave it. Returns whether it holds signals.
-async fn try_out(program: &Path, backend: Backend) -> io::Result<bool> {
+async fn try_out(nursery: &Nursery, backend: Backend) -> io::Result<bool> {
     let (outside, scratch) =
         (Scratch::new("probe")?, (backend != Backend::Namespaces).then(|| Scratch::new("probe")).transpose()?);
     let view = View::new(backend, &outside.0, "probe", scratch.as_ref().map(|scratch| scratch.0.as_path()));
@@ -49,7 +49,7 @@ async fn try_out(program: &Path, backend: Backend) -> io::Result<bool> {
         streams: Streams::Captured,
     };
     let spec = Spec { view, limits: Limits::default(), tools: Vec::new(), hosts: String::new(), listen: Vec::new() };
-    let (mut sandbox, _) = Sandbox::start(program, &spec).await.map_err(io::Error::other)?;
+    let (mut sandbox, _) = Sandbox::start(nursery, &spec).await.map_err(io::Error::other)?;
     let ran = sandbox.run(job, &[]).await;
     sandbox.close().await;
     match ran? {
@@ -65,7 +65,7 @@ async fn try_out(program: &Path, backend: Backend) -> io::Result<bool> {
 }
 
 impl Isolation {
-    pub async fn probe(program: &Path, choice: SandboxChoice) -> Self {
+    pub async fn probe(nursery: &Nursery, choice: SandboxChoice) -> Self {
         let candidates = match choice {
             SandboxChoice::Auto => STRONGEST_FIRST,
             SandboxChoice::Namespaces => &[Backend::Namespaces],
@@ -77,7 +77,7 @@ impl Isolation {
         };
         let mut refusals = Vec::new();
         for backend in candidates.iter().copied() {
-            match try_out(program, backend).await {
+            match try_out(nursery, backend).await {
                 Ok(holds_signals) => return Self { backend, holds_signals, refusals, works: true },
                 Err(reason) => refusals.push(format!("{backend}: {reason}")),
             }

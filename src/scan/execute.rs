@@ -14,8 +14,9 @@ use crate::config::{Config, SandboxChoice};
 use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Mode, Origin, Outcome};
 use crate::run::logs::Logs;
 use crate::run::{Assignment, Event, Runner, Setup, all_right};
+use crate::sandbox::Backend;
+use crate::sandbox::nursery::Nursery;
 use crate::sandbox::probe::Isolation;
-use crate::sandbox::{self, Backend};
 
 #[derive(Default)]
 pub struct Execution {
@@ -70,14 +71,14 @@ pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), Scan
 }
 
 pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<Agency>>) -> Runner {
-    let (permissions, program) = (config.permissions(), sandbox::own_program().unwrap_or_default());
+    let (permissions, nursery) = (config.permissions(), Nursery::default());
     let choice = permissions.sandbox.unwrap_or(SandboxChoice::Auto);
     // A probe takes milliseconds, and an interrupted scan still needs its answer.
-    let isolation = until_stopped(async { Ok(Isolation::probe(&program, choice).await) }, &Options::default());
+    let isolation = until_stopped(async { Ok(Isolation::probe(&nursery, choice).await) }, &Options::default());
     let isolation =
         isolation.map_or_else(Isolation::none, |probed| probed.unwrap_or_else(|| Isolation::none("interrupted")));
     Runner::new(Setup {
-        program,
+        nursery,
         boundary: options.boundary && isolation.holds_signals,
         isolation,
         agency,

@@ -2,7 +2,7 @@
 
 use super::resolve::{Resolved, resolve};
 use super::{Kind, Skill};
-use crate::parse::markdown::Markdown;
+use crate::parse::markdown::{Fence, Markdown};
 use crate::parse::mention::Mention;
 use crate::parse::{path, text};
 
@@ -33,13 +33,17 @@ impl Document {
         text::line_at(&self.text, offset)
     }
 
+    pub fn fence_at(&self, offset: usize) -> Option<&Fence> {
+        self.markdown.fence_at(&self.text, offset)
+    }
+
     pub fn line_around(&self, offset: usize) -> &str {
         &self.text[text::line_around(&self.text, offset)]
     }
 
     /// The line that introduces the list, table or code block at `offset`, or else the line before.
     pub fn lead_in(&self, offset: usize) -> &str {
-        let fence = self.markdown.fence_at(offset).map(|(span, _)| span.start);
+        let fence = self.fence_at(offset).map(|(span, _)| span.start);
         let start = text::line_around(&self.text, fence.unwrap_or(offset)).start;
         let is_item =
             |line: &str| fence.is_none() && ["- ", "* ", "|"].iter().any(|mark| line.trim_start().starts_with(mark));

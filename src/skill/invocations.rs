@@ -111,7 +111,7 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
                     // A bare name is a line of a listing, or a mention.
                     let bare = !words.words[launch.script].text.contains('/');
                     let has_flags = words.words.iter().any(|word| word.text.starts_with("--") && word.text.len() > 2);
-                    let in_shell = source.markdown.fence_at(lines.start).is_some_and(|(_, is_shell)| *is_shell);
+                    let in_shell = source.fence_at(lines.start).is_some_and(|(_, is_shell)| *is_shell);
                     if launch.launcher != Launcher::Direct || has_flags || in_shell && !bare {
                         let folder = folder.clone();
                         found.push(Invocation { document, block, step, command, launch, resolved, script, folder });

@@ -144,12 +144,18 @@ fn colour_is_for_terminals_and_no_color_turns_it_off() {
         library.finish(command.args(["scan", "--static", "--out", "../out"])).exits(0).stdout.contains('\x1b')
     };
     let forced = ("CLICOLOR_FORCE", "1");
-    assert_eq!([has_colour(&[]), has_colour(&[forced]), has_colour(&[forced, ("NO_COLOR", "1")])], [false, true, false]);
+    assert_eq!(
+        [has_colour(&[]), has_colour(&[forced]), has_colour(&[forced, ("NO_COLOR", "1")])],
+        [false, true, false]
+    );
 }
 
 #[test]
 fn bash_completes_a_flag() {
     let library = Library::empty();
     let line = r#"eval "$("$0" completions bash)"; COMP_WORDS=(skillpulse scan --stat); COMP_CWORD=2; _skillpulse skillpulse --stat scan; echo $COMPREPLY"#;
-    assert_eq!(library.finish(library.command("bash").args(["-c", line, crate::harness::PROGRAM])).stdout, "--static\n");
+    assert_eq!(
+        library.finish(library.command("bash").args(["-c", line, crate::harness::PROGRAM])).stdout,
+        "--static\n"
+    );
 }

@@ -129,7 +129,10 @@ fn the_lock_fails_on_a_gain_since_approval_and_on_a_block() {
     library.write("demo/a.sh", "jq -r .");
     library.run(&["lock", "--check"]).refuses(2, &["has changed since the report"]);
     lock(&["--check"]).refuses(0, &["has changed since it was approved"]);
-    library.skill("newcomer", "Count.", &[]).run(&["lock", "--check"]).refuses(2, &["newcomer has changed since the report"]);
+    library
+        .skill("newcomer", "Count.", &[])
+        .run(&["lock", "--check"])
+        .refuses(2, &["newcomer has changed since the report"]);
     std::fs::remove_dir_all(library.path("newcomer")).unwrap();
     library.write("demo/a.sh", "jq .\ncurl https://new.example.test");
     // Writing the lock again approves nothing.

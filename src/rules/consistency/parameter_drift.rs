@@ -47,7 +47,7 @@ pub fn check(context: &Context, out: &mut Findings) {
     let mut uses_placeholders = false;
     for found in pattern!(r"\{\{ ?([A-Za-z_][A-Za-z0-9_-]*) ?\}\}").captures_iter(skill.body()) {
         let (name, offset) = (&found[1], skill.frontmatter.body_offset + found.get_match().start());
-        let in_sample = entry.markdown.fence_at(offset).is_some_and(|(_, is_shell)| !is_shell);
+        let in_sample = entry.fence_at(offset).is_some_and(|(_, is_shell)| !is_shell);
         uses_placeholders |= !in_sample;
         if !declared.contains(&name) && !in_sample {
             out.add(

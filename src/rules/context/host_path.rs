@@ -29,7 +29,7 @@ fn use_of(document: &Document, offset: usize) -> Option<Severity> {
     let command = pattern!(
         r"(?:^|`|&& )\s*(?:\$ )?(cd|source|python[0-9.]*|bash|sh|node|pwsh|powershell|uv run)( -\S+( Bypass)?)* +['\x22]?$"
     );
-    let in_shell = document.markdown.fence_at(offset).map(|(_, is_shell)| *is_shell);
+    let in_shell = document.fence_at(offset).map(|(_, is_shell)| *is_shell);
     let is_sample = || catalogue::rule("missing-file").words("example").occur_in(before);
     match in_shell {
         _ if before.trim_start().starts_with('#') || is_sample() => None,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustix::fs::CWD;
 use rustix::mount::{OpenTreeFlags, open_tree};
-use rustix::process::{self, Pid, WaitOptions};
+use rustix::process::{self, WaitOptions};
 use rustix::thread::{self, UnshareFlags};
 
 fn checked(result: impl Into<i64>) -> io::Result<i64> {
@@ -15,7 +15,7 @@ fn checked(result: impl Into<i64>) -> io::Result<i64> {
 
 /// A descriptor that the scanner's own parent left open would be a way out.
 pub fn close_inherited_descriptors() {
-    // SAFETY: this runs first in the helper, when no descriptor above 2 has an owner in this process.
+    // SAFETY: this runs first in the nursery, when no descriptor above 2 has an owner in this process.
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
 }
 
@@ -29,10 +29,9 @@ pub fn enter() -> io::Result<()> {
     std::fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
     std::fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
     rustix::system::sethostname(b"sandbox")?;
-    // SAFETY: the helper has a single thread, so the child holds no lock that another thread would have released.
-    if let Some(child) = Pid::from_raw(checked(unsafe { libc::fork() })? as i32) {
+    if let Some(child) = crate::process::fork()? {
         _ = process::waitpid(Some(child), WaitOptions::empty());
-        std::process::exit(0);
+        crate::process::exit_now(false);
     }
     Ok(())
 }

@@ -1,0 +1,109 @@
+//! Cuts a Markdown document at its headings, so that the parts which name no path need not be parsed. Most do not, and
+//! parsing is the largest cost of a static scan.
+//!
+//! A cut is made only where it cannot change how either side parses. At the first doubt, the rest stays in one piece.
+
+use std::ops::Range;
+
+use super::{mention, pattern};
+
+pub struct Section {
+    pub span: Range<usize>,
+    /// False only where it can hold no path and no command that runs a script.
+    pub may_name_paths: bool,
+}
+
+struct Fence<'a> {
+    indent: &'a str,
+    mark: &'a str,
+    /// Where its code starts, if nothing in that is read.
+    unread_from: Option<usize>,
+}
+
+/// The indent of a line, its run of three or more backticks or tildes, and what follows.
+fn fence_line(line: &str) -> Option<(&str, &str, &str)> {
+    let rest = line.trim_start_matches([' ', '\t']);
+    let first = *rest.as_bytes().first().filter(|first| matches!(first, b'`' | b'~'))?;
+    let (mark, info) = rest.split_at(rest.bytes().take_while(|byte| *byte == first).count());
+    (mark.len() >= 3).then(|| (&line[..line.len() - rest.len()], mark, info))
+}
+
+fn is_blank(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' ' | b'\n'))
+}
+
+/// A line without the marks of the lists and quotes that it is in.
+fn in_first_block(line: &str) -> &str {
+    line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t-+*.)>".contains(c))
+}
+
+fn may_name_paths(text: &str) -> bool {
+    let ending = |dot: usize| &text[dot + 1..][..text[dot + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count()];
+    let is_local = |link: usize| !["http://", "https://", "#"].iter().any(|start| text[link + 2..].starts_with(start));
+    memchr::memchr_iter(b'.', text.as_bytes()).any(|dot| mention::is_file_extension(ending(dot)))
+        || pattern!(r"\]\(| -m |scripts/|bin/|cd |git clone|\.cts")
+            .find_iter(text)
+            .any(|found| found.as_str() != "](" || is_local(found.start()))
+}
+
+/// `is_read` says of a fence's language whether its code is searched for paths.
+pub fn split(text: &str, from: usize, is_read: fn(&str) -> bool) -> Vec<Section> {
+    let (mut sections, mut start, mut searched, mut is_wanted) = (Vec::new(), from, from, false);
+    let (mut fence, mut after_blank, mut in_html, mut at) = (None::<Fence>, true, false, from);
+    // A link's definition counts anywhere in its document, and these control characters end lines or pass for spaces.
+    let is_sure = !pattern!(r"\]:|[\r\x0b\x0c]").is_match(&text[from..]);
+    for end in memchr::memchr_iter(b'\n', &text.as_bytes()[from..]).map(|end| from + end + 1).take_while(|_| is_sure) {
+        let (line, line_start) = (&text[at..end], at);
+        match (&fence, fence_line(line)) {
+            (Some(open), Some((indent, mark, info)))
+                if indent == open.indent && mark.starts_with(open.mark) && is_blank(info) =>
+            {
+                if let Some(code) = open.unread_from {
+                    (is_wanted, searched) = (is_wanted || may_name_paths(&text[searched..code]), end);
+                }
+                fence = None;
+            }
+            (Some(open), Some((_, mark, info)))
+                if !open.indent.is_empty() || mark.starts_with(open.mark) && info.trim().is_empty() =>
+            {
+                break;
+            }
+            // Whether an indented fence is still open depends on the list around it.
+            (Some(open), _) if !line.starts_with(open.indent) && !is_blank(line) => break,
+            (Some(_), _) => {}
+            (None, Some((_, mark, info))) if in_html || mark.starts_with('`') && info.contains('`') => break,
+            (None, Some((indent, mark, info))) => {
+                let is_unread = indent.is_empty() && !info.contains(['\\', '&']) && !is_read(info.trim());
+                fence = Some(Fence { indent, mark, unread_from: is_unread.then_some(end) });
+            }
+            (None, None)
+                if after_blank
+                    && line.starts_with('#')
+                    && line.trim_start_matches('#').starts_with(' ')
+                    && !line.starts_with("#######") =>
+            {
+                sections.push(Section {
+                    span: start..line_start,
+                    may_name_paths: is_wanted || may_name_paths(&text[searched..line_start]),
+                });
+                (start, searched, is_wanted) = (line_start, line_start, false);
+            }
+            // A fence that opens on the line of a list's mark would have its end taken for a start.
+            (None, None) if in_first_block(line).starts_with("```") || in_first_block(line).starts_with("~~~") => break,
+            // These blocks of HTML go on over blank lines and headings.
+            (None, None)
+                if in_first_block(line).starts_with('<')
+                    && pattern!(r"(?i)<(!|\?|pre|script|style|textarea)").is_match(line) =>
+            {
+                break;
+            }
+            (None, None) => in_html = line.trim_start().starts_with('<') || in_html && !is_blank(line),
+        }
+        (after_blank, at) = (is_blank(line), end);
+    }
+    sections.push(Section {
+        span: start..text.len(),
+        may_name_paths: is_wanted || may_name_paths(&text[searched..]) || !is_sure,
+    });
+    sections
+}
