@@ -49,11 +49,11 @@ pub struct Arguments {
 
 /// A report of other content would pass a check that the skills fail.
 fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<PathBuf>) -> Result<(), Failure> {
-    let refuse = |what: String| usage(format!("{what}. Scan again, or give the skills' path here."));
-    let options = Options {
-        config,
-        ..skills::of_report(report, None)
-            .map_err(|_| refuse("the report's skills are no longer where they were".into()))?
+    let Ok(options) = skills::of_report(report, None).map(|found| Options { config, ..found }) else {
+        notice(
+            "notice: the report's skills are not on this machine, so it could not be checked that the report is current.",
+        );
+        return Ok(());
     };
     let out = folder.canonicalize().unwrap_or_default();
     let on_disk = for_each_skill(&options, |skill, _| (skill.found.path.clone(), skill.content_hash(&out)))?;
@@ -61,7 +61,9 @@ fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<Path
     let stale = on_disk.iter().find(|(path, hash)| {
         report.skills.iter().find(|skill| skill.path == *path).map_or(is_whole, |skill| skill.content_hash != *hash)
     });
-    stale.map_or(Ok(()), |(path, _)| Err(refuse(format!("{path} has changed since the report"))))
+    stale.map_or(Ok(()), |(path, _)| {
+        Err(usage(format!("{path} has changed since the report. Scan again, or give its path here.")))
+    })
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

@@ -47,7 +47,9 @@ impl Requirement {
             return Err("it is over 2,000 bytes long".into());
         }
         // The parser panics on a name or an extra that ends so.
-        if pattern!(r"^\s*[A-Za-z0-9._-]*[._-](?:[^A-Za-z0-9._-]|$)|^[^;@]*\[[^\]]*[._-](?:[^A-Za-z0-9._-]|$)").is_match(text) {
+        if pattern!(r"^\s*[A-Za-z0-9._-]*[._-](?:[^A-Za-z0-9._-]|$)|^[^;@]*\[[^\]]*[._-](?:[^A-Za-z0-9._-]|$)")
+            .is_match(text)
+        {
             return Err("a name in it does not end with a letter or a digit".into());
         }
         let parsed =

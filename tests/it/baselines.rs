@@ -144,6 +144,9 @@ fn the_files_of_format_1_open_whole() {
     library.run(&["diff", &format!("{samples}/baseline.json"), &samples]).exits(0).says(&["no change"]);
     library.run(&["history", &format!("{samples}/baseline.json")]).exits(0).says(&["first", "second"]);
     library.run(&["show", "demo", "--report", &samples]).exits(0).says(&["with decisions", "network-host"]);
+    let triggers = std::fs::read(format!("{samples}/triggers.json")).unwrap();
+    let read: skillpulse::model::TriggerReport = serde_json::from_slice(&triggers).unwrap();
+    assert_eq!(serde_json::to_value(read).unwrap(), serde_json::from_slice::<serde_json::Value>(&triggers).unwrap());
     let stored: serde_json::Value =
         serde_json::from_slice(&std::fs::read(format!("{samples}/report.json")).unwrap()).unwrap();
     assert_eq!(

@@ -19,6 +19,7 @@ mod hostile_files;
 mod installs;
 mod interruptions;
 mod landlock;
+mod layers;
 mod model;
 mod outside_tools;
 mod prompts;
