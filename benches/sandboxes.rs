@@ -3,18 +3,25 @@
 
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 
 const SKILLS: usize = 300;
 const RUNS: usize = 3;
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 9;
 const LINE: &str = "echo ok";
+
+/// Cargo's library path would have every program, on both sides, search it in vain.
+fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("LD_LIBRARY_PATH");
+    command
+}
 
 fn scan(library: &Path, sandbox: &str) {
     let out = library.with_file_name("report");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_skillpulse"));
+    let mut command = command(env!("CARGO_BIN_EXE_skillpulse"));
     command.arg("scan").arg(library).args(["--no-cache", "--sandbox", sandbox, "--out"]).arg(out);
     let said = command.env("SKILLPULSE_CACHE_DIR", library.with_file_name("cache")).output().unwrap().stdout;
     assert!(String::from_utf8_lossy(&said).contains(&format!("Cases: {SKILLS} passed\n")), "not every case passed");
@@ -23,7 +30,7 @@ fn scan(library: &Path, sandbox: &str) {
 fn bubblewrap(library: &Path) {
     (0..SKILLS * RUNS).into_par_iter().with_max_len(1).for_each(|run| {
         let skill = library.join(format!("skill-{}", run / RUNS));
-        let mut command = Command::new("bwrap");
+        let mut command = command("bwrap");
         command
             .args(["--unshare-all", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--chdir"])
             .arg(skill);
@@ -51,6 +58,8 @@ fn main() -> std::io::Result<()> {
         ("skillpulse, landlock", &|| scan(&library, "landlock")),
     ];
     let time = |(_, work): (&str, &dyn Fn())| {
+        // The kernel takes namespaces down after their processes have ended, and the next way must not pay for that.
+        std::thread::sleep(Duration::from_secs(1));
         let started = Instant::now();
         work();
         started.elapsed().as_secs_f64()

@@ -1,8 +1,11 @@
 //! The raw output of each run, kept beside the report.
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
+use std::thread::JoinHandle;
 
 use crate::model::digest;
 
@@ -14,6 +17,7 @@ const KEPT_BYTES: usize = 256 << 10;
 
 pub struct Logs {
     report_folder: PathBuf,
+    clearing: Cell<Option<JoinHandle<()>>>,
 }
 
 /// A name that any file system takes, and that no other text gives.
@@ -53,8 +57,26 @@ pub fn read(report_folder: &Path, path: &str) -> Option<Vec<u8>> {
         .flatten()
 }
 
+/// Removes the files of the ledger, the ledger, and the folders that this leaves empty.
+fn clear(report_folder: &Path) {
+    let ledger = fs::read_to_string(report_folder.join(LEDGER)).unwrap_or_default();
+    let mut folders = BTreeSet::new();
+    let written = ledger.lines().chain([LEDGER]).filter(|path| Path::new(path).starts_with(FOLDER));
+    for path in written.filter(|path| stays_inside(report_folder, path)) {
+        _ = fs::remove_file(report_folder.join(path));
+        folders.extend(Path::new(path).ancestors().skip(1).filter(|folder| folder.starts_with(FOLDER)));
+    }
+    folders.iter().rev().for_each(|folder| _ = fs::remove_dir(report_folder.join(folder)));
+}
+
+impl Drop for Logs {
+    fn drop(&mut self) {
+        self.await_clearing();
+    }
+}
+
 impl Logs {
-    /// Removes the logs of an earlier scan.
+    /// Removes the logs of an earlier scan, while this one looks for its interpreters.
     pub fn start(report_folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(report_folder)?;
         if !stays_inside(report_folder, LEDGER) {
@@ -64,16 +86,13 @@ impl Logs {
         entries
             .filter(|entry| entry.file_name().to_string_lossy().starts_with(crate::store::DRAFT))
             .for_each(|draft| _ = fs::remove_file(draft.path()));
-        let ledger = fs::read_to_string(report_folder.join(LEDGER)).unwrap_or_default();
-        let written = ledger.lines().chain([LEDGER]).filter(|path| Path::new(path).starts_with(FOLDER));
-        for path in written.filter(|path| stays_inside(report_folder, path)) {
-            _ = fs::remove_file(report_folder.join(path));
-            // Only an empty folder can be removed.
-            for folder in Path::new(path).ancestors().skip(1).filter(|folder| folder.starts_with(FOLDER)) {
-                _ = fs::remove_dir(report_folder.join(folder));
-            }
-        }
-        Ok(Self { report_folder: report_folder.into() })
+        let (report_folder, folder) = (report_folder.to_owned(), report_folder.to_owned());
+        let clearing = std::thread::Builder::new().spawn(move || clear(&folder))?;
+        Ok(Self { report_folder, clearing: Cell::new(Some(clearing)) })
+    }
+
+    fn await_clearing(&self) {
+        self.clearing.take().map(JoinHandle::join);
     }
 
     pub fn report_folder(&self) -> &Path {
@@ -87,6 +106,7 @@ impl Logs {
     }
 
     pub fn store_at(&self, path: &str, content: &[u8]) -> io::Result<()> {
+        self.await_clearing();
         if !stays_inside(&self.report_folder, path) || !Path::new(path).starts_with(FOLDER) {
             return Err(io::Error::other(format!("{path} leads out of the report's logs")));
         }

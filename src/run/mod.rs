@@ -62,6 +62,8 @@ pub struct Runner {
     boundary: bool,
     jobs: usize,
     turns: Semaphore,
+    /// Held by the cases whose sandboxes are set up while they wait for a turn.
+    next_up: Semaphore,
     /// Cases and installs share this; a case that must run alone takes it whole.
     machine: RwLock<()>,
     /// Our own folders, which a case must not see even where they lie in its library.
@@ -148,6 +150,7 @@ impl Runner {
             own_digest: LazyCell::new(Box::new(|| hashing.join().unwrap_or_default())),
             host_variables,
             turns: Semaphore::new(jobs),
+            next_up: Semaphore::new(jobs),
             machine: RwLock::new(()),
             private_paths: RefCell::default(),
             nursery,

@@ -203,11 +203,13 @@ impl<'a> Trial<'a> {
         company: Company,
     ) -> Result<Sitting, Judgement> {
         let runner = self.runner;
+        let next_up = runner.next_up.acquire().await;
+        let mut stage = runner.stage(self.skill, case, conditions).await?;
         let turn = match company {
             Company::Others => (Some((runner.turns.acquire().await, runner.machine.read().await)), None),
             Company::Alone => (None, Some(runner.machine.write().await)),
         };
-        let mut stage = runner.stage(self.skill, case, conditions).await?;
+        drop(next_up);
         stage.is_alone = company == Company::Alone;
         let (mut setup, mut attempts) = (Vec::new(), Vec::new());
         for line in &case.setup {

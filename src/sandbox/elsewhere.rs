@@ -16,6 +16,11 @@ pub fn close_inherited_descriptors() {
     }
 }
 
+/// `Some` in the new helper.
+pub fn fork_helper(_: Backend) -> Option<Result<(), SetupError>> {
+    crate::process::fork().ok()?.is_none().then_some(Ok(()))
+}
+
 pub fn isolate(spec: &Spec) -> Result<Isolated, SetupError> {
     workspace::furnish_in_place(spec)?;
     match spec.view.backend {

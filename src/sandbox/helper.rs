@@ -8,7 +8,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use super::platform;
 use super::products::{self, Snapshot};
-use super::protocol::{self, Observed, Order, Spec};
+use super::protocol::{self, Observed, Order, SetupError, Spec};
 use super::workspace;
 use crate::process::gauge::Gauge;
 use crate::process::supervise::{self, Wiring};
@@ -22,15 +22,14 @@ pub(super) fn limit(resource: Resource, most: u64) {
     _ = setrlimit(resource, Rlimit { current: limit, maximum: limit });
 }
 
-pub(super) fn serve(channel: UnixStream) -> io::Result<()> {
+pub(super) fn serve(channel: UnixStream, spec: &Spec, birth: Result<(), SetupError>) -> io::Result<()> {
     // A session of its own has no controlling terminal.
     rustix::process::setsid()?;
-    let (spec, _) = protocol::receive_blocking::<Spec>(&channel)?;
     // The scanner may have been killed by the time that the case ends.
     let _scratch = spec.view.scratch.clone().map(workspace::Scratch);
     limit(Resource::Data, spec.limits.memory_mb.saturating_mul(1 << 20).max(LEAST_DATA_BYTES));
     limit(Resource::Core, 0);
-    let (listeners, warden) = match platform::isolate(&spec) {
+    let (listeners, warden) = match birth.and_then(|()| platform::isolate(spec)) {
         Ok((listeners, warden)) => (listeners, Ok(warden)),
         Err(error) => (Vec::new(), Err(error)),
     };
@@ -38,7 +37,7 @@ pub(super) fn serve(channel: UnixStream) -> io::Result<()> {
     protocol::send_descriptors(&channel, &listeners.iter().map(AsFd::as_fd).collect::<Vec<_>>())?;
     drop(listeners);
     protocol::send_blocking(&channel, &warden.as_ref().map(drop), &[])?;
-    take_orders(&channel, &spec, &mut *warden.map_err(io::Error::other)?)
+    take_orders(&channel, spec, &mut *warden.map_err(io::Error::other)?)
 }
 
 fn take_orders(channel: &UnixStream, spec: &Spec, warden: &mut dyn Warden) -> io::Result<()> {

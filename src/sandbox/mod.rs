@@ -55,10 +55,9 @@ impl Sandbox {
     /// Returns the sandbox, and a listener on its loopback for each address in `spec.listen`.
     pub async fn start(nursery: &Nursery, spec: &Spec) -> Result<(Self, Vec<std::net::TcpListener>), SetupError> {
         let started = async {
-            let ours = nursery.helper()?;
+            let ours = nursery.helper(spec)?;
             ours.set_nonblocking(true)?;
             let mut channel = UnixStream::from_std(ours)?;
-            protocol::send(&mut channel, spec, &[]).await?;
             let listeners =
                 channel.async_io(tokio::io::Interest::READABLE, || protocol::receive_descriptors(&channel)).await?;
             let listeners = listeners.into_iter().map(Into::into).collect();

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::WaitOptions;
 
-use super::{helper, platform, protocol};
+use super::{Spec, helper, platform, protocol};
 use crate::process;
 
 const ARGUMENT: &str = "__sandbox-helper";
@@ -28,7 +28,7 @@ pub fn own_program() -> PathBuf {
 
 impl Nursery {
     /// A channel to a new helper.
-    pub(super) fn helper(&self) -> io::Result<UnixStream> {
+    pub(super) fn helper(&self, spec: &Spec) -> io::Result<UnixStream> {
         let (orders, _) = match self.0.get() {
             Some(started) => started,
             None => {
@@ -38,7 +38,8 @@ impl Nursery {
             }
         };
         let (ours, theirs) = UnixStream::pair()?;
-        protocol::send_descriptors(orders, &[theirs.as_fd()]).map(|()| ours)
+        protocol::send_descriptors(orders, &[theirs.as_fd()])?;
+        protocol::send_blocking(orders, spec, &[]).map(|()| ours)
     }
 }
 
@@ -64,12 +65,15 @@ fn serve() -> io::Result<()> {
     platform::close_inherited_descriptors();
     // A session of its own does not get the user's Ctrl-C.
     rustix::process::setsid()?;
-    while let Some(channel) = protocol::receive_descriptors(io::stdin())?.pop() {
+    let orders = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    // No case may find the way to the nursery.
+    rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
+    while let Some(channel) = protocol::receive_descriptors(&orders)?.pop() {
+        let Ok((spec, _)) = protocol::receive_blocking::<Spec>(&orders) else { break };
         // Where no process can be made, the channel closes and that one case says so.
-        if let Ok(None) = process::fork() {
-            // In place of the way to the nursery, which no case may find.
-            rustix::stdio::dup2_stdin(std::fs::File::open("/dev/null")?)?;
-            process::exit_now(helper::serve(channel.into()).is_err());
+        if let Some(birth) = platform::fork_helper(spec.view.backend) {
+            drop(orders);
+            process::exit_now(helper::serve(channel.into(), &spec, birth).is_err());
         }
         while let Ok(Some(_)) = rustix::process::wait(WaitOptions::NOHANG) {}
     }

@@ -38,6 +38,8 @@ pub struct Jail {
     max_processes: usize,
     /// Tells of the running job's calls. `None` where the kernel gives no such thing.
     listener: Option<OwnedFd>,
+    /// The listener hangs up when the job begins to exit, and waiting on it from then on would spin.
+    has_hung_up: bool,
     hosts: BTreeSet<String>,
     denied: BTreeSet<String>,
     blocked_since: Option<Instant>,
@@ -93,6 +95,7 @@ impl Jail {
             scratch,
             max_processes: spec.limits.processes as usize,
             listener: None,
+            has_hung_up: false,
             hosts: BTreeSet::new(),
             denied: BTreeSet::new(),
             blocked_since: None,
@@ -142,7 +145,7 @@ impl Warden for Jail {
     fn spawn(&mut self, command: &mut Command) -> io::Result<Child> {
         let (rules, filters, (tell, told)) =
             (self.rules.try_clone()?, self.filters.clone(), std::sync::mpsc::channel());
-        (self.forks, self.is_full) = (0, false);
+        (self.forks, self.is_full, self.has_hung_up) = (0, false, false);
         std::thread::scope(|scope| {
             let starter = scope.spawn(move || {
                 super::drop_capabilities()?;
@@ -167,16 +170,20 @@ impl Warden for Jail {
     }
 
     fn descriptor(&self) -> Option<BorrowedFd<'_>> {
-        self.listener.as_ref().map(AsFd::as_fd)
+        self.listener.as_ref().filter(|_| !self.has_hung_up).map(AsFd::as_fd)
     }
 
     fn attend(&mut self) {
         let Some(listener) = self.listener.take() else { return };
-        let has_call = || {
+        for _ in 0..64 {
             let mut waits = [PollFd::new(&listener, PollFlags::IN)];
-            poll(&mut waits, Some(&Timespec::default())).is_ok() && waits[0].revents().contains(PollFlags::IN)
-        };
-        (0..64).take_while(|_| has_call()).for_each(|_| seccomp::answer(listener.as_fd(), |wish| self.consider(wish)));
+            _ = poll(&mut waits, Some(&Timespec::default()));
+            self.has_hung_up = waits[0].revents().contains(PollFlags::HUP);
+            if !waits[0].revents().contains(PollFlags::IN) {
+                break;
+            }
+            seccomp::answer(listener.as_fd(), |wish| self.consider(wish));
+        }
         self.listener = Some(listener);
     }
 

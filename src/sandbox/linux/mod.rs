@@ -1,4 +1,4 @@
-//! All that only Linux has. `elsewhere` has the same two functions for other systems.
+//! All that only Linux has. `elsewhere` has the same three functions for other systems.
 
 mod landlock;
 #[allow(unsafe_code)]
@@ -21,9 +21,20 @@ use super::protocol::{Isolated, SetupError, Spec, cannot};
 use super::{Backend, workspace};
 use crate::process::warden::Unguarded;
 
+/// `Some` in the new helper, with whether it got the namespaces that it needs.
+pub fn fork_helper(backend: Backend) -> Option<Result<(), SetupError>> {
+    let (user, group) = (process::geteuid(), process::getegid());
+    let entered = match (backend == Backend::Namespaces).then(namespaces::fork) {
+        Some(Ok(is_child)) => is_child.then(|| namespaces::enter(user, group))?,
+        // A helper that was refused them is there to say so.
+        refused => crate::process::fork().ok()?.is_none().then(|| refused.transpose().map(drop))?,
+    };
+    Some(entered.map_err(cannot("create namespaces")))
+}
+
 pub fn isolate(spec: &Spec) -> Result<Isolated, SetupError> {
     if spec.view.backend == Backend::Namespaces {
-        return enter_namespaces(spec);
+        return fill_namespaces(spec);
     }
     // Orphans then come to the helper, which can end them.
     process::set_child_subreaper(Some(process::getpid())).map_err(|error| cannot("adopt orphans")(error.into()))?;
@@ -35,8 +46,7 @@ pub fn isolate(spec: &Spec) -> Result<Isolated, SetupError> {
     }
 }
 
-fn enter_namespaces(spec: &Spec) -> Result<Isolated, SetupError> {
-    namespaces::enter().map_err(cannot("create namespaces"))?;
+fn fill_namespaces(spec: &Spec) -> Result<Isolated, SetupError> {
     root::build(spec)?;
     namespaces::raise_loopback().map_err(cannot("bring up the loopback"))?;
     let watch = NetworkWatch::start().map_err(cannot("listen for name lookups"))?;

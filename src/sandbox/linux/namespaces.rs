@@ -6,7 +6,7 @@ use std::path::Path;
 
 use rustix::fs::CWD;
 use rustix::mount::{OpenTreeFlags, open_tree};
-use rustix::process::{self, WaitOptions};
+use rustix::process::{Gid, Uid};
 use rustix::thread::{self, UnshareFlags};
 
 fn checked(result: impl Into<i64>) -> io::Result<i64> {
@@ -19,21 +19,25 @@ pub fn close_inherited_descriptors() {
     unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
 }
 
-/// Enters new namespaces. It returns in a child that is their first process; the caller waits for that and exits.
-pub fn enter() -> io::Result<()> {
-    let (user, group) = (process::geteuid().as_raw(), process::getegid().as_raw());
-    let kinds = UnshareFlags::NEWUSER | UnshareFlags::NEWNS | UnshareFlags::NEWPID | UnshareFlags::NEWNET;
-    // SAFETY: only `FILES` makes this call unsafe, and the helper has no other thread in any case.
-    unsafe { thread::unshare_unsafe(kinds | UnshareFlags::NEWIPC | UnshareFlags::NEWUTS) }?;
+/// Forks the first process of new user and PID namespaces, and returns whether this is that process. With `unshare`
+/// that would take two forks. The caller must have no other thread.
+pub fn fork() -> io::Result<bool> {
+    let flags = libc::c_long::from(libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::SIGCHLD);
+    // SAFETY: without a stack or any shared resource this is `fork`, and with a single thread the child holds no lock
+    // that another would have released. libc keeps the old thread id, which a process that starts no thread never needs.
+    checked(unsafe { libc::syscall(libc::SYS_clone, flags, 0_usize, 0_usize, 0_usize, 0_usize) }).map(|id| id == 0)
+}
+
+/// Gives the child of `fork` the ids that its parent has, and the other namespaces.
+pub fn enter(user: Uid, group: Gid) -> io::Result<()> {
+    let (user, group) = (user.as_raw(), group.as_raw());
     std::fs::write("/proc/self/setgroups", "deny")?;
     std::fs::write("/proc/self/uid_map", format!("{user} {user} 1"))?;
     std::fs::write("/proc/self/gid_map", format!("{group} {group} 1"))?;
-    rustix::system::sethostname(b"sandbox")?;
-    if let Some(child) = crate::process::fork()? {
-        _ = process::waitpid(Some(child), WaitOptions::empty());
-        crate::process::exit_now(false);
-    }
-    Ok(())
+    let kinds = UnshareFlags::NEWNS | UnshareFlags::NEWNET | UnshareFlags::NEWIPC | UnshareFlags::NEWUTS;
+    // SAFETY: only `FILES` makes this call unsafe, and the helper has no other thread in any case.
+    unsafe { thread::unshare_unsafe(kinds) }?;
+    Ok(rustix::system::sethostname(b"sandbox")?)
 }
 
 /// A detached, read-only copy of the mounts at `source`. A device node stays usable.
