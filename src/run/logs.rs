@@ -1,7 +1,7 @@
 //! The raw output of each run, kept beside the report.
 
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
@@ -60,13 +60,17 @@ pub fn read(report_folder: &Path, path: &str) -> Option<Vec<u8>> {
 /// Removes the files of the ledger, the ledger, and the folders that this leaves empty.
 fn clear(report_folder: &Path) {
     let ledger = fs::read_to_string(report_folder.join(LEDGER)).unwrap_or_default();
-    let mut folders = BTreeSet::new();
-    let written = ledger.lines().chain([LEDGER]).filter(|path| Path::new(path).starts_with(FOLDER));
-    for path in written.filter(|path| stays_inside(report_folder, path)) {
-        _ = fs::remove_file(report_folder.join(path));
-        folders.extend(Path::new(path).ancestors().skip(1).filter(|folder| folder.starts_with(FOLDER)));
+    let mut folders = BTreeMap::new();
+    for path in ledger.lines().chain([LEDGER]).map(Path::new) {
+        let Some(folder) = path.parent().filter(|folder| folder.starts_with(FOLDER)) else { continue };
+        let is_ours = || stays_inside(report_folder, &folder.to_string_lossy());
+        if *folders.entry(folder).or_insert_with(is_ours) {
+            _ = fs::remove_file(report_folder.join(path));
+        }
     }
-    folders.iter().rev().for_each(|folder| _ = fs::remove_dir(report_folder.join(folder)));
+    let emptied = folders.into_iter().filter(|(_, is_ours)| *is_ours).flat_map(|(folder, _)| folder.ancestors());
+    let emptied: BTreeSet<_> = emptied.filter(|folder| folder.starts_with(FOLDER)).collect();
+    emptied.iter().rev().for_each(|folder| _ = fs::remove_dir(report_folder.join(folder)));
 }
 
 impl Drop for Logs {
@@ -136,7 +140,9 @@ mod tests {
         for file in ["logs/mine.txt", "notes.txt"] {
             fs::write(folder.path().join(file), "mine").unwrap();
         }
-        fs::write(folder.path().join(LEDGER), format!("{ours}\nlogs/../notes.txt\nnotes.txt\n")).unwrap();
+        std::os::unix::fs::symlink("..", folder.path().join("logs/up")).unwrap();
+        let ledger = format!("{ours}\nlogs/../notes.txt\nlogs/up/notes.txt\nlogs/..\nnotes.txt\n");
+        fs::write(folder.path().join(LEDGER), ledger).unwrap();
         Logs::start(folder.path()).unwrap();
         assert!(!folder.path().join("logs/a").exists());
         assert!(folder.path().join("logs/mine.txt").exists() && folder.path().join("notes.txt").exists());

@@ -23,6 +23,8 @@ use crate::process::warden::Unguarded;
 
 /// `Some` in the new helper, with whether it got the namespaces that it needs.
 pub fn fork_helper(backend: Backend) -> Option<Result<(), SetupError>> {
+    // The allocator asks for huge pages, and clearing one costs a short-lived helper more than it saves.
+    _ = thread::disable_transparent_huge_pages(true);
     let (user, group) = (process::geteuid(), process::getegid());
     let entered = match (backend == Backend::Namespaces).then(namespaces::fork) {
         Some(Ok(is_child)) => is_child.then(|| namespaces::enter(user, group))?,
