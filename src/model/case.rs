@@ -86,7 +86,7 @@ words! {
         Flood = "flood",
         /// A derived case, stopped early because it only waited for clients or for the network.
         Waiting = "waiting",
-        /// Stopped at a limit on memory, disk or processes.
+        /// Stopped at a limit on memory, disk or processes, or its output is past a limit on reading.
         Limit = "limit",
         /// Interrupted, as a user's Ctrl-C would.
         Aborted = "aborted",

@@ -2,6 +2,7 @@
 
 pub mod calls;
 mod code;
+pub mod limits;
 mod picture;
 pub mod schema;
 pub mod shape;

@@ -29,18 +29,30 @@ pub fn selects(text: &str, selector: &str) -> bool {
     layers(text).iter().any(|layer| layer.contains('<') && page(layer).select(&selector).next().is_some())
 }
 
-/// The page up to where its elements nest too deep: parsing takes time with the square of the depth.
-fn page(text: &str) -> Html {
+/// Where a page's elements begin to nest too deep: parsing takes time with the square of the depth.
+fn too_deep_from(text: &str) -> Option<usize> {
     const MAX_DEPTH: usize = 1000;
     let (mut depth, unclosed) =
         (0usize, "area base br col embed hr img input link meta source track wbr p li dt dd tr td th option");
-    let too_deep = pattern!(r"<(/?)([a-zA-Z][^\s/<>]*)[^<>]*").captures_iter(text).find(|tag| {
-        if !tag[0].ends_with('/') && !one_of(&tag[2].to_ascii_lowercase(), unclosed) {
+    // A script's `i<n` is no tag.
+    let tags = pattern!(
+        r"(?is)<script[\s>].*?(?:</script|\z)|<style[\s>].*?(?:</style|\z)|<!--.*?(?:-->|\z)|<(/?)([a-z][^\s/<>]*)[^<>]*"
+    );
+    let too_deep = tags.captures_iter(text).find(|tag| {
+        if tag.get(2).is_some() && !tag[0].ends_with('/') && !one_of(&tag[2].to_ascii_lowercase(), unclosed) {
             depth = if tag[1].is_empty() { depth + 1 } else { depth.saturating_sub(1) };
         }
         depth > MAX_DEPTH
     });
-    Html::parse_document(&text[..too_deep.map_or(text.len(), |tag| tag.get_match().start())])
+    too_deep.map(|tag| tag.get_match().start())
+}
+
+pub fn is_too_deep(text: &str) -> bool {
+    layers(text).iter().any(|layer| too_deep_from(layer).is_some())
+}
+
+fn page(text: &str) -> Html {
+    Html::parse_document(&text[..too_deep_from(text).unwrap_or(text.len())])
 }
 
 /// The text, its fenced blocks, and the strings inside its JSON.

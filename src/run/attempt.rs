@@ -168,6 +168,10 @@ impl Runner {
                     .then(|| "no test ran".into()),
                 Origin::Startup | Origin::Boundary | Origin::Eval | Origin::Host => printed_traceback(&attempt),
             };
+            let excuse = |_| output::limits::excuse(&case.expect, case.schema.as_ref(), attempt.product());
+            if let Some(excuse) = attempt.shortfall.as_ref().and_then(excuse) {
+                (attempt.run.ending, attempt.shortfall) = (Ending::Limit, Some(excuse));
+            }
         }
         Ok(attempt)
     }

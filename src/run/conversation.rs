@@ -11,6 +11,7 @@ use crate::cases::Case;
 use crate::cases::prompts::Prompt;
 use crate::model::{Blame, Cause, Ending, Mode, Point, Run, ToolCall, shortened};
 use crate::output;
+use crate::sandbox::TOO_LARGE;
 use crate::skill::{Skill, loading};
 
 /// The bytes that the judge sees of each tool's result, and of the answer and each file.
@@ -188,6 +189,10 @@ impl Interview<'_> {
         points: &mut Vec<Point>,
     ) -> Result<Option<String>, Judgement> {
         let typed = self.obstacle(transcript).map_or_else(|| Ok(self.typed_shortfall(attempt, transcript)), Err)?;
+        let excuse = |_| output::limits::excuse(&self.case.expect, self.case.schema.as_ref(), attempt.product());
+        if let Some(excuse) = typed.as_ref().and_then(excuse) {
+            return Err(judged(Blame::Environment, Cause::Resources, excuse));
+        }
         let (None, Some(judge), wanted @ [_, ..]) = (&typed, &self.agency.judge, &self.case.expect.judge[..]) else {
             return Ok(typed);
         };
@@ -197,7 +202,9 @@ impl Interview<'_> {
         let Some(missed) = points.iter().find(|point| !point.passed) else { return Ok(None) };
         let shortfall =
             format!("the judge finds “{}” unmet: {}", shortened(&missed.text, 120), shortened(&missed.evidence, 200));
-        let is_cut = |content: &Vec<u8>| content.len() > PRODUCT_SHOWN && str::from_utf8(content).is_ok();
+        let is_cut = |content: &Vec<u8>| {
+            content == TOO_LARGE || content.len() > PRODUCT_SHOWN && str::from_utf8(content).is_ok()
+        };
         match attempt.files.iter().map(|(_, content)| content).chain([&attempt.stdout]).any(is_cut) {
             true => Err(judged(
                 Blame::Undetermined,

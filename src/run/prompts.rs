@@ -72,9 +72,13 @@ impl Trial<'_> {
             .find(|talk| talk.failure.is_none())
             .filter(|_| outcome == Outcome::Passed && prompt.mode == Mode::Called);
         if let Some((talk, profile)) = good.zip(profile) {
-            let mut check = output::judge(profile, talk.attempt.product());
-            check.problems.iter_mut().for_each(|problem| *problem = talk.layout.plain(problem));
-            self.result.output = Some(check);
+            match output::limits::judge_if_read(profile, talk.attempt.product()) {
+                Ok(mut check) => {
+                    check.problems.iter_mut().for_each(|problem| *problem = talk.layout.plain(problem));
+                    self.result.output = Some(check);
+                }
+                Err(reason) => self.result.notes.push(talk.layout.plain(&reason)),
+            }
         }
         let unscored = failures.iter().flatten().find(|failure| failure.blame != Blame::Skill);
         if let Some((rate, why)) = rate.zip(unscored).filter(|_| self.result.judged()) {

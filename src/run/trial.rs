@@ -266,7 +266,10 @@ impl<'a> Trial<'a> {
         let asks_for_help = self.case.command.split_whitespace().any(|word| word == "--help");
         let only_remarks = self.case.origin != Origin::Declared && attempt.product().is_empty();
         if self.case.expect.exit == 0 && !asks_for_help && !only_remarks {
-            let mut check = output::judge(profile, attempt.product());
+            let mut check = match output::limits::judge_if_read(profile, attempt.product()) {
+                Ok(check) => check,
+                Err(reason) => return result.notes.push(sitting.layout.plain(&reason)),
+            };
             let swallowed =
                 crash::find(&String::from_utf8_lossy(&attempt.stderr), self.skill, &sitting.layout.view.skill);
             if let Some(crash) = swallowed.filter(|crash| crash.nature != Nature::Other) {

@@ -29,7 +29,7 @@ use self::elsewhere as platform;
 #[cfg(target_os = "linux")]
 use self::linux as platform;
 use self::nursery::Nursery;
-pub use self::products::MAX_LISTED_FILES;
+pub use self::products::{MAX_LISTED_FILES, TOO_LARGE};
 use self::protocol::Order;
 pub use self::protocol::{Observed, SetupError, Spec};
 pub use self::workspace::Scratch;

@@ -12,6 +12,8 @@ use crate::process::capture::MAX_OUTPUT_BYTES;
 
 const MAX_WATCHED_FILES: usize = 20_000;
 pub const MAX_LISTED_FILES: usize = 50;
+/// Stands for the content of a file for which there is no room.
+pub const TOO_LARGE: &[u8] = b"[skillpulse: too large to keep]\n";
 
 /// With no mounts the helper sees the whole machine, where a case's link could lead it.
 fn stays_inside(view: &View, path: &Path) -> bool {
@@ -61,8 +63,11 @@ pub fn read(view: &View, paths: Vec<String>) -> (Vec<String>, Vec<Vec<u8>>) {
     let read_one = |path: String| {
         let file = path.strip_prefix("~/").map_or_else(|| view.skill.join(&path), |rest| view.home.join(rest));
         let found = file.metadata().ok().filter(|_| stays_inside(view, &file))?;
-        // What is too large, or no regular file, still counts as there.
-        let readable = found.is_file() && found.len() > 0 && found.len() <= room;
+        if found.is_file() && found.len() > room {
+            return Some((path, TOO_LARGE.into()));
+        }
+        // What is no regular file still counts as there.
+        let readable = found.is_file() && found.len() > 0;
         room -= if readable { found.len() } else { 0 };
         Some((path, readable.then(|| fs::read(file).ok()).flatten().unwrap_or_default()))
     };

@@ -111,7 +111,36 @@ fn deep_output_is_survived_by_every_profile() {
         );
     }
     let ran = library.scan(&[]);
-    assert!(outputs.iter().all(|(profile, _)| ran.case_of(profile, "it")["output"]["profile"] == *profile));
+    assert!(outputs[1..].iter().all(|(profile, _)| ran.case_of(profile, "it")["output"]["profile"] == *profile));
+    assert!(ran.case_of("json", "it")["output"].is_null());
+    assert_eq!(
+        ran.case_of("json", "it")["notes"][0],
+        "not judged by its profile: the output nests too deep to be read"
+    );
+}
+
+#[test]
+fn an_expectation_on_what_was_not_read_blames_no_skill() {
+    let (deep, select) = (nested("<div>", "</div>") + "<h1>End</h1>", "expect.select = ['h1']");
+    let chart = format!("<script>{}</script><h1>End</h1>", "for(i=0;i<n;i++);".repeat(2000));
+    let large = "truncate -s 70M page.html; echo \"<h1>End</h1>\" >> page.html";
+    let cases = [
+        ("deep-page", "cat o.txt", deep.as_str(), select, "failed: environment"),
+        ("deep-json", "cat o.txt", &nested("[", "]"), "expect.json_schema = 'any.json'", "failed: environment"),
+        ("large-file", large, "", select, "failed: environment"),
+        ("inline-script", "cat o.txt", &chart, select, "passed"),
+        ("also-wrong", "cat o.txt", &deep, "expect = { select = ['h1'], contains = ['Start'] }", "failed: skill"),
+        ("only-wrong", "cat o.txt", "<p>End</p>", select, "failed: skill"),
+    ];
+    let library = Library::empty();
+    for (name, line, output, expect, _) in cases {
+        let health = format!("[[case]]\nid = 'it'\nrun = '{line}'\n{expect}");
+        library.skill(name, "Count.", &[("o.txt", output), ("any.json", "{}"), ("health.toml", &health)]);
+    }
+    let ran = library.scan(&[]);
+    for (name, .., expected) in cases {
+        assert_eq!(judgement(ran.case_of(name, "it")), expected, "{name}");
+    }
 }
 
 #[test]
