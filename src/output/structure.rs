@@ -1,11 +1,12 @@
 //! Finds a structure at any depth of one piece of output.
 
-use scraper::{Html, Selector};
+use html5ever::tendril::TendrilSink;
+use scraper::{Html, HtmlTreeSink, Selector};
 use serde_json::Value;
 
 use super::{code, picture};
 use crate::config::profile::Structure;
-use crate::parse::{markdown, one_of, pattern};
+use crate::parse::{markdown, pattern};
 
 /// `None` where the piece holds nothing of the kind; an error where it does and that is flawed.
 pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), String>> {
@@ -26,33 +27,27 @@ pub fn find(wanted: Structure, name: &str, bytes: &[u8]) -> Option<Result<(), St
 
 pub fn selects(text: &str, selector: &str) -> bool {
     let Ok(selector) = Selector::parse(selector) else { return false };
-    layers(text).iter().any(|layer| layer.contains('<') && page(layer).select(&selector).next().is_some())
+    layers(text).iter().any(|layer| layer.contains('<') && page(layer).0.select(&selector).next().is_some())
 }
 
-/// Where a page's elements begin to nest too deep: parsing takes time with the square of the depth.
-fn too_deep_from(text: &str) -> Option<usize> {
+/// The page up to where its elements nest too deep, and whether that is all of it. Parsing takes time with the square of
+/// the depth.
+fn page(mut text: &str) -> (Html, bool) {
     const MAX_DEPTH: usize = 1000;
-    let (mut depth, unclosed) =
-        (0usize, "area base br col embed hr img input link meta source track wbr p li dt dd tr td th option");
-    // A script's `i<n` is no tag.
-    let tags = pattern!(
-        r"(?is)<script[\s>].*?(?:</script|\z)|<style[\s>].*?(?:</style|\z)|<!--.*?(?:-->|\z)|<(/?)([a-z][^\s/<>]*)[^<>]*"
-    );
-    let too_deep = tags.captures_iter(text).find(|tag| {
-        if tag.get(2).is_some() && !tag[0].ends_with('/') && !one_of(&tag[2].to_ascii_lowercase(), unclosed) {
-            depth = if tag[1].is_empty() { depth + 1 } else { depth.saturating_sub(1) };
-        }
-        depth > MAX_DEPTH
-    });
-    too_deep.map(|tag| tag.get_match().start())
+    let mut parser = html5ever::parse_document(HtmlTreeSink::new(Html::new_document()), Default::default());
+    let mut is_too_deep = false;
+    while !text.is_empty() && !is_too_deep {
+        let (piece, rest) = text.split_at(text.floor_char_boundary(1024));
+        parser.process(piece.into());
+        let page = parser.tokenizer.sink.sink.0.borrow();
+        is_too_deep = page.tree.nodes().next_back().is_some_and(|newest| newest.ancestors().nth(MAX_DEPTH).is_some());
+        text = rest;
+    }
+    (parser.finish(), text.is_empty())
 }
 
 pub fn is_too_deep(text: &str) -> bool {
-    layers(text).iter().any(|layer| too_deep_from(layer).is_some())
-}
-
-fn page(text: &str) -> Html {
-    Html::parse_document(&text[..too_deep_from(text).unwrap_or(text.len())])
+    layers(text).iter().any(|layer| !page(layer).1)
 }
 
 /// The text, its fenced blocks, and the strings inside its JSON.
@@ -98,7 +93,7 @@ fn json_values(text: &str) -> impl Iterator<Item = Value> {
 
 fn html(text: &str) -> Option<Result<(), String>> {
     pattern!(r"(?i)<(html|body|div|p|h[1-6]|table|section|main|ul|article)[\s>]").find(text)?;
-    let (page, shown) = (page(text), Selector::parse("body *, script").ok()?);
+    let (page, shown) = (page(text).0, Selector::parse("body *, script").ok()?);
     let has_content = page.select(&shown).any(|element| {
         ["img", "svg", "canvas", "script", "input"].contains(&element.value().name())
             || element.text().any(|text| !text.trim().is_empty())

@@ -126,6 +126,7 @@ fn an_expectation_on_what_was_not_read_blames_no_skill() {
     let large = "truncate -s 70M page.html; echo \"<h1>End</h1>\" >> page.html";
     let cases = [
         ("deep-page", "cat o.txt", deep.as_str(), select, "failed: environment"),
+        ("never-closed", "cat o.txt", &("<div/></x>".repeat(DEPTH) + "<h1>End</h1>"), select, "failed: environment"),
         ("deep-json", "cat o.txt", &nested("[", "]"), "expect.json_schema = 'any.json'", "failed: environment"),
         ("large-file", large, "", select, "failed: environment"),
         ("inline-script", "cat o.txt", &chart, select, "passed"),
