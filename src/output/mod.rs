@@ -8,9 +8,12 @@ pub mod schema;
 pub mod shape;
 mod structure;
 
+use std::borrow::Cow;
+
 use crate::config::health::{Expect, ExpectedFile, ExpectedRequest};
 use crate::config::profile::{Profile, Profiles, Structure};
 use crate::model::{OutputCheck, Request, shortened};
+use crate::sandbox::TOO_LARGE;
 
 /// What one run produced.
 #[derive(Debug, Default, Clone, Copy)]
@@ -21,6 +24,11 @@ pub struct Product<'a> {
     pub requests: &'a [Request],
 }
 
+/// The words that stand for a file which was too large are not the skill's, and must meet no check.
+fn text_of(piece: &[u8]) -> Cow<'_, str> {
+    if piece == TOO_LARGE { "".into() } else { String::from_utf8_lossy(piece) }
+}
+
 impl<'a> Product<'a> {
     /// Each piece with its file name, "" for stdout.
     fn pieces(self) -> impl Iterator<Item = (&'a str, &'a [u8])> {
@@ -28,8 +36,8 @@ impl<'a> Product<'a> {
             .chain(self.files.iter().map(|(name, bytes)| (name.as_str(), bytes.as_slice())))
     }
 
-    fn texts(self) -> impl Iterator<Item = std::borrow::Cow<'a, str>> {
-        self.pieces().map(|(_, bytes)| String::from_utf8_lossy(bytes))
+    fn texts(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.pieces().map(|(_, bytes)| text_of(bytes))
     }
 
     pub fn is_empty(self) -> bool {
@@ -47,9 +55,7 @@ pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, p
     let has_file = |name: &String| product.files.iter().any(|(path, _)| path == name);
     let matches = |source: &str| regex::Regex::new(source).is_ok_and(|pattern| pattern.is_match(&stdout));
     let is_written = |wanted: &ExpectedFile| {
-        let holds = |content: &[u8]| {
-            wanted.contains.as_ref().is_none_or(|text| String::from_utf8_lossy(content).contains(text))
-        };
+        let holds = |content: &[u8]| wanted.contains.as_ref().is_none_or(|text| text_of(content).contains(text));
         product.files.iter().any(|(path, content)| wanted.is_at(path) && holds(content))
     };
     let was_requested = |wanted: &&ExpectedRequest| {

@@ -129,6 +129,13 @@ fn an_expectation_on_what_was_not_read_blames_no_skill() {
         ("never-closed", "cat o.txt", &("<div/></x>".repeat(DEPTH) + "<h1>End</h1>"), select, "failed: environment"),
         ("deep-json", "cat o.txt", &nested("[", "]"), "expect.json_schema = 'any.json'", "failed: environment"),
         ("large-file", large, "", select, "failed: environment"),
+        (
+            "unread-word",
+            large,
+            "",
+            "expect.writes = [{ path = 'page.html', contains = 'large' }]",
+            "failed: environment",
+        ),
         ("inline-script", "cat o.txt", &chart, select, "passed"),
         ("also-wrong", "cat o.txt", &deep, "expect = { select = ['h1'], contains = ['Start'] }", "failed: skill"),
         ("only-wrong", "cat o.txt", "<p>End</p>", select, "failed: skill"),
@@ -142,6 +149,17 @@ fn an_expectation_on_what_was_not_read_blames_no_skill() {
     for (name, .., expected) in cases {
         assert_eq!(judgement(ran.case_of(name, "it")), expected, "{name}");
     }
+}
+
+#[test]
+fn a_profile_finds_no_word_in_a_file_that_was_not_read() {
+    let health = "[[case]]\nid = 'it'\nrun = 'truncate -s 70M page.txt'\nprofile = 'sized'";
+    let library = Library::empty();
+    library.skill("demo", "Count.", &[("health.toml", health)]);
+    library.write("skillpulse.toml", "[profiles.sized]\ncontains = ['large']\ngood = 'large'\nbad = 'small'");
+    let ran = library.scan(&[]);
+    assert!(ran.case_of("demo", "it")["output"].is_null());
+    assert_eq!(ran.case_of("demo", "it")["notes"][0], "not judged by its profile: `page.txt` is too large to be read");
 }
 
 #[test]
