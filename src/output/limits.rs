@@ -24,12 +24,12 @@ fn unread_part(product: Product, as_page: bool, as_json: bool) -> Option<String>
 
 /// Why a broken expectation may yet hold, in what was not read.
 pub fn excuse(expect: &Expect, schema: Option<&serde_json::Value>, product: Product) -> Option<String> {
+    let unread = unread_part(product, !expect.select.is_empty(), schema.is_some())?;
     broken_expectation(expect, schema, product)?;
     let mut shallow = Expect { select: Vec::new(), ..expect.clone() };
-    if unread_part(product, false, false).is_some() {
+    if product.pieces().any(|(_, bytes)| bytes == TOO_LARGE) {
         shallow.writes.iter_mut().for_each(|wanted| wanted.contains = None);
     }
-    let unread = unread_part(product, !expect.select.is_empty(), schema.is_some())?;
     broken_expectation(&shallow, None, product).is_none().then(|| format!("not checked: {unread}"))
 }
 

@@ -47,7 +47,7 @@ fn page(mut text: &str) -> (Html, bool) {
 }
 
 pub fn is_too_deep(text: &str) -> bool {
-    layers(text).iter().any(|layer| !page(layer).1)
+    layers(text).iter().any(|layer| layer.contains('<') && !page(layer).1)
 }
 
 /// The text, its fenced blocks, and the strings inside its JSON.
