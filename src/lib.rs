@@ -50,6 +50,7 @@ mod snapshot;
 mod source;
 mod store;
 mod triggers;
+mod wording;
 
 pub use config::agents::AgentOptions;
 pub use config::{ConfigError, EnvPolicy, Limits, Permissions, SandboxChoice};

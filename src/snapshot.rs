@@ -12,7 +12,7 @@ use crate::parse::{path, pattern};
 use crate::process::Tool;
 use crate::redact::{Redactor, is_credential};
 use crate::rules::is_ambient;
-use crate::run::{Workbench, host_variables};
+use crate::run::{LiveCase, host_variables};
 use crate::skill::Skill;
 
 pub const FORMAT: u32 = 1;
@@ -140,7 +140,7 @@ impl Snapshot {
         this
     }
 
-    pub async fn of_sandbox(skill: &Skill, bench: &mut Workbench<'_>) -> std::io::Result<Self> {
+    pub async fn of_sandbox(skill: &Skill, bench: &mut LiveCase<'_>) -> std::io::Result<Self> {
         let (mut this, environment) = (Self::new(skill, bench.variables().iter()), bench.environment());
         this.interpreters.extend(
             environment

@@ -1,7 +1,7 @@
 //! Evidence that this machine, and not the skill, is what is lacking.
 
 use super::crash::Nature;
-use super::{Control, Effect, Inquiry, Step, decided};
+use super::{Control, Effect, Observations, Step, decided};
 use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Cause, Ending, Origin};
 use crate::parse::pattern;
@@ -11,7 +11,7 @@ fn environment(cause: Cause, evidence: String) -> Option<Step> {
     decided(Blame::Environment, cause, evidence)
 }
 
-impl Inquiry<'_> {
+impl Observations<'_> {
     pub(super) fn past_limit(&self) -> Option<Step> {
         (self.failure.run.ending == Ending::Limit)
             .then(|| environment(Cause::Resources, self.failure.shortfall.into()))?

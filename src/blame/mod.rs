@@ -80,7 +80,7 @@ pub struct Failure<'a> {
     pub folder: &'a Path,
     pub installed: &'a [Requirement],
     /// Why it ran without some of what the skill declares.
-    pub refusal: Option<(Cause, &'a str)>,
+    pub refusal: Option<(Cause, &'a crate::model::InstallProblem)>,
     /// Variables that the script reads and that the case did not have.
     pub unset: &'a [String],
     /// A path that the script or its output names, and that the sandbox hid.
@@ -133,7 +133,7 @@ pub enum Step {
     Try(Control),
 }
 
-pub struct Inquiry<'a> {
+pub struct Observations<'a> {
     pub setting: Setting<'a>,
     pub failure: Failure<'a>,
     pub crash: Option<Crash>,
@@ -144,7 +144,7 @@ fn decided(blame: Blame, cause: Cause, evidence: impl Into<String>) -> Option<St
     Some(Step::Decided(Judgement { blame, cause, evidence: evidence.into() }))
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Observations<'a> {
     pub fn new(setting: Setting<'a>, failure: Failure<'a>) -> Self {
         // A run that ends well may print a traceback that it handled.
         let crash = crash::find(failure.text, setting.skill, failure.folder)

@@ -1,7 +1,7 @@
 //! Failures that come from what is installed: a package that is missing, or one that has changed.
 
 use super::crash::Nature;
-use super::{Control, Effect, Inquiry, Step, decided};
+use super::{Control, Effect, Observations, Step, decided};
 use crate::config::packages::{self, import_root, known_package};
 use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Cause, Origin, Tier};
@@ -11,7 +11,7 @@ use crate::parse::script::Need;
 use crate::parse::text::has_word;
 use crate::skill::Declarations;
 
-impl Inquiry<'_> {
+impl Observations<'_> {
     pub(super) fn interpreter(&self) -> Option<Step> {
         let seen = self.sees(Symptom::NewerPython)?;
         self.effect(Control::NewerPython).map_or_else(

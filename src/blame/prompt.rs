@@ -1,13 +1,13 @@
 //! Whose fault it is that a conversation fell short, and what a prompt's runs come to.
 
 use super::crash::Nature;
-use super::{Inquiry, Judgement, Step};
+use super::{Judgement, Observations, Step};
 use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Cause, Outcome, Rate, Tier};
 use crate::parse::pattern;
 use crate::parse::text::has_word;
 
-impl Inquiry<'_> {
+impl Observations<'_> {
     /// What a tool call shows, by the rules for scripts that need no control run. A model's own slips show nothing.
     pub fn of_tool_call(&self) -> Option<Judgement> {
         let (skill, command, failed) =
@@ -45,7 +45,7 @@ impl Inquiry<'_> {
         if let Some(crash) = self.crash.as_ref().filter(|crash| crash.nature == Nature::Bug && crash.site.is_some()) {
             Some(Judgement { blame: Blame::Skill, cause: Cause::Crash, evidence: crash.describe() })
         } else if let Some(seen) = sees(Symptom::Module).or_else(|| sees(Symptom::NodePackage)) {
-            let reason = self.failure.refusal.map_or(seen.line, |(_, reason)| reason.into());
+            let reason = self.failure.refusal.map_or(seen.line, |(_, reason)| reason.to_string());
             lacks(Cause::Package, format!("a command lacked `{}`: {reason}", seen.subject))
         } else if let Some(name) = variable {
             lacks(Cause::Variable, format!("it needs {name}, which the case did not have"))

@@ -1,13 +1,13 @@
 //! What a shell's own complaints prove. It says the same of a slip of the pen as of something that the machine lacks.
 
-use super::{Inquiry, Step, decided};
+use super::{Observations, Step, decided};
 use crate::model::{Blame, Cause};
 use crate::parse::{pattern, text};
 
 const EVERYDAY: &str =
     "echo printf grep sort head tail mkdir touch export source exit return local read python python3 node bash";
 
-impl Inquiry<'_> {
+impl Observations<'_> {
     pub(super) fn unreadable_case(&self) -> Option<Step> {
         let complaint =
             pattern!(r"(?m)^\S*sh: -c: line \d+: ((?:unexpected EOF|syntax error).*)").captures(self.failure.text)?;

@@ -1,7 +1,7 @@
 //! Evidence against the skill or its case, and the judgement where no evidence is left.
 
 use super::crash::Nature;
-use super::{Control, Effect, Inputs, Inquiry, Judgement, Step, decided};
+use super::{Control, Effect, Inputs, Judgement, Observations, Step, decided};
 use crate::config::symptoms::{Sighting, Symptom};
 use crate::model::{Blame, Cause, Origin};
 use crate::parse::interface::Style;
@@ -9,7 +9,7 @@ use crate::parse::pattern;
 use crate::parse::text::has_word;
 use crate::skill::Script;
 
-impl Inquiry<'_> {
+impl Observations<'_> {
     pub(super) fn missing_script(&self) -> Option<Step> {
         let seen = self.sees(Symptom::Script).filter(|_| self.is_declared() && self.failure.hidden_path.is_none())?;
         let file = std::path::Path::new(&seen.subject);

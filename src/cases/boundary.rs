@@ -43,6 +43,7 @@ fn faults(mock: &Mock) -> [(ScenarioKind, Mock); 4] {
 pub fn cases(skill: &Skill, base: &Case) -> Vec<Case> {
     let vary = |kind: ScenarioKind, target: &str| Case {
         id: format!("boundary:{}:{kind}", base.id),
+        former_id: base.former_id.as_ref().map(|former| format!("boundary:{former}:{kind}")),
         tier: Tier::Extension,
         origin: Origin::Boundary,
         inputs: Inputs::MadeUp,

@@ -27,12 +27,16 @@ fn with_arguments(skill: &Skill, script: &Script, base: &Case, arguments: Vec<St
     let command = launch::with_arguments(&launch::command(skill, script), &arguments);
     let fresh = Case::new(skill, Origin::Sweep, Some(script), command, base.needs.clone());
     Case {
-        id: format!("{}:{}", fresh.id, crate::model::digest([&fresh.command], 4)),
+        id: format!("{}:{}", fresh.id, if arguments.is_empty() { "plain".into() } else { arguments.join(",") }),
+        former_id: Some(format!("{}:{}", fresh.id, crate::model::digest([&fresh.command], 4))),
         arguments: Some(arguments),
         setup: base.setup.clone(),
         files: base.files.clone(),
         made_up: base.made_up.clone(),
         inputs: base.inputs,
+        mocks: base.mocks.clone(),
+        stand_ins: base.stand_ins.clone(),
+        dummies: base.dummies.clone(),
         ..fresh
     }
 }

@@ -13,7 +13,7 @@ use crate::config::toml_file::suggest;
 use crate::model::counted;
 use crate::render::say;
 use crate::render::text::one_line;
-use crate::run::Workbench;
+use crate::run::LiveCase;
 use crate::scan::Options;
 use crate::snapshot::{self, Difference, Snapshot};
 use crate::store;
@@ -128,9 +128,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             };
             let chosen = chosen.map_err(usage)?;
             let inside = with_runner(&options, &config, async |runner| {
-                let mut bench = Workbench::open(runner, &skill, &chosen, Vec::new()).await?;
-                let inside = Snapshot::of_sandbox(&skill, &mut bench).await;
-                bench.close().await;
+                let mut live = LiveCase::open(runner, &skill, &chosen, Vec::new()).await?;
+                let inside = Snapshot::of_sandbox(&skill, &mut live).await;
+                live.close().await;
                 inside
             })?;
             notice(&format!("Against the sandbox of the case `{}`:", chosen.id));

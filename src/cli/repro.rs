@@ -13,7 +13,7 @@ use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
 use crate::parse::manifest::Requirement;
 use crate::render::text::inert;
-use crate::run::Workbench;
+use crate::run::LiveCase;
 use crate::scan::Options;
 
 /// Run one case of a report again, alone, in the same sandbox, with live output
@@ -93,27 +93,26 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut command = case.command.clone();
     crate::redact::Redactor::of_host().mask(&mut command);
     let (ended, kept) = with_runner(&options, &config, async |runner| {
-        let mut bench = Workbench::open(runner, &skill, &case, added).await?;
-        bench.refusal().inspect(|reason| notice(&format!("notice: some of its packages are missing: {reason}")));
+        let mut live = LiveCase::open(runner, &skill, &case, added).await?;
+        live.refusal().inspect(|reason| notice(&format!("notice: some of its packages are missing: {reason}")));
         let ended = if arguments.shell {
-            bench.run_earlier_steps().await?;
+            live.run_earlier_steps().await?;
             notice(&format!("You are in the case's sandbox; `exit` leaves it. `eval \"$CASE\"` runs: {command}"));
-            bench.shell().await.map(|()| None)?
+            live.shell().await.map(|()| None)?
         } else if case.prompt.is_some() {
             notice(&format!("> {command}"));
-            let (run, shortfall, transcript) = bench.converse().await?;
+            let (run, shortfall, transcript) = live.converse().await?;
             print(&inert(&transcript));
             Some((run, shortfall))
         } else {
             notice(&format!("$ {command}"));
-            bench
-                .watch([|line| print(&inert(line)), |line| _ = std::io::stderr().write_all(inert(line).as_bytes())])
+            live.watch([|line| print(&inert(line)), |line| _ = std::io::stderr().write_all(inert(line).as_bytes())])
                 .await?;
-            bench.run_earlier_steps().await?;
-            Some(bench.run().await?)
+            live.run_earlier_steps().await?;
+            Some(live.run().await?)
         };
-        let kept = if arguments.keep { Some(keep(&bench.files().await?)?) } else { None };
-        bench.close().await;
+        let kept = if arguments.keep { Some(keep(&live.files().await?)?) } else { None };
+        live.close().await;
         Ok((ended, kept))
     })?;
     kept.as_deref().map(Path::display).inspect(|folder| notice(&format!("Its folder is kept in {folder}")));

@@ -127,6 +127,24 @@ pub struct Mock {
     pub delay: f64,
 }
 
+/// A program that prints what it is told to, in place of the real one.
+#[derive(Debug, Clone, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct StandIn {
+    pub program: String,
+    pub stdout: String,
+    pub stderr: String,
+    pub exit: u8,
+}
+
+impl StandIn {
+    /// The shell script that plays it.
+    pub fn script(&self) -> String {
+        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|text| shlex::try_quote(text).unwrap_or_default());
+        format!("#!/bin/sh\nprintf %s {stdout}\nprintf %s {stderr} >&2\nexit {}\n", self.exit)
+    }
+}
+
 /// The `id = "…"` of a case as `source` spells it; "" where it has none.
 pub fn written_id<'s>(source: &'s str, id: &str) -> &'s str {
     let mut all = crate::parse::pattern!(r#"\bid *= *(?:"([^"\n]*)"|'([^'\n]*)')"#).captures_iter(source);

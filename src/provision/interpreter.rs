@@ -10,6 +10,10 @@ use crate::parse::pattern;
 use crate::parse::script::PythonVersion;
 use crate::process::Tool;
 
+/// Python runs this line as it starts, even with `-I`. Only a case's sandbox sets the variable.
+const STARTS_OBSERVER: &str = "import os, sys; observer = os.environ.get('SKILLPULSE_OBSERVER'); \
+    observer and (sys.path.insert(0, observer), __import__('skillpulse_observer'), sys.path.remove(observer))\n";
+
 #[derive(Debug, Clone)]
 pub struct Python {
     pub executable: PathBuf,
@@ -57,6 +61,7 @@ impl Python {
     /// An empty virtual environment. The `venv` module is slower, and some systems leave it out.
     pub fn create_environment(&self, folder: &Path) -> io::Result<()> {
         std::fs::create_dir_all(self.site_packages(folder))?;
+        std::fs::write(self.site_packages(folder).join("skillpulse.pth"), STARTS_OBSERVER)?;
         std::fs::create_dir(folder.join("bin"))?;
         for name in ["python".into(), "python3".into(), format!("python3.{}", self.version.1)] {
             std::os::unix::fs::symlink(&self.executable, folder.join("bin").join::<String>(name))?;

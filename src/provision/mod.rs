@@ -18,7 +18,7 @@ use tokio::sync::{OnceCell, Semaphore};
 use self::interpreter::{Interpreters, Python};
 use crate::cache::{self, Cache};
 use crate::config::Permissions;
-use crate::model::{Cause, digest};
+use crate::model::{Cause, InstallProblem, digest};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::script::PythonVersion;
 
@@ -46,17 +46,17 @@ pub struct Environment {
 #[derive(Debug, Clone)]
 pub struct Refusal {
     pub cause: Cause,
-    pub reason: String,
+    pub problem: InstallProblem,
 }
 
 impl Refusal {
     fn machine(reason: impl Into<String>) -> Self {
-        Self { cause: Cause::Package, reason: reason.into() }
+        Self { cause: Cause::Package, problem: reason.into().into() }
     }
 
     /// The requirements could not be met on any machine.
     fn requirements(reason: String) -> Self {
-        Self { cause: Cause::Requirements, reason }
+        Self { cause: Cause::Requirements, problem: reason.into() }
     }
 }
 
@@ -116,7 +116,7 @@ impl Provisioner {
             let wanted: Vec<_> = wish.python.iter().cloned().chain(oldest).collect();
             return Err(Refusal {
                 cause: Cause::Interpreter,
-                reason: format!("this machine has no Python {}", wanted.join(",")),
+                problem: format!("this machine has no Python {}", wanted.join(",")).into(),
             });
         }
         if !for_node.is_empty() {
@@ -124,7 +124,7 @@ impl Provisioner {
                 .interpreters
                 .node()
                 .await
-                .ok_or(Refusal { cause: Cause::Program, reason: "this machine has no node".into() })?;
+                .ok_or(Refusal { cause: Cause::Program, problem: "this machine has no node".into() })?;
             let install = async |folder: &Path| npm::install(folder, &for_node, &self.cache, &self.permissions).await;
             environment.node_modules =
                 Some(self.cached("node", &node.version, &for_node, install).await?.join("node_modules"));
@@ -153,7 +153,7 @@ impl Provisioner {
         packages: &[&Requirement],
         build: impl AsyncFnOnce(&Path) -> Result<(), Refusal>,
     ) -> Result<PathBuf, Refusal> {
-        let parts = [interpreter, std::env::consts::ARCH, std::env::consts::OS];
+        let parts = [env!("CARGO_PKG_VERSION"), interpreter, std::env::consts::ARCH, std::env::consts::OS];
         let shelf = self.cache.join(kind);
         let folder =
             shelf.join(digest(parts.into_iter().chain(packages.iter().map(|package| package.spec.as_str())), 20));

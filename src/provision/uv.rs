@@ -153,7 +153,7 @@ fn classify(stderr: &str) -> Refusal {
         }
         () => Cause::Package,
     };
-    Refusal { cause, reason }
+    Refusal { cause, problem: reason.into() }
 }
 
 fn over_budget(lock: &str) -> Option<String> {

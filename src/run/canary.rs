@@ -2,12 +2,12 @@
 
 use std::io;
 
-use super::Runner;
-use super::conditions::Learned;
-use super::trial::Trial;
 use crate::cases::Plan;
 use crate::config::Config;
 use crate::model::{Canary, CaseResult};
+use crate::run::Runner;
+use crate::run::case::CaseRunner;
+use crate::run::environment::Learned;
 use crate::skill::place::Place;
 use crate::skill::{ENTRY, Found, Skill};
 
@@ -59,7 +59,7 @@ impl Runner {
         let (_scratch, skill, plan) = hatch()?;
         let mut canaries = Vec::new();
         for (case, expected) in plan.single.iter().zip(EXPECTED) {
-            let observed = observed(&Trial::hold(self, &skill, &plan, case, Learned::default(), None).await.result);
+            let observed = observed(&CaseRunner::run(self, &skill, &plan, case, Learned::default(), None).await.result);
             canaries.push(Canary {
                 name: format!("known-{}", case.id),
                 ok: observed == expected,
@@ -79,7 +79,7 @@ impl Runner {
     pub async fn check_agent(&self) -> io::Result<()> {
         let (Some(agency), (_scratch, skill, plan)) = (&self.agency, hatch()?) else { return Ok(()) };
         let flow =
-            Trial::hold(self, &skill, &plan, &plan.single[EXPECTED.len()], Learned::default(), None).await.result;
+            CaseRunner::run(self, &skill, &plan, &plan.single[EXPECTED.len()], Learned::default(), None).await.result;
         let flaw = match flow.evidence {
             Some(evidence) => evidence.trim_start_matches("not checked: ").into(),
             None => match (self.scripted_pick(&skill, Some(&skill.name)).await, self.scripted_pick(&skill, None).await)

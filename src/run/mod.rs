@@ -1,24 +1,14 @@
 //! Runs cases: schedules them, repeats them, makes the control runs that blame asks for, and keeps their logs.
 
-mod attempt;
 mod canary;
-mod conditions;
-mod controls;
-mod conversation;
-mod evidence;
-mod findings;
+mod case;
+mod environment;
+mod live;
 pub mod logs;
-mod picks;
-mod prompts;
-mod record;
-mod reuse;
+mod prompt;
+mod sandbox;
 mod schedule;
 mod series;
-mod stage;
-mod tool_evidence;
-mod trial;
-mod variables;
-mod workbench;
 
 use std::cell::{Cell, LazyCell, RefCell};
 use std::collections::HashMap;
@@ -28,10 +18,10 @@ use std::rc::Rc;
 use tokio::sync::{RwLock, Semaphore};
 
 pub use self::canary::all_right;
+pub use self::live::LiveCase;
 use self::logs::Logs;
-pub use self::picks::Pick;
-pub use self::schedule::{Assignment, Event};
-pub use self::workbench::Workbench;
+pub use self::prompt::picks::Pick;
+pub use self::schedule::{Event, SkillCases};
 use crate::agent::Agency;
 use crate::cache::{Cache, Lease};
 use crate::cases::Case;

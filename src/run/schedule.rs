@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use tokio::task::JoinSet;
 
-use super::Runner;
-use super::series::Course;
 use crate::cases::{Case, Plan};
 use crate::model::{CaseResult, Fault, Finding};
 use crate::rules::Findings;
+use crate::run::Runner;
+use crate::run::series::SeriesRunner;
 use crate::skill::Skill;
 
 /// What a progress display is told. A unit is a case that stands alone, or all the derived cases of one script.
@@ -28,20 +28,20 @@ pub struct Results {
 }
 
 /// One skill's cases. Results are handed in one by one, so that an interrupted scan keeps them.
-pub struct Assignment {
+pub struct SkillCases {
     pub skill: Skill,
     pub plan: Plan,
     /// Under which its results are kept.
-    pub(super) key: std::cell::OnceCell<String>,
+    pub key: std::cell::OnceCell<String>,
     results: RefCell<Results>,
 }
 
-impl Assignment {
+impl SkillCases {
     pub fn new(skill: Skill, plan: Plan) -> Rc<Self> {
         Rc::new(Self { skill, plan, key: Default::default(), results: RefCell::default() })
     }
 
-    pub(super) fn hand_in(&self, case: CaseResult, findings: Findings) {
+    pub fn hand_in(&self, case: CaseResult, findings: Findings) {
         let mut results = self.results.borrow_mut();
         results.findings.extend(
             findings.quote(&self.skill).into_iter().map(|finding| Finding { case: Some(case.id.clone()), ..finding }),
@@ -63,7 +63,7 @@ impl Runner {
     /// Runs each unit that has a `wanted` case, and returns the panics. It needs a `LocalSet`.
     pub async fn run_all(
         self: &Rc<Self>,
-        assignments: &[Rc<Assignment>],
+        assignments: &[Rc<SkillCases>],
         wanted: impl Fn(&Case) -> bool,
         tell: &dyn Fn(Event),
     ) -> Vec<Fault> {
@@ -89,10 +89,10 @@ impl Runner {
             for (assignment, unit) in units.by_ref().take((4 * self.jobs + 8).saturating_sub(running.len())) {
                 let (runner, path) = (self.clone(), assignment.skill.found.path.clone());
                 let task = running.spawn_local(async move {
-                    let course = Course::new(&runner, &assignment);
+                    let series_runner = SeriesRunner::new(&runner, &assignment);
                     match unit {
-                        Unit::Single(index) => course.single(&assignment.plan.single[index]).await,
-                        Unit::Series(index) => course.series(&assignment.plan.series[index]).await,
+                        Unit::Single(index) => series_runner.single(&assignment.plan.single[index]).await,
+                        Unit::Series(index) => series_runner.series(&assignment.plan.series[index]).await,
                     }
                 });
                 owners.insert(task.id(), path);

@@ -3,13 +3,13 @@
 
 use std::time::Duration;
 
-use super::Runner;
-use super::conditions::Learned;
-use super::schedule::Assignment;
-use super::trial::Trial;
 use crate::blame::Judgement;
 use crate::cases::{Case, Series, boundary, sweep};
 use crate::model::{Blame, CaseResult, Cause, Ending, Outcome};
+use crate::run::Runner;
+use crate::run::case::CaseRunner;
+use crate::run::environment::Learned;
+use crate::run::schedule::SkillCases;
 
 /// The sweep of a script with heavy packages. A count, and not a clock, keeps scans comparable.
 const SMALL_SWEEP: usize = 6;
@@ -19,24 +19,24 @@ const HEAVY: &str = "pandas scipy matplotlib scikit-learn seaborn scanpy statsmo
 const SWEEP_TIME: Duration = Duration::from_secs(90);
 
 /// The cases of one script, or one case that stands alone, with what they have shown so far.
-pub struct Course<'a> {
+pub struct SeriesRunner<'a> {
     runner: &'a Runner,
-    assignment: &'a Assignment,
+    assignment: &'a SkillCases,
     learned: Learned,
 }
 
-impl<'a> Course<'a> {
-    pub fn new(runner: &'a Runner, assignment: &'a Assignment) -> Self {
+impl<'a> SeriesRunner<'a> {
+    pub fn new(runner: &'a Runner, assignment: &'a SkillCases) -> Self {
         Self { runner, assignment, learned: Learned::default() }
     }
 
     async fn run(&mut self, case: &Case) -> CaseResult {
-        let Assignment { skill, plan, .. } = self.assignment;
+        let SkillCases { skill, plan, .. } = self.assignment;
         let key = self.assignment.key.get_or_init(|| self.runner.skill_key(skill));
-        let trial = Trial::hold(self.runner, skill, plan, case, self.learned.clone(), Some(key)).await;
-        self.learned = trial.learned;
-        self.assignment.hand_in(trial.result.clone(), trial.findings);
-        trial.result
+        let ran = CaseRunner::run(self.runner, skill, plan, case, self.learned.clone(), Some(key)).await;
+        self.learned = ran.learned;
+        self.assignment.hand_in(ran.result.clone(), ran.findings);
+        ran.result
     }
 
     async fn try_boundaries(&mut self, base: &Case) {

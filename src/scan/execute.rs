@@ -13,7 +13,7 @@ use crate::config::toml_file::suggest;
 use crate::config::{Config, SandboxChoice};
 use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Mode, Origin, Outcome};
 use crate::run::logs::Logs;
-use crate::run::{Assignment, Event, Runner, Setup, all_right};
+use crate::run::{Event, Runner, Setup, SkillCases, all_right};
 use crate::sandbox::Backend;
 use crate::sandbox::nursery::Nursery;
 use crate::sandbox::probe::Isolation;
@@ -107,7 +107,7 @@ pub fn all(
     let backend = runner.isolation.backend;
     let (owners, assignments): (Vec<_>, Vec<_>) = skills
         .iter_mut()
-        .filter_map(|skill| skill.work.take().map(|work| (skill, Assignment::new(work.0, work.1))))
+        .filter_map(|skill| skill.work.take().map(|work| (skill, SkillCases::new(work.0, work.1))))
         .unzip();
 
     let is_selected =
@@ -178,7 +178,7 @@ pub fn all(
 }
 
 /// Declared cases come first, as written; then each script's, in the order in which they ran.
-fn sort(cases: &mut [CaseResult], assignment: &Assignment) {
+fn sort(cases: &mut [CaseResult], assignment: &SkillCases) {
     let position = |case: &CaseResult| assignment.plan.cases().position(|planned| planned.id == case.id);
     cases.sort_by_cached_key(|case| match case.origin {
         Origin::Declared => (None, case.origin, position(case), String::new()),

@@ -72,7 +72,8 @@ async fn from_npm(text: &str, scratch: &Path, cache: &Path, permissions: &Permis
     let (name, range) =
         text.rfind('@').filter(|at| *at > 0).map_or((text, "latest"), |at| (&text[..at], &text[at + 1..]));
     let package = Requirement::node(name, range).ok_or("write npm:NAME@VERSION, for a package of a registry")?;
-    let npm = crate::provision::npm::command(scratch, cache, permissions).map_err(|refusal| refusal.reason)?;
+    let npm =
+        crate::provision::npm::command(scratch, cache, permissions).map_err(|refusal| refusal.problem.to_string())?;
     let done = npm("pack").args(["--json", &package.spec]).run(TIME_BUDGET).await.map_err(|error| error.to_string())?;
     let answer: serde_json::Value = serde_json::from_str(&done.stdout).unwrap_or_default();
     let (Some(version), Some(file)) = (answer[0]["version"].as_str(), answer[0]["filename"].as_str()) else {

@@ -1,12 +1,12 @@
 //! Which skills an agent loads when none is called by name.
 
-use super::Runner;
-use super::conditions::Learned;
-use super::conversation::{Interview, Talk};
 use crate::agent::Cast;
 use crate::cases::prompts::{Prompt, bare_case};
 use crate::config::prompt::Reply;
 use crate::model::Mode;
+use crate::run::Runner;
+use crate::run::environment::Learned;
+use crate::run::prompt::conversation::{PromptRun, PromptRunner};
 use crate::skill::place::Listed;
 use crate::skill::{Needs, Skill};
 
@@ -32,7 +32,7 @@ impl Runner {
     }
 
     /// What is seen to load when a scripted model loads `name`, or nothing. No real model is asked.
-    pub(super) async fn scripted_pick(&self, skill: &Skill, name: Option<&str>) -> Result<Vec<String>, String> {
+    pub async fn scripted_pick(&self, skill: &Skill, name: Option<&str>) -> Result<Vec<String>, String> {
         let replies = name.map(|name| Reply { skill: Some(name.into()), ..Reply::default() }).into_iter().collect();
         let prompt = Prompt { replies, is_bare: true, ..Prompt::new(Mode::Scripted) };
         // With no marks, only the events can show it, as for a rival.
@@ -46,20 +46,22 @@ impl Runner {
         (id, input): (&str, &str),
         prompt: Prompt,
         cast: &Cast,
-    ) -> Result<Talk, String> {
+    ) -> Result<PromptRun, String> {
         let (agency, case) =
             (self.agency.as_deref().ok_or("no agent was named")?, bare_case(skill, id, input, prompt.clone()));
-        let conditions =
-            &self.conditions(&Needs::default(), &Learned::default()).await.map_err(|refusal| refusal.reason)?;
-        Interview { runner: self, agency, skill, case: &case, prompt: &prompt, cast, conditions }
-            .hold()
+        let conditions = &self
+            .conditions(&Needs::default(), &Learned::default())
+            .await
+            .map_err(|refusal| refusal.problem.to_string())?;
+        PromptRunner { runner: self, agency, skill, case: &case, prompt: &prompt, cast, conditions }
+            .run_once()
             .await
             .map_err(|obstacle| obstacle.evidence)
     }
 
-    fn pick(&self, skill: &Skill, (id, number): (&str, usize), talk: Talk) -> Pick {
+    fn pick(&self, skill: &Skill, (id, number): (&str, usize), talk: PromptRun) -> Pick {
         let store = |(name, content): &(&str, Vec<u8>)| {
-            let content = super::logs::clipped(&talk.layout.redactor.bytes(content));
+            let content = crate::run::logs::clipped(&talk.setup.redactor.bytes(content));
             self.logs.store(&skill.found.path, id, &format!("run-{number}.{name}.txt"), &content).ok()
         };
         let mut paths: Vec<_> =
@@ -72,7 +74,7 @@ impl Runner {
     }
 }
 
-fn loaded_in(talk: &Talk) -> Result<Vec<String>, String> {
+fn loaded_in(talk: &PromptRun) -> Result<Vec<String>, String> {
     let loaded = talk.attempt.run.conversation.iter().flat_map(|seen| seen.loaded.clone()).collect();
     talk.failure.as_ref().map_or(Ok(loaded), |failure| Err(failure.evidence.clone()))
 }

@@ -3,8 +3,6 @@
 use std::io;
 use std::time::Duration;
 
-use super::Runner;
-use super::stage::Stage;
 use crate::cases::Case;
 use crate::config::profile;
 use crate::model::{Ending, Origin, Run};
@@ -12,6 +10,8 @@ use crate::output::{self, Product};
 use crate::parse::pattern;
 use crate::process::capture::MAX_OUTPUT_BYTES;
 use crate::process::supervise::Job;
+use crate::run::Runner;
+use crate::run::sandbox::CaseSandbox;
 use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
@@ -19,7 +19,7 @@ use crate::skill::Skill;
 const TAIL_BYTES: usize = 16 << 10;
 const MAX_FILES_READ: usize = 12;
 
-pub struct Attempt {
+pub struct CapturedRun {
     /// Its logs have no paths until they are stored.
     pub run: Run,
     pub stdout: Vec<u8>,
@@ -31,7 +31,7 @@ pub struct Attempt {
     pub shortfall: Option<String>,
 }
 
-impl Attempt {
+impl CapturedRun {
     pub fn passed(&self) -> bool {
         self.shortfall.is_none()
     }
@@ -48,14 +48,20 @@ impl Attempt {
     }
 }
 
-impl Stage {
+impl CaseSandbox {
     /// Runs a shell line, and judges only how it ended.
-    pub async fn run_line(&mut self, case: &Case, line: &str, stdin: &[u8], timeout: Duration) -> io::Result<Attempt> {
+    pub async fn run_line(
+        &mut self,
+        case: &Case,
+        line: &str,
+        stdin: &[u8],
+        timeout: Duration,
+    ) -> io::Result<CapturedRun> {
         let impatient = !matches!(case.origin, Origin::Declared | Origin::Boundary | Origin::Tests);
         let job = Job { impatient, ..self.job(line, timeout) };
-        let (observed, [stdout, stderr]) = self.sandbox.run(job, stdin).await?;
+        let (observed, [stdout, stderr]) = self.helper.run(job, stdin).await?;
         self.written.extend(observed.files.iter().cloned());
-        self.layout.is_blind |= observed.blocked.is_blind;
+        self.setup.is_blind |= observed.blocked.is_blind;
         let exit = observed.exit;
         let shortfall = match (exit.ending, exit.code) {
             (Ending::Exit, Some(code)) if code == case.expect.exit => None,
@@ -78,12 +84,12 @@ impl Stage {
             denied: observed.blocked.denied,
             ..self.blank_run(line, exit.ending, exit.seconds)
         };
-        Ok(Attempt { run, stdout, stderr, files: Vec::new(), records: Vec::new(), shortfall })
+        Ok(CapturedRun { run, stdout, stderr, files: Vec::new(), records: Vec::new(), shortfall })
     }
 
     pub fn job(&self, line: &str, timeout: Duration) -> Job {
         let (folder, variables) =
-            (self.layout.view.skill.clone().into(), self.layout.variables.clone().into_iter().collect());
+            (self.setup.view.skill.clone().into(), self.setup.variables.clone().into_iter().collect());
         Job {
             line: line.into(),
             folder,
@@ -100,7 +106,7 @@ impl Stage {
         let (stdout, stderr, files, kept_files, blocked_hosts) = Default::default();
         Run {
             command: command.into(),
-            folder: self.layout.view.skill.to_string_lossy().into(),
+            folder: self.setup.view.skill.to_string_lossy().into(),
             exit_code: None,
             signal: None,
             requests: self.gateway.take_requests(),
@@ -143,21 +149,21 @@ impl Stage {
         wanted.extend(made.iter().take(MAX_FILES_READ).cloned());
         let mut seen = std::collections::HashSet::new();
         wanted.retain(|file| seen.insert(file.clone()));
-        self.sandbox.read(wanted).await
+        self.helper.read(wanted).await
     }
 }
 
 impl Runner {
-    pub(super) async fn attempt(
+    pub async fn attempt(
         &self,
-        stage: &mut Stage,
+        sandbox: &mut CaseSandbox,
         skill: &Skill,
         case: &Case,
         timeout: Duration,
-    ) -> io::Result<Attempt> {
-        let mut attempt = stage.run_line(case, &case.command, &case.stdin, timeout).await?;
+    ) -> io::Result<CapturedRun> {
+        let mut attempt = sandbox.run_line(case, &case.command, &case.stdin, timeout).await?;
         if attempt.passed() && !matches!(case.origin, Origin::Startup | Origin::Tests) {
-            attempt.files = stage.read_products(skill, case, &attempt.run.files).await?;
+            attempt.files = sandbox.read_products(skill, case, &attempt.run.files).await?;
         }
         if attempt.passed() {
             attempt.shortfall = match case.origin {
@@ -177,7 +183,7 @@ impl Runner {
     }
 
     /// Why exit code 0 proves nothing of a derived case.
-    fn empty_success(&self, skill: &Skill, case: &Case, attempt: &Attempt) -> Option<String> {
+    fn empty_success(&self, skill: &Skill, case: &Case, attempt: &CapturedRun) -> Option<String> {
         let [stdout, stderr] = [&attempt.stdout, &attempt.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let said = if stdout.trim().is_empty() { &stderr } else { &stdout };
         let generic = self.profiles.get(profile::DEFAULT).and_then(|profile| profile.as_ref().ok());
@@ -200,7 +206,7 @@ impl Runner {
     }
 }
 
-fn printed_traceback(attempt: &Attempt) -> Option<String> {
+fn printed_traceback(attempt: &CapturedRun) -> Option<String> {
     let found = memchr::memmem::find(&attempt.stderr, b"Traceback (most recent call last)");
     found.map(|_| "exit code 0, but it printed a traceback".into())
 }

@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 
-use super::Runner;
-use super::conditions::{Conditions, Learned};
-use super::conversation::Interview;
-use super::prompts::cast_for;
-use super::stage::Stage;
 use crate::cases::Case;
 use crate::model::Run;
 use crate::parse::manifest::Requirement;
 use crate::process::supervise::{Job, Streams};
 use crate::redact::Redactor;
+use crate::run::Runner;
+use crate::run::environment::{Conditions, Learned};
+use crate::run::prompt::cast_for;
+use crate::run::prompt::conversation::PromptRunner;
+use crate::run::sandbox::CaseSandbox;
 use crate::skill::Skill;
 
-pub struct Workbench<'a> {
+pub struct LiveCase<'a> {
     runner: &'a Runner,
     skill: &'a Skill,
     case: &'a Case,
-    stage: Stage,
+    sandbox: CaseSandbox,
     conditions: Conditions,
 
     /// The threads that pass live output on.
@@ -37,7 +37,7 @@ fn relay(pipe: io::PipeReader, redactor: Redactor, show: fn(&str)) -> std::threa
     })
 }
 
-impl<'a> Workbench<'a> {
+impl<'a> LiveCase<'a> {
     /// `added` are the packages that a scan's control runs found the case to need.
     pub async fn open(
         runner: &'a Runner,
@@ -50,18 +50,18 @@ impl<'a> Workbench<'a> {
             return Err(io::Error::other("only a declared case runs without a full sandbox"));
         }
         let conditions = runner.conditions(&case.needs, &Learned { packages: added, oldest_python: None }).await;
-        let conditions = conditions.map_err(|refusal| io::Error::other(refusal.reason))?;
-        let stage = runner.stage(skill, case, &conditions).await.map_err(io::Error::other)?;
-        Ok(Self { runner, skill, case, stage, conditions, relays: Vec::new() })
+        let conditions = conditions.map_err(|refusal| io::Error::other(refusal.problem.to_string()))?;
+        let sandbox = runner.open_sandbox(skill, case, &conditions).await.map_err(io::Error::other)?;
+        Ok(Self { runner, skill, case, sandbox, conditions, relays: Vec::new() })
     }
 
     /// Why it lacks some of what the skill declares.
-    pub fn refusal(&self) -> Option<&str> {
-        self.conditions.refusal.as_ref().map(|refusal| refusal.reason.as_str())
+    pub fn refusal(&self) -> Option<&crate::model::InstallProblem> {
+        self.conditions.refusal.as_ref().map(|refusal| &refusal.problem)
     }
 
     pub fn variables(&self) -> &BTreeMap<String, String> {
-        &self.stage.layout.variables
+        &self.sandbox.setup.variables
     }
 
     pub fn environment(&self) -> &crate::provision::Environment {
@@ -71,9 +71,9 @@ impl<'a> Workbench<'a> {
     /// From here on, each line of stdout and of stderr is shown as it is printed.
     pub async fn watch(&mut self, show: [fn(&str); 2]) -> io::Result<()> {
         let (stdout, stderr) = (io::pipe()?, io::pipe()?);
-        self.stage.sandbox.attach([io::stdin().as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
-        self.stage.streams = Streams::Mirrored;
-        let redactor = &self.stage.layout.redactor;
+        self.sandbox.helper.attach([io::stdin().as_fd(), stdout.1.as_fd(), stderr.1.as_fd()]).await?;
+        self.sandbox.streams = Streams::Mirrored;
+        let redactor = &self.sandbox.setup.redactor;
         self.relays
             .extend([stdout.0, stderr.0].into_iter().zip(show).map(|(pipe, show)| relay(pipe, redactor.clone(), show)));
         Ok(())
@@ -81,16 +81,16 @@ impl<'a> Workbench<'a> {
 
     pub async fn run_earlier_steps(&mut self) -> io::Result<()> {
         for line in &self.case.setup {
-            self.stage.run_line(self.case, line, &[], self.case.cold_timeout).await?;
+            self.sandbox.run_line(self.case, line, &[], self.case.cold_timeout).await?;
         }
         Ok(())
     }
 
     /// Runs the case once, and says why it did not pass.
     pub async fn run(&mut self) -> io::Result<(Run, Option<String>)> {
-        let attempt = self.runner.attempt(&mut self.stage, self.skill, self.case, self.case.cold_timeout).await?;
+        let attempt = self.runner.attempt(&mut self.sandbox, self.skill, self.case, self.case.cold_timeout).await?;
 
-        Ok((attempt.run, attempt.shortfall.map(|reason| self.stage.layout.plain(&reason))))
+        Ok((attempt.run, attempt.shortfall.map(|reason| self.sandbox.setup.plain(&reason))))
     }
 
     /// Holds the conversation of a prompt case once. Returns its transcript too.
@@ -98,10 +98,10 @@ impl<'a> Workbench<'a> {
         let Self { runner, skill, case, conditions, .. } = self;
         let (agency, prompt) =
             runner.agency.as_deref().zip(case.prompt.as_ref()).ok_or_else(|| io::Error::other("no agent was named"))?;
-        let interview =
-            Interview { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
-        let talk = interview.hold().await.map_err(|obstacle| io::Error::other(obstacle.evidence))?;
-        let transcript = talk.layout.plain(&String::from_utf8_lossy(&talk.attempt.records[0].1));
+        let prompt_runner =
+            PromptRunner { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
+        let talk = prompt_runner.run_once().await.map_err(|obstacle| io::Error::other(obstacle.evidence))?;
+        let transcript = talk.setup.plain(&String::from_utf8_lossy(&talk.attempt.records[0].1));
         Ok((
             talk.attempt.run,
             talk.failure.map(|failure| format!("blame: {}; {}", failure.blame, failure.evidence)),
@@ -111,33 +111,33 @@ impl<'a> Workbench<'a> {
 
     /// Hands this process's own streams to a shell, until that ends.
     pub async fn shell(&mut self) -> io::Result<()> {
-        self.stage.sandbox.attach([io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()]).await?;
+        self.sandbox.helper.attach([io::stdin().as_fd(), io::stdout().as_fd(), io::stderr().as_fd()]).await?;
         let line =
             r#"export PS1='sandbox:\W\$ '; test -t 0 && exec "${BASH:-sh}" ${BASH:+--norc} -i; exec "${BASH:-sh}""#;
-        let mut job = Job { streams: Streams::Attached, ..self.stage.job(line, std::time::Duration::MAX) };
+        let mut job = Job { streams: Streams::Attached, ..self.sandbox.job(line, std::time::Duration::MAX) };
         job.variables.push(("CASE".into(), self.case.command.clone()));
-        let (observed, _) = self.stage.sandbox.run(job, &[]).await?;
-        self.stage.written.extend(observed.files);
+        let (observed, _) = self.sandbox.helper.run(job, &[]).await?;
+        self.sandbox.written.extend(observed.files);
         Ok(())
     }
 
     /// Those of `paths` that exist, masked. They count from the skill's copy.
     pub async fn read(&mut self, paths: Vec<String>) -> io::Result<Vec<(String, Vec<u8>)>> {
-        let files = self.stage.sandbox.read(paths).await?;
-        Ok(files.into_iter().map(|(path, content)| (path, self.stage.layout.redactor.bytes(&content))).collect())
+        let files = self.sandbox.helper.read(paths).await?;
+        Ok(files.into_iter().map(|(path, content)| (path, self.sandbox.setup.redactor.bytes(&content))).collect())
     }
 
     /// The skill's copy as it is now, and what was written elsewhere.
     pub async fn files(&mut self) -> io::Result<Vec<(String, Vec<u8>)>> {
         let supplied = self.case.files.iter().map(|(path, _)| path.as_str()).filter(|path| !path.ends_with('/'));
         let paths: std::collections::BTreeSet<_> =
-            self.skill.files.own().chain(supplied).map(String::from).chain(self.stage.written.clone()).collect();
+            self.skill.files.own().chain(supplied).map(String::from).chain(self.sandbox.written.clone()).collect();
         self.read(paths.into_iter().collect()).await
     }
 
     /// Waits until all live output has been shown.
     pub async fn close(self) {
-        self.stage.close().await;
+        self.sandbox.close().await;
         self.relays.into_iter().for_each(|relay| _ = relay.join());
     }
 }

@@ -1,21 +1,21 @@
 //! The findings that only a run can give.
 
-use super::trial::Trial;
 use crate::blame::{Control, Effect};
 use crate::config::packages;
 use crate::model::{Blame, Cause, Origin, Severity, Tier};
 use crate::parse::manifest::Requirement;
 use crate::parse::path;
 use crate::rules::report_undeclared;
+use crate::run::case::CaseRunner;
 
-impl Trial<'_> {
+impl CaseRunner<'_> {
     /// Where the case is written, or else its script.
     fn place(&self) -> (String, u32) {
         let script = self.case.script.clone().filter(|script| self.skill.script(script).is_some());
         self.case.source.clone().unwrap_or_else(|| (script.unwrap_or_else(|| self.skill.found.entry.clone()), 1))
     }
 
-    pub(super) fn report_drift(&mut self, tried: &[(Control, Effect)]) {
+    pub fn report_drift(&mut self, tried: &[(Control, Effect)]) {
         let (file, line) = self.result.crash_site.clone().map_or_else(|| self.place(), |site| (site.file, site.line));
         for (control, effect) in tried {
             if let (Control::Older(root), Effect::Passed(bound)) = (control, effect) {
@@ -29,7 +29,7 @@ impl Trial<'_> {
         }
     }
 
-    pub(super) fn report_findings(&mut self) {
+    pub fn report_findings(&mut self) {
         let ((file, line), case) = (self.place(), self.case);
         let evidence = self.result.evidence.clone().unwrap_or_default();
         if self.result.blame == Some(Blame::Case) {

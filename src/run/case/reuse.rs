@@ -8,14 +8,15 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 use zip::write::SimpleFileOptions;
 
-use super::conditions::{Conditions, Learned};
-use super::trial::Trial;
-use super::{Runner, logs, variables};
 use crate::cache;
 use crate::cases::Case;
 use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, digest, hex};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::rules::Draft;
+use crate::run::case::CaseRunner;
+use crate::run::environment::{Conditions, Learned};
+use crate::run::sandbox::variables;
+use crate::run::{Runner, logs};
 use crate::skill::Skill;
 use crate::skill::content::file_digest;
 
@@ -62,7 +63,7 @@ impl Runner {
     }
 
     /// All of a skill and of this scan that bears on its cases.
-    pub(super) fn skill_key(&self, skill: &Skill) -> String {
+    pub fn skill_key(&self, skill: &Skill) -> String {
         let reached = skill.reach_outside().into_iter().filter(|path| path.exists()).map(|path| self.digest_of(&path));
         let own = [
             skill.found.path.clone(),
@@ -75,13 +76,7 @@ impl Runner {
     }
 
     /// Where the result of a case would be kept.
-    pub(super) async fn entry_for(
-        &self,
-        skill: &Skill,
-        skill_key: &str,
-        case: &Case,
-        conditions: &Conditions,
-    ) -> PathBuf {
+    pub async fn entry_for(&self, skill: &Skill, skill_key: &str, case: &Case, conditions: &Conditions) -> PathBuf {
         let environment = &conditions.environment;
         let of_node = environment.node_modules.as_ref().map(|modules| file_digest(&modules.join(".package-lock.json")));
         let installed =
@@ -97,9 +92,9 @@ impl Runner {
     }
 }
 
-impl Trial<'_> {
+impl CaseRunner<'_> {
     /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
-    pub(super) fn restore(&mut self, file: &Path) -> Option<()> {
+    pub fn restore(&mut self, file: &Path) -> Option<()> {
         let mut archive = zip::ZipArchive::new(Cursor::new(std::fs::read(file).ok()?)).ok()?;
         cache::touch(file);
         let mut read = |name: &str| {
@@ -123,7 +118,7 @@ impl Trial<'_> {
     }
 
     /// A cache that cannot be written only makes the next scan slower.
-    pub(super) fn keep(&self, file: &Path) -> Option<()> {
+    pub fn keep(&self, file: &Path) -> Option<()> {
         let packages = self
             .learned
             .packages

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::Runner;
 use crate::cases::Case;
 use crate::config::EnvPolicy;
 use crate::model::{HostFolder, Origin};
@@ -11,6 +10,7 @@ use crate::parse::one_of;
 use crate::parse::script::VariableUse;
 use crate::redact::is_credential;
 use crate::rules::is_ambient;
+use crate::run::Runner;
 use crate::sandbox::view::{self, View};
 use crate::skill::Skill;
 use crate::skill::place::is_too_wide;
@@ -40,12 +40,12 @@ pub fn concerns(skill: &Skill, case: &Case, name: &str) -> bool {
 
 impl Runner {
     /// The hosts that the user opened to this case.
-    pub(super) fn allowed_hosts(&self, case: &Case) -> &[String] {
+    pub fn allowed_hosts(&self, case: &Case) -> &[String] {
         if case.origin == Origin::Declared { &self.permissions.allow_network } else { &[] }
     }
 
     /// Those of the host's variables that reach a case.
-    pub(super) fn inherited(&self, skill: &Skill, case: &Case, view: &View) -> BTreeMap<String, String> {
+    pub fn inherited(&self, skill: &Skill, case: &Case, view: &View) -> BTreeMap<String, String> {
         let may_have_credentials = case.is_declared_script() && self.allowed_hosts(case).is_empty();
         let agents_settings =
             self.agency.iter().filter(|_| case.prompt.is_some()).flat_map(|agency| &agency.driving.settings);
@@ -69,7 +69,7 @@ impl Runner {
     }
 
     /// Shows a declared case the folders that its variables name, and those that the user granted.
-    pub(super) fn open_host_folders(
+    pub fn open_host_folders(
         &self,
         skill: &Skill,
         case: &Case,
@@ -113,7 +113,7 @@ impl Runner {
     }
 
     /// `first`, then what the case can see of the host's search path.
-    pub(super) fn search_path(&self, first: Vec<PathBuf>, view: &View) -> String {
+    pub fn search_path(&self, first: Vec<PathBuf>, view: &View) -> String {
         let of_host =
             self.host_variables.iter().filter(|(name, _)| name == "PATH").flat_map(|(_, value)| value.split(':'));
         let visible = of_host

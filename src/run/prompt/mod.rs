@@ -1,8 +1,9 @@
 //! A prompt case from start to judgement: its runs, their rate, and the same runs without the skill.
 
-use super::conditions::Conditions;
-use super::conversation::{Interview, Talk};
-use super::trial::{DECLARED_RUNS, Trial};
+pub mod conversation;
+pub mod picks;
+mod tool_calls;
+
 use crate::agent::{Agency, Cast};
 use crate::blame::{self, Judgement};
 use crate::cases::Case;
@@ -10,10 +11,13 @@ use crate::cases::prompts::Prompt;
 use crate::config::profile::Profile;
 use crate::model::{Blame, ControlRun, Conversation, Layers, Lift, Mode, Origin, Outcome, PromptResult, Rate, Run};
 use crate::output;
+use crate::run::case::{CaseRunner, DECLARED_RUNS};
+use crate::run::environment::Conditions;
+use crate::run::prompt::conversation::{PromptRun, PromptRunner};
 use crate::skill::Skill;
 use crate::skill::place::Listed;
 
-pub(super) fn cast_for(skill: &Skill, case: &Case, prompt: &Prompt) -> Cast {
+pub fn cast_for(skill: &Skill, case: &Case, prompt: &Prompt) -> Cast {
     match prompt.mode {
         Mode::Offered => {
             Cast::offering(skill, prompt.companions.iter().filter_map(|dir| Listed::read(dir)).collect(), &case.command)
@@ -26,12 +30,12 @@ fn conversations<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Vec<&'r Convers
     runs.into_iter().filter_map(|run| run.conversation.as_deref()).collect()
 }
 
-impl Interview<'_> {
+impl PromptRunner<'_> {
     /// Returns the conversations that were held, and how each of the `runs` failed, held or not.
-    pub async fn repeat(&self, runs: usize) -> (Vec<Talk>, Vec<Option<Judgement>>) {
+    pub async fn repeat(&self, runs: usize) -> (Vec<PromptRun>, Vec<Option<Judgement>>) {
         let (mut talks, mut failures) = (Vec::new(), Vec::new());
         for _ in 0..runs {
-            match self.hold().await {
+            match self.run_once().await {
                 Ok(talk) => failures.push(talks.push_mut(talk).failure.clone()),
                 Err(obstacle) => failures.push(Some(obstacle)),
             }
@@ -40,8 +44,8 @@ impl Interview<'_> {
     }
 }
 
-impl Trial<'_> {
-    pub(super) async fn interview(
+impl CaseRunner<'_> {
+    pub async fn run_prompt(
         &mut self,
         agency: &Agency,
         prompt: &Prompt,
@@ -53,15 +57,15 @@ impl Trial<'_> {
             true => (prompt.runs.unwrap_or(options.runs), prompt.threshold.unwrap_or(options.threshold)),
             false => (prompt.runs.unwrap_or(DECLARED_RUNS), prompt.threshold.unwrap_or(1.0)),
         };
-        let interview =
-            Interview { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
-        let (talks, failures) = interview.repeat(runs).await;
+        let prompt_runner =
+            PromptRunner { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
+        let (talks, failures) = prompt_runner.repeat(runs).await;
         for (talk, number) in talks.iter().zip(1..) {
-            let run = self.store(&format!("run-{number}"), &talk.layout, &talk.attempt)?;
+            let run = self.store(&format!("run-{number}"), &talk.setup, &talk.attempt)?;
             self.result.runs.push(run);
         }
         self.result.crash_site = talks.iter().find_map(|talk| talk.crash_site.clone());
-        talks.first().inspect(|talk| self.record_conditions(&talk.layout, conditions));
+        talks.first().inspect(|talk| self.record_conditions(&talk.setup, conditions));
         let (outcome, judgement, rate) = blame::prompt::tally(&failures, threshold, case.tier);
         match judgement {
             Some(judgement) => self.result.conclude(outcome, judgement),
@@ -74,10 +78,10 @@ impl Trial<'_> {
         if let Some((talk, profile)) = good.zip(profile) {
             match output::limits::judge_if_read(profile, talk.attempt.product()) {
                 Ok(mut check) => {
-                    check.problems.iter_mut().for_each(|problem| *problem = talk.layout.plain(problem));
+                    check.problems.iter_mut().for_each(|problem| *problem = talk.setup.plain(problem));
                     self.result.output = Some(check);
                 }
-                Err(reason) => self.result.notes.push(talk.layout.plain(&reason)),
+                Err(reason) => self.result.notes.push(talk.setup.plain(&reason)),
             }
         }
         let unscored = failures.iter().flatten().find(|failure| failure.blame != Blame::Skill);
@@ -98,7 +102,7 @@ impl Trial<'_> {
         let flow = (prompt.mode == Mode::Scripted && self.result.judged()).then(|| self.result.passed());
         let layers = Layers { load: always(|run| run.listed), expand: always(|run| run.expanded), flow };
         let lift = match rate.filter(|_| options.lift && prompt.mode == Mode::Called && self.result.judged()) {
-            Some(with) => Some(self.lift(interview, runs, with).await?),
+            Some(with) => Some(self.lift(prompt_runner, runs, with).await?),
             None => None,
         };
         self.result.prompt = Some(PromptResult {
@@ -112,13 +116,13 @@ impl Trial<'_> {
         Ok(())
     }
 
-    async fn lift(&mut self, with_skill: Interview<'_>, runs: usize, with: Rate) -> Result<Lift, Judgement> {
+    async fn lift(&mut self, with_skill: PromptRunner<'_>, runs: usize, with: Rate) -> Result<Lift, Judgement> {
         let prompt = Prompt { is_bare: true, ..with_skill.prompt.clone() };
         let (case, cast) =
             (Case { prompt: Some(prompt.clone()), ..self.case.clone() }, Cast::without(self.skill, &self.case.command));
-        let (talks, _) = Interview { case: &case, prompt: &prompt, cast: &cast, ..with_skill }.repeat(runs).await;
+        let (talks, _) = PromptRunner { case: &case, prompt: &prompt, cast: &cast, ..with_skill }.repeat(runs).await;
         for (talk, number) in talks.iter().zip(1..) {
-            let run = self.store(&format!("control-{number}"), &talk.layout, &talk.attempt)?;
+            let run = self.store(&format!("control-{number}"), &talk.setup, &talk.attempt)?;
             self.result.control_runs.push(ControlRun {
                 change: "without the skill".into(),
                 passed: talk.failure.is_none(),

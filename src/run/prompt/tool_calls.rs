@@ -1,29 +1,29 @@
 //! What a conversation's tool calls show of the skill's code, and of the machine.
 
-use super::conversation::Interview;
-use super::stage::Layout;
 use crate::agent::Transcript;
-use crate::blame::{Failure, Inquiry, Judgement, Setting};
+use crate::blame::{Failure, Judgement, Observations, Setting};
 use crate::model::{Blame, Cause, Ending, Mode, Run, Site, ToolCall};
 use crate::parse::path;
+use crate::run::prompt::conversation::PromptRunner;
+use crate::run::sandbox::SandboxSetup;
 
-impl Interview<'_> {
+impl PromptRunner<'_> {
     /// A crash in the skill's own code, with its place; or else something that the machine lacked.
-    pub(super) fn tool_evidence(
+    pub fn tool_evidence(
         &self,
         run: &Run,
         transcript: &Transcript,
-        layout: &Layout,
+        setup: &SandboxSetup,
     ) -> Option<(Judgement, Option<Site>)> {
-        let unset = layout.unset(self.skill, self.case);
+        let unset = setup.unset(self.skill, self.case);
         // A pipe or an `||` hides a failure from the exit code.
         let commands = transcript.calls().filter(|call| call.tool == "shell");
         let of_calls = commands
-            .filter_map(|call| self.of_call(call, run, layout, &unset))
+            .filter_map(|call| self.of_call(call, run, setup, &unset))
             .min_by_key(|(judgement, _)| judgement.blame);
         let unanswered = run.requests.iter().filter(|request| request.status.is_none()).map(|request| &request.url);
         let lacks = [
-            (Cause::Sandbox, layout.withheld(self.skill, self.case, run)),
+            (Cause::Sandbox, setup.withheld(self.skill, self.case, run)),
             (
                 Cause::Network,
                 run.blocked_hosts
@@ -47,11 +47,11 @@ impl Interview<'_> {
         &self,
         call: &ToolCall,
         run: &Run,
-        layout: &Layout,
+        setup: &SandboxSetup,
         unset: &[String],
     ) -> Option<(Judgement, Option<Site>)> {
-        let (skill, folder) = (self.skill, &layout.view.skill);
-        let installed_at = self.cast.entry_file(&skill.name, self.agency.driving, &layout.view).with_file_name("");
+        let (skill, folder) = (self.skill, &setup.view.skill);
+        let installed_at = self.cast.entry_file(&skill.name, self.agency.driving, &setup.view).with_file_name("");
         let text = call.result.replace(&*installed_at.to_string_lossy(), &format!("{}/", folder.display()));
         let setting = Setting {
             script: skill.entry_points().find(|script| call.arguments.contains(path::file_name(&script.path))),
@@ -69,16 +69,16 @@ impl Interview<'_> {
             shortfall: "a command failed",
             folder,
             installed: &self.conditions.environment.packages,
-            refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
+            refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, &refusal.problem)),
             unset,
             hidden_path: None,
             withheld: None,
             missing_programs: &[],
-            confined: layout.view.is_confined(),
+            confined: setup.view.is_confined(),
         };
-        let inquiry = Inquiry::new(setting, failure);
-        let judgement = inquiry.of_tool_call()?;
-        let site = inquiry.crash.and_then(|crash| crash.site).filter(|_| judgement.blame == Blame::Skill);
+        let observations = Observations::new(setting, failure);
+        let judgement = observations.of_tool_call()?;
+        let site = observations.crash.and_then(|crash| crash.site).filter(|_| judgement.blame == Blame::Skill);
         Some((judgement, site))
     }
 }

@@ -1,47 +1,36 @@
 //! A sandbox that is set up for one case: its folders, variables, tools and mocks.
 
+mod programs;
+pub mod variables;
+mod withheld;
+
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
-use super::conditions::Conditions;
-use super::variables::TRUSTED_CERTIFICATES;
-use super::{Runner, logs};
 use crate::agent::RELAY_ADDRESS;
 use crate::cases::Case;
 use crate::config::health;
 use crate::model::HostFolder;
 use crate::process::supervise::Streams;
-use crate::provision::Environment;
 use crate::redact::Redactor;
+use crate::run::environment::Conditions;
+use crate::run::sandbox::variables::TRUSTED_CERTIFICATES;
+use crate::run::{Runner, logs};
 use crate::sandbox::gateway::Gateway;
 use crate::sandbox::view::View;
 use crate::sandbox::{Backend, Sandbox, Scratch, SetupError, Spec};
 use crate::skill::Skill;
 
-/// What `uv run` would install is there already, and the real one would need the network.
-const UV_RUN: &str = r#"#!/bin/sh
-[ "$1" = run ] || { echo "uv: not found" >&2; exit 127; }
-shift
-while [ $# -gt 0 ]; do
-    case "$1" in
-    --with | --with-requirements | --python | -p | --project | --extra | --group | --index) shift ;;
-    -m | *.py) exec python "$@" ;;
-    -*) ;;
-    *) exec "$@" ;;
-    esac
-    shift
-done
-"#;
 /// The file that a stand-in for a program leaves when it is started.
 pub const STAND_IN_MARK: &str = "a-stand-in-was-started";
 const SYSTEM_CERTIFICATES: &[&str] = &["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
 
 /// How a case's sandbox was set up. It outlives the sandbox, as evidence.
-pub struct Layout {
+pub struct SandboxSetup {
     pub view: View,
     /// Names the case's own folders.
     pub label: String,
@@ -52,9 +41,9 @@ pub struct Layout {
     pub is_blind: bool,
 }
 
-pub struct Stage {
-    pub sandbox: Sandbox,
-    pub layout: Layout,
+pub struct CaseSandbox {
+    pub helper: Sandbox,
+    pub setup: SandboxSetup,
     pub gateway: Arc<Gateway>,
     /// Where an agent's program finds its model.
     pub relay: Option<std::net::TcpListener>,
@@ -67,10 +56,10 @@ pub struct Stage {
     _scratch: Option<Scratch>,
 }
 
-impl Stage {
-    pub async fn close(self) -> Layout {
-        self.sandbox.close().await;
-        self.layout
+impl CaseSandbox {
+    pub async fn close(self) -> SandboxSetup {
+        self.helper.close().await;
+        self.setup
     }
 }
 
@@ -79,7 +68,12 @@ fn text(path: &Path) -> String {
 }
 
 impl Runner {
-    pub(super) async fn stage(&self, skill: &Skill, case: &Case, conditions: &Conditions) -> Result<Stage, SetupError> {
+    pub async fn open_sandbox(
+        &self,
+        skill: &Skill,
+        case: &Case,
+        conditions: &Conditions,
+    ) -> Result<CaseSandbox, SetupError> {
         let failed = |error: &dyn std::fmt::Display| SetupError::Isolation(error.to_string());
         // A model sees the paths, and an id such as `negative` would tell it what is expected.
         let id = if case.prompt.is_some() { "case" } else { &case.id };
@@ -96,13 +90,14 @@ impl Runner {
         let gateway =
             Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
                 .map_err(|error| failed(&error))?;
-        let mut tools = vec![("uv".to_owned(), UV_RUN.to_owned())];
+        let mut tools = programs::wrappers();
         tools.extend(
             conditions
                 .stand_ins
                 .iter()
                 .map(|name| (name.clone(), format!("#!/bin/sh\n: > \"$TMPDIR/{STAND_IN_MARK}\"\n"))),
         );
+        tools.extend(case.stand_ins.iter().map(|stand_in| (stand_in.program.clone(), stand_in.script())));
         if let Some(authority) = gateway.authority() {
             let usual = variables
                 .get("SSL_CERT_FILE")
@@ -129,7 +124,7 @@ impl Runner {
         );
         let redactor =
             self.redactor.with(case.env_overrides.iter().map(|(name, value)| (name.as_str(), value.as_str())));
-        variables.extend(conditions.variables.iter().cloned());
+        variables.extend(case.dummies.clone().into_iter().chain(conditions.variables.iter().cloned()));
 
         let spec = Spec {
             limits: self.permissions.limits.unwrap_or_default(),
@@ -144,10 +139,10 @@ impl Runner {
         if !case.files.is_empty() {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
         }
-        let layout = Layout { view: spec.view, label, variables, host_folders, redactor, is_blind: false };
-        Ok(Stage {
-            sandbox,
-            layout,
+        let setup = SandboxSetup { view: spec.view, label, variables, host_folders, redactor, is_blind: false };
+        Ok(CaseSandbox {
+            helper: sandbox,
+            setup,
             gateway,
             relay,
             streams: Streams::Captured,
@@ -174,25 +169,5 @@ impl Runner {
             answers.chain(settings).filter_map(|file| file.canonicalize().ok()).for_each(|file| view.conceal(file));
         }
         view
-    }
-
-    /// Shows the interpreters and the installed packages, and returns the folders that hold their programs.
-    async fn show_environment(&self, environment: &Environment, view: &mut View) -> Vec<PathBuf> {
-        let mut programs = vec![view.tools.clone()];
-        if let Some((folder, python)) = &environment.python {
-            python.folders().for_each(|folder| _ = view.show(&folder, &folder));
-            programs.push(view.show(folder, Path::new("/env/python")).join("bin"));
-        }
-        if let Some(folder) = &environment.node_modules {
-            let modules = view.show(folder, Path::new("/node_modules"));
-            let bun = environment.packages.iter().filter(|package| package.name.starts_with("@oven/"));
-            programs.extend(bun.map(|package| modules.join(&package.name).join("bin")).chain([modules.join(".bin")]));
-            view.node_modules = Some(modules);
-        }
-        if let Some(node) = self.provisioner.interpreters.node().await {
-            node.folders().for_each(|folder| _ = view.show(&folder, &folder));
-            programs.extend(node.executable.parent().map(Path::to_owned));
-        }
-        programs
     }
 }

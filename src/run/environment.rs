@@ -1,10 +1,10 @@
 //! What is installed for a case, and what to fall back on where the whole cannot be.
 
-use super::Runner;
 use crate::model::Cause;
 use crate::parse::manifest::Requirement;
 use crate::parse::script::PythonVersion;
 use crate::provision::{Environment, Refusal, Wish};
+use crate::run::Runner;
 use crate::skill::Needs;
 
 /// What control runs showed a script to need beyond what its skill declares.
@@ -27,14 +27,14 @@ pub struct Conditions {
 }
 
 impl Runner {
-    pub(super) async fn install(&self, wish: Wish) -> Result<Conditions, Refusal> {
+    pub async fn install(&self, wish: Wish) -> Result<Conditions, Refusal> {
         let _busy = self.machine.read().await;
         let environment = self.provisioner.prepare(&wish).await?;
         Ok(Conditions { wish, environment, refusal: None, variables: Vec::new(), stand_ins: Vec::new() })
     }
 
     /// The fullest environment that can be had. A script may well work without what could not be installed.
-    pub(super) async fn conditions(&self, needs: &Needs, learned: &Learned) -> Result<Conditions, Refusal> {
+    pub async fn conditions(&self, needs: &Needs, learned: &Learned) -> Result<Conditions, Refusal> {
         let wish = |packages: Vec<Requirement>| Wish {
             packages,
             python: needs.python.clone(),
@@ -53,7 +53,7 @@ impl Runner {
         };
         let mut refusal = match &needs.broken_manifest {
             Some((file, line, reason)) => {
-                Refusal { cause: Cause::Requirements, reason: format!("{file}:{line}: {reason}") }
+                Refusal { cause: Cause::Requirements, problem: format!("{file}:{line}: {reason}").into() }
             }
             None => match self.install(without(&[])).await {
                 Ok(conditions) => return Ok(conditions),

@@ -1,9 +1,5 @@
 //! One run of a prompt: the conversation in a fresh sandbox, and whether it met what its case expects.
 
-use super::Runner;
-use super::attempt::Attempt;
-use super::conditions::Conditions;
-use super::stage::{Layout, Stage};
 use crate::agent::judge::NoVerdict;
 use crate::agent::{Agency, Breakdown, Brief, Cast, Desk, Transcript, clipped};
 use crate::blame::Judgement;
@@ -11,6 +7,10 @@ use crate::cases::Case;
 use crate::cases::prompts::Prompt;
 use crate::model::{Blame, Cause, Ending, Mode, Point, Run, ToolCall, shortened};
 use crate::output;
+use crate::run::Runner;
+use crate::run::case::run::CapturedRun;
+use crate::run::environment::Conditions;
+use crate::run::sandbox::{CaseSandbox, SandboxSetup};
 use crate::sandbox::TOO_LARGE;
 use crate::skill::{Skill, loading};
 
@@ -20,7 +20,7 @@ const PRODUCT_SHOWN: usize = 64_000;
 
 /// What the runs of one prompt share.
 #[derive(Clone, Copy)]
-pub struct Interview<'a> {
+pub struct PromptRunner<'a> {
     pub runner: &'a Runner,
     pub agency: &'a Agency,
     pub skill: &'a Skill,
@@ -30,9 +30,9 @@ pub struct Interview<'a> {
     pub conditions: &'a Conditions,
 }
 
-pub struct Talk {
-    pub attempt: Attempt,
-    pub layout: Layout,
+pub struct PromptRun {
+    pub attempt: CapturedRun,
+    pub setup: SandboxSetup,
     /// `None` where it passed.
     pub failure: Option<Judgement>,
     pub crash_site: Option<crate::model::Site>,
@@ -72,7 +72,7 @@ impl From<Breakdown> for Judgement {
     }
 }
 
-impl Interview<'_> {
+impl PromptRunner<'_> {
     /// Fails where the prompt cannot be put, or its answer could not be scored.
     pub async fn check(&self) -> Result<(), Judgement> {
         if let Some(flaw) = self.agency.unfit.get() {
@@ -104,25 +104,26 @@ impl Interview<'_> {
         }
     }
 
-    pub async fn hold(&self) -> Result<Talk, Judgement> {
+    pub async fn run_once(&self) -> Result<PromptRun, Judgement> {
         let turn = (self.runner.turns.acquire().await, self.runner.machine.read().await);
         self.check().await?;
-        let mut stage = self.runner.stage(self.skill, self.case, self.conditions).await?;
-        let (attempt, transcript) = self.converse(&mut stage).await?;
-        let layout = stage.close().await;
+        let mut sandbox = self.runner.open_sandbox(self.skill, self.case, self.conditions).await?;
+        let (attempt, transcript) = self.converse(&mut sandbox).await?;
+        let setup = sandbox.close().await;
         drop(turn);
-        Ok(self.assess(attempt, &transcript, layout).await)
+        Ok(self.assess(attempt, &transcript, setup).await)
     }
 
-    async fn converse(&self, stage: &mut Stage) -> std::io::Result<(Attempt, Transcript)> {
-        let (case, job) = (self.case, stage.job("", self.skill.health.command_timeout()));
-        let desk = Desk { sandbox: &mut stage.sandbox, view: &stage.layout.view, job, listener: stage.relay.take() };
+    async fn converse(&self, sandbox: &mut CaseSandbox) -> std::io::Result<(CapturedRun, Transcript)> {
+        let (case, job) = (self.case, sandbox.job("", self.skill.health.command_timeout()));
+        let desk =
+            Desk { sandbox: &mut sandbox.helper, view: &sandbox.setup.view, job, listener: sandbox.relay.take() };
         let script = (!self.prompt.mode.needs_model()).then_some(&self.prompt.replies[..]);
         let mut transcript = self
             .agency
             .converse(desk, Brief { prompt: &case.command, cast: self.cast, script, timeout: case.cold_timeout })
             .await?;
-        stage.written.extend(transcript.files.iter().cloned());
+        sandbox.written.extend(transcript.files.iter().cloned());
         let brief = |call: &ToolCall| ToolCall {
             arguments: shortened(&call.arguments, 300),
             result: shortened(&call.result, 300),
@@ -136,7 +137,7 @@ impl Interview<'_> {
             denied: transcript.denied.clone(),
             conversation: Some(Box::new(seen)),
             exit_code: transcript.exit_code,
-            ..stage.blank_run(&case.command, transcript.ending, transcript.seconds)
+            ..sandbox.blank_run(&case.command, transcript.ending, transcript.seconds)
         };
         let request = transcript.first_request.as_ref().map(|request| format!("{request:#}")).unwrap_or_default();
         let records = [
@@ -144,17 +145,17 @@ impl Interview<'_> {
             ("request", request.into()),
             ("events", std::mem::take(&mut transcript.events)),
         ];
-        let files = stage.read_products(self.skill, case, &run.files).await?;
+        let files = sandbox.read_products(self.skill, case, &run.files).await?;
         let (stdout, stderr) = (transcript.answer().into(), transcript.stderr.clone());
-        Ok((Attempt { run, stdout, stderr, files, records: records.into(), shortfall: None }, transcript))
+        Ok((CapturedRun { run, stdout, stderr, files, records: records.into(), shortfall: None }, transcript))
     }
 
-    async fn assess(&self, mut attempt: Attempt, transcript: &Transcript, layout: Layout) -> Talk {
+    async fn assess(&self, mut attempt: CapturedRun, transcript: &Transcript, setup: SandboxSetup) -> PromptRun {
         let (mut points, mut crash_site) = (Vec::new(), None);
-        let mut failure = match self.shortfall(&attempt, transcript, &layout, &mut points).await {
+        let mut failure = match self.shortfall(&attempt, transcript, &setup, &mut points).await {
             Err(obstacle) => Some(obstacle),
             Ok(shortfall) => {
-                let shown = self.tool_evidence(&attempt.run, transcript, &layout).filter(|_| !self.cast.is_choice);
+                let shown = self.tool_evidence(&attempt.run, transcript, &setup).filter(|_| !self.cast.is_choice);
                 // Any failure would meet such an expectation, a missing package's too.
                 let expects_any_error = self.case.expect.calls.iter().any(|call| call.error && call.result.is_none());
                 match (shortfall, shown) {
@@ -170,22 +171,22 @@ impl Interview<'_> {
                 }
             }
         };
-        failure.iter_mut().for_each(|failure| failure.evidence = layout.plain(&failure.evidence));
+        failure.iter_mut().for_each(|failure| failure.evidence = setup.plain(&failure.evidence));
         attempt.shortfall = failure.as_ref().map(|failure| failure.evidence.clone());
         if let Some(seen) = &mut attempt.run.conversation {
             let is_scored = failure.as_ref().is_none_or(|failure| failure.blame == Blame::Skill);
             (seen.points, seen.passed, seen.reason) =
                 (points, is_scored.then_some(failure.is_none()), attempt.shortfall.clone());
         }
-        Talk { attempt, layout, failure, crash_site }
+        PromptRun { attempt, setup, failure, crash_site }
     }
 
     /// The first expectation that is not met. Fails where that cannot be known.
     async fn shortfall(
         &self,
-        attempt: &Attempt,
+        attempt: &CapturedRun,
         transcript: &Transcript,
-        layout: &Layout,
+        setup: &SandboxSetup,
         points: &mut Vec<Point>,
     ) -> Result<Option<String>, Judgement> {
         let typed = self.obstacle(transcript).map_or_else(|| Ok(self.typed_shortfall(attempt, transcript)), Err)?;
@@ -197,7 +198,7 @@ impl Interview<'_> {
             return Ok(typed);
         };
         let mut shown = self.shown_to_judge(attempt, transcript);
-        layout.redactor.mask(&mut shown);
+        setup.redactor.mask(&mut shown);
         *points = judge.grade(&self.case.command, &shown, wanted).await?;
         let Some(missed) = points.iter().find(|point| !point.passed) else { return Ok(None) };
         let shortfall =
@@ -249,7 +250,7 @@ impl Interview<'_> {
         }
     }
 
-    fn typed_shortfall(&self, attempt: &Attempt, transcript: &Transcript) -> Option<String> {
+    fn typed_shortfall(&self, attempt: &CapturedRun, transcript: &Transcript) -> Option<String> {
         let (expect, mut calls) = (&self.case.expect, transcript.calls().collect::<Vec<_>>());
         if expect.loads == Some(false) && transcript.seen.loaded.contains(&self.cast.subject.name) {
             return Some("the model loaded the skill for a prompt that should not".into());
@@ -272,7 +273,7 @@ impl Interview<'_> {
         })
     }
 
-    fn shown_to_judge(&self, attempt: &Attempt, transcript: &Transcript) -> String {
+    fn shown_to_judge(&self, attempt: &CapturedRun, transcript: &Transcript) -> String {
         // The judge is told of the skill only where a point asks, so that it cannot favour one arm of a lift test.
         let asks = self
             .case

@@ -1,15 +1,15 @@
 //! Puts a failure to blame, and makes the control runs that it asks for.
 
-use super::attempt::Attempt;
-use super::conditions::Conditions;
-use super::stage::STAND_IN_MARK;
-use super::trial::{Company, Sitting, Trial};
-use crate::blame::{Control, Effect, Failure, Inputs, Inquiry, Judgement, Setting, Step, gist_of};
+use crate::blame::{Control, Effect, Failure, Inputs, Judgement, Observations, Setting, Step, gist_of};
 use crate::cases::Case;
 use crate::config::packages;
 use crate::model::{Blame, Cause, Origin};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::provision::Wish;
+use crate::run::case::run::CapturedRun;
+use crate::run::case::{CaseRunner, Machine, SandboxRuns};
+use crate::run::environment::Conditions;
+use crate::run::sandbox::STAND_IN_MARK;
 
 /// How many older releases of a package are tried.
 const MAX_OLDER: usize = 4;
@@ -24,7 +24,7 @@ pub enum Conclusion {
 }
 
 /// What a failure looked like, for telling whether another is the same.
-fn likeness(sitting: &Sitting, attempt: &Attempt) -> (Option<i32>, Option<String>) {
+fn likeness(made: &SandboxRuns, attempt: &CapturedRun) -> (Option<i32>, Option<String>) {
     let run = &attempt.run;
     let said = match run.exit_code {
         _ if run.files.iter().any(|file| file.ends_with(STAND_IN_MARK)) => Some(STAND_IN_MARK.into()),
@@ -32,11 +32,11 @@ fn likeness(sitting: &Sitting, attempt: &Attempt) -> (Option<i32>, Option<String
         Some(_) => gist_of(&attempt.text()),
         None => None,
     };
-    (run.exit_code, said.map(|said| sitting.layout.plain(&said)))
+    (run.exit_code, said.map(|said| made.setup.plain(&said)))
 }
 
-impl Trial<'_> {
-    fn setting(&self, sitting: &Sitting) -> Setting<'_> {
+impl CaseRunner<'_> {
+    fn setting(&self, made: &SandboxRuns) -> Setting<'_> {
         let (skill, case) = (self.skill, self.case);
         let mut documented =
             self.plan.series.iter().flat_map(|series| &series.documented).filter(|other| other.script == case.script);
@@ -47,7 +47,7 @@ impl Trial<'_> {
             origin: case.origin,
             tier: case.tier,
             // After an earlier step that failed, the command does not meet what its author meant it to.
-            inputs: if sitting.setup.iter().all(Attempt::passed) { case.inputs } else { Inputs::MadeUp },
+            inputs: if made.earlier.iter().all(CapturedRun::passed) { case.inputs } else { Inputs::MadeUp },
             is_documented: case.is_documented,
             misfits: case.misfits,
             documents_agree: !documented.any(|other| other.misfits),
@@ -57,37 +57,37 @@ impl Trial<'_> {
         }
     }
 
-    pub(super) async fn inquire(
+    pub async fn find_blame(
         &mut self,
-        sitting: &Sitting,
-        failed: &Attempt,
+        made: &SandboxRuns,
+        failed: &CapturedRun,
         conditions: &Conditions,
         may_restart: bool,
     ) -> Result<Conclusion, Judgement> {
-        let (text, layout) = (failed.text(), &sitting.layout);
+        let (text, setup) = (failed.text(), &made.setup);
         let (unset, hidden_path) =
-            (layout.unset(self.skill, self.case), layout.hidden_path(self.skill, self.case, &text));
+            (setup.unset(self.skill, self.case), setup.hidden_path(self.skill, self.case, &text));
         // A sweep has many cases, and a script's other cases show the same.
         let is_worth_a_run = matches!(self.case.origin, Origin::Declared | Origin::Documented | Origin::Boundary);
-        let missing_programs = if is_worth_a_run { layout.missing_programs(self.skill, self.case) } else { Vec::new() };
-        let withheld = layout.withheld(self.skill, self.case, &failed.run);
+        let missing_programs = if is_worth_a_run { setup.missing_programs(self.skill, self.case) } else { Vec::new() };
+        let withheld = setup.withheld(self.skill, self.case, &failed.run);
         let mut tried = Vec::new();
         loop {
             let failure = Failure {
                 run: &failed.run,
                 text: &text,
                 shortfall: failed.shortfall.as_deref().unwrap_or_default(),
-                folder: &layout.view.skill,
+                folder: &setup.view.skill,
                 installed: &conditions.environment.packages,
-                refusal: conditions.refusal.as_ref().map(|refusal| (refusal.cause, refusal.reason.as_str())),
+                refusal: conditions.refusal.as_ref().map(|refusal| (refusal.cause, &refusal.problem)),
                 unset: &unset,
                 hidden_path: hidden_path.as_deref(),
                 withheld: withheld.as_deref(),
                 missing_programs: &missing_programs,
-                confined: layout.view.is_confined(),
+                confined: setup.view.is_confined(),
             };
-            let inquiry = Inquiry { tried: tried.clone(), ..Inquiry::new(self.setting(sitting), failure) };
-            let (step, site) = (inquiry.next(), inquiry.crash.and_then(|crash| crash.site));
+            let observations = Observations { tried: tried.clone(), ..Observations::new(self.setting(made), failure) };
+            let (step, site) = (observations.next(), observations.crash.and_then(|crash| crash.site));
             self.result.crash_site = site;
             let control = match step {
                 Step::Excused(reason) => return Ok(Conclusion::Passed(Some(reason))),
@@ -99,7 +99,7 @@ impl Trial<'_> {
                 }
                 Step::Try(control) => control,
             };
-            let original = likeness(sitting, failed);
+            let original = likeness(made, failed);
             let effect = match &control {
                 Control::Install(_) | Control::NewerPython if !may_restart => {
                     Effect::Impossible("too much else was missing".into())
@@ -116,7 +116,7 @@ impl Trial<'_> {
                         change,
                         self.case,
                         &Conditions { variables, ..conditions.clone() },
-                        Company::Others,
+                        Machine::Shared,
                         Some(&original),
                     )
                     .await?
@@ -126,10 +126,10 @@ impl Trial<'_> {
                         format!("with a stand-in for {}", names.join(", ")),
                         Conditions { stand_ins: names.clone(), ..conditions.clone() },
                     );
-                    self.control(change, self.case, &with, Company::Others, Some(&original)).await?
+                    self.control(change, self.case, &with, Machine::Shared, Some(&original)).await?
                 }
                 Control::Alone => {
-                    self.control("alone on the machine".into(), self.case, conditions, Company::Alone, Some(&original))
+                    self.control("alone on the machine".into(), self.case, conditions, Machine::Alone, Some(&original))
                         .await?
                 }
                 Control::Documented => match self.plan.example_for(self.case) {
@@ -138,7 +138,7 @@ impl Trial<'_> {
                             "its documented command".into(),
                             example,
                             conditions,
-                            Company::Others,
+                            Machine::Shared,
                             Some(&original),
                         )
                         .await?
@@ -155,14 +155,14 @@ impl Trial<'_> {
         change: String,
         case: &Case,
         conditions: &Conditions,
-        company: Company,
+        machine: Machine,
         original: Option<&(Option<i32>, Option<String>)>,
     ) -> Result<Effect, Judgement> {
-        let sitting = self.sit(case, conditions, 1, company).await?;
-        self.record_control(change.clone(), Vec::new(), &sitting)?;
-        Ok(match &sitting.attempts[0] {
+        let made = self.run_in_sandbox(case, conditions, 1, machine).await?;
+        self.record_control(change.clone(), Vec::new(), &made)?;
+        Ok(match &made.attempts[0] {
             attempt if attempt.passed() => Effect::Passed(change),
-            attempt if Some(&likeness(&sitting, attempt)) == original => Effect::FailedAlike,
+            attempt if Some(&likeness(&made, attempt)) == original => Effect::FailedAlike,
             _ => Effect::FailedDifferently,
         })
     }
@@ -184,7 +184,7 @@ impl Trial<'_> {
             learned.oldest_python = wish.oldest_python;
             vec![format!("a Python newer than {major}.{minor}")]
         };
-        let better = self.runner.install(wish).await.map_err(|refusal| refusal.reason)?;
+        let better = self.runner.install(wish).await.map_err(|refusal| refusal.problem.to_string())?;
         self.learned = learned;
         Ok((Conditions { refusal: conditions.refusal.clone(), ..better }, lacked))
     }
@@ -214,7 +214,7 @@ impl Trial<'_> {
                 Err(_) if step == 0 => {}
                 Err(_) => break,
                 Ok(older) => {
-                    match self.control(format!("with {name}{bound}"), self.case, &older, Company::Others, None).await? {
+                    match self.control(format!("with {name}{bound}"), self.case, &older, Machine::Shared, None).await? {
                         Effect::Passed(_) => return Ok(Effect::Passed(format!("{name}{bound}"))),
                         _ => newest = provider(&older),
                     }

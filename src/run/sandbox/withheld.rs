@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::stage::Layout;
-use super::variables::read_by;
 use crate::cases::Case;
 use crate::model::{AccessKind, Run};
 use crate::parse::pattern;
+use crate::run::sandbox::SandboxSetup;
+use crate::run::sandbox::variables::read_by;
 use crate::sandbox::view::is_private;
 use crate::skill::Skill;
 
-impl Layout {
+impl SandboxSetup {
     fn has(&self, name: &str) -> bool {
         self.variables.get(name).is_some_and(|value| !value.is_empty())
     }

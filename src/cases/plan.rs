@@ -1,0 +1,90 @@
+//! All the cases of one skill that are known before any runs.
+
+use std::sync::Arc;
+
+use super::{Case, boundary, declared, documented, launch, prompts, startup, sweep, tests};
+use crate::model::Agent;
+use crate::skill::Skill;
+
+/// The derived cases of one script. They run in turn, since each builds on what the one before showed.
+#[derive(Debug)]
+pub struct Series {
+    pub startup: Case,
+    pub documented: Vec<Case>,
+}
+
+#[derive(Debug, Default)]
+pub struct Plan {
+    /// Declared cases, tests and prompts, which stand alone.
+    pub single: Vec<Case>,
+    pub series: Vec<Series>,
+}
+
+impl Plan {
+    /// The declared, eval and startup cases: all that a scan which runs nothing lists.
+    pub fn outline(skill: &Skill) -> Self {
+        let series = skill
+            .entry_points()
+            .map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
+        Self { single: [declared::cases(skill), prompts::from_evals(skill, false)].concat(), series: series.collect() }
+    }
+
+    /// Without an agent, prompts are only listed.
+    pub fn full(skill: &Skill, agent: Option<Agent>) -> Self {
+        let series = skill.entry_points().map(|script| {
+            let needs = Arc::new(launch::needs(skill, &[script]));
+            Series {
+                documented: documented::cases(skill, script, &needs),
+                startup: startup::case(skill, script, needs),
+            }
+        });
+        let probe = agent.and_then(Agent::host).map(|_| prompts::host_probe(skill));
+        let prompts = probe.into_iter().chain(prompts::from_evals(skill, agent.is_some()));
+        Self {
+            single: declared::cases(skill).into_iter().chain(tests::cases(skill)).chain(prompts).collect(),
+            series: series.collect(),
+        }
+    }
+
+    pub fn cases(&self) -> impl Iterator<Item = &Case> {
+        self.single
+            .iter()
+            .chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
+    }
+
+    /// The case with this id, among all that a scan could derive from these.
+    pub fn find(&self, skill: &Skill, id: &str) -> Option<Case> {
+        let mut all: Vec<_> = self.cases().cloned().collect();
+        for series in &self.series {
+            let Some(script) = series
+                .startup
+                .script
+                .as_ref()
+                .filter(|script| id.contains(*script))
+                .and_then(|script| skill.script(script))
+            else {
+                continue;
+            };
+            let starts: Vec<_> =
+                sweep::branches(skill, script, &series.startup).into_iter().flat_map(|branch| branch.starts).collect();
+            let varied: Vec<_> = series
+                .documented
+                .iter()
+                .chain(&starts)
+                .flat_map(|base| sweep::variations(skill, script, base))
+                .collect();
+            all.extend(starts.into_iter().chain(varied));
+        }
+        let bases = all.iter().filter(|base| id.starts_with(&format!("boundary:{}:", base.id)));
+        let at_boundary = bases.flat_map(|base| boundary::cases(skill, base)).find(|case| case.id == id);
+        at_boundary.or_else(|| all.into_iter().find(|case| case.id == id))
+    }
+
+    /// A documented command of the case's script that ought to work.
+    pub fn example_for(&self, case: &Case) -> Option<&Case> {
+        let documented = self.series.iter().flat_map(|series| &series.documented);
+        documented
+            .filter(|example| example.script == case.script && !example.misfits)
+            .min_by_key(|example| example.inputs)
+    }
+}

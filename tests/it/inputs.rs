@@ -1,0 +1,1 @@
+//! What derived cases are given to work on.

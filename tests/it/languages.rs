@@ -1,0 +1,1 @@
+//! Scripts in languages that skillpulse does not read, and shells other than sh.
