@@ -1,4 +1,4 @@
-//! What must hold for every agent. The built-in loop always runs; the programs are those that `TEST_AGENTS` names, or Pi.
+//! What must hold for every agent. The built-in loop needs only a sandbox; the programs are those that `TEST_AGENTS` names, or Pi.
 
 use serde_json::json;
 
@@ -174,10 +174,10 @@ fn triggers_see_a_load_after_a_look_around(agent: &str) {
 
 macro_rules! for_every_agent {
     ($($test:ident),+) => {
-        mod built_in {
-            $(#[test] fn $test() { super::$test("openai") })+
+        mod needs_sandbox {
+            $(#[test] #[ignore = "needs user namespaces, Landlock, python3 and node"] fn $test() { super::$test("openai") })+
         }
-        mod programs {
+        mod needs_programs {
             $(#[test] #[ignore = "needs the agents' programs"] fn $test() {
                 std::env::var("TEST_AGENTS").unwrap_or("pi".into()).split(',').inspect(|agent| println!("{agent}")).for_each(super::$test)
             })+

@@ -41,7 +41,8 @@ fn old_findings_and_moved_lines_are_no_change_and_a_new_one_is() {
 
 #[test]
 fn wording_may_change_and_structure_may_not() {
-    let library = Library::with_case("cat out.txt", "", &[("out.txt", "# Plan\nold words\n## Risks\nnone")]).saved();
+    let library =
+        Library::with_case("cat out.txt", "", &[("out.txt", "# Plan\nold words\n## Risks\nnone")]).unconfined().saved();
     assert_eq!(library.write("demo/out.txt", "# Plan\nnew words\n## Risks\nsome").changes(&[]), [""; 0]);
     assert_eq!(library.write("demo/out.txt", "# Plan\nnew words").changes(&[]), ["structure!"]);
     library.write("demo/out.txt", r#"{"total": 1, "rows": [{"id": 1}]}"#);
@@ -58,7 +59,7 @@ fn wording_may_change_and_structure_may_not() {
 
 #[test]
 fn a_case_that_breaks_or_slows_is_told() {
-    let library = Library::with_case("sh a.sh", "", &[("a.sh", "echo hi")]).saved();
+    let library = Library::with_case("sh a.sh", "", &[("a.sh", "echo hi")]).unconfined().saved();
     assert!(library.write("demo/a.sh", "exit 1").changes(&[]).contains(&"outcome!".into()));
     let mut report = library.write("demo/a.sh", "echo hello").scan(&[]).report;
     report["skills"][0]["cases"][0]["runs"]
@@ -71,23 +72,6 @@ fn a_case_that_breaks_or_slows_is_told() {
         .run(&["diff", BASELINE, "../out", "--fail-on", "regression"])
         .exits(0)
         .says(&["is slower"]);
-}
-
-#[test]
-fn neither_a_poorer_machine_nor_a_richer_one_is_a_regression() {
-    let files =
-        [(".env.example", "SHOP_TOKEN="), ("a.py", "import os\nprint(1 / len(os.environ['SHOP_TOKEN'].strip('x')))")];
-    let library = Library::with_case("python a.py", "", &files)
-        .with_variable("SHOP_TOKEN", "abc")
-        .saved()
-        .with_variable("SHOP_TOKEN", "");
-    assert!(
-        library.changes(&["--env", "none"]).iter().all(|kind| ["no-longer-checked", "score"].contains(&kind.as_str()))
-    );
-    assert!(library.changes(&["--static"]).contains(&"no-longer-checked".into()));
-    library.scan(&["--env", "none"]);
-    library.save(&[]);
-    assert_eq!(library.with_variable("SHOP_TOKEN", "x").changes(&[]), ["outcome", "score"]);
 }
 
 #[test]
@@ -112,7 +96,7 @@ fn skills_are_added_removed_and_moved_with_their_old_findings() {
 
 #[test]
 fn saving_twice_changes_nothing_and_each_version_joins_the_history() {
-    let library = Library::with_case("echo hi", "", &[]).saved();
+    let library = Library::with_case("echo hi", "", &[]).unconfined().saved();
     let first = library.read(BASELINE);
     let library = library.saved();
     assert_eq!(library.read(BASELINE), first);
@@ -161,8 +145,40 @@ fn the_files_of_format_1_open_whole() {
         .skill("demo", BROKEN_LINK, &[])
         .write("skillpulse-review.toml", std::fs::read(format!("{samples}/skillpulse-review.toml")).unwrap());
     assert_eq!(library.lint().demo()["reviewed"]["decisions"][0]["ruling"], "false-alarm");
-    library
-        .skill("demo", "Count.", &[("a.sh", "#!/bin/sh\necho")])
-        .run(&["env", "diff", "demo", "--snapshot", &format!("{samples}/skillpulse-env.json")])
-        .exits(0);
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn neither_a_poorer_machine_nor_a_richer_one_is_a_regression() {
+        let files = [
+            (".env.example", "SHOP_TOKEN="),
+            ("a.py", "import os\nprint(1 / len(os.environ['SHOP_TOKEN'].strip('x')))"),
+        ];
+        let library = Library::with_case("python a.py", "", &files)
+            .with_variable("SHOP_TOKEN", "abc")
+            .saved()
+            .with_variable("SHOP_TOKEN", "");
+        assert!(
+            library
+                .changes(&["--env", "none"])
+                .iter()
+                .all(|kind| ["no-longer-checked", "score"].contains(&kind.as_str()))
+        );
+        assert!(library.changes(&["--static"]).contains(&"no-longer-checked".into()));
+        library.scan(&["--env", "none"]);
+        library.save(&[]);
+        assert_eq!(library.with_variable("SHOP_TOKEN", "x").changes(&[]), ["outcome", "score"]);
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_snapshot_of_format_1_opens() {
+        let snapshot = format!("{PROJECT}/fixtures/formats/1/skillpulse-env.json");
+        Library::demo("Count.", &[("a.sh", "#!/bin/sh\necho")])
+            .run(&["env", "diff", "demo", "--snapshot", &snapshot])
+            .exits(0);
+    }
 }

@@ -74,7 +74,7 @@ fn a_bad_setting_is_located_and_gets_a_suggestion() {
 
 #[test]
 fn a_bad_health_file_costs_only_its_own_skill() {
-    let library = Library::with_case("echo hi", "", &[]);
+    let library = Library::with_case("echo hi", "", &[]).unconfined();
     let ran = library.skill("other", "Count.", &[("health.toml", "tags = []\ntimout = 3")]).scan(&[]);
     let finding = &ran.skill("other")["findings"][0];
     assert_eq!((text(&finding["severity"]), &finding["line"], &finding["column"]), ("error", &2.into(), &1.into()));
@@ -104,7 +104,7 @@ fn explain_knows_every_rule_and_suggests_one() {
 
 #[test]
 fn a_signal_gives_a_partial_report() {
-    let library = Library::with_case("echo quick", "[[case]]\nid = 'slow'\nrun = 'sleep 50'", &[]);
+    let library = Library::with_case("echo quick", "[[case]]\nid = 'slow'\nrun = 'sleep 50'", &[]).unconfined();
     let mut child = library
         .command(PROGRAM)
         .args(["scan", "-j2", "--no-cache", "--out"])
@@ -121,18 +121,6 @@ fn a_signal_gives_a_partial_report() {
     let ran = library.run(&["--version"]);
     assert!(ran.report["interrupted"] == true && items(&ran.judged("slow", "skipped")["runs"]).is_empty());
     ran.judged("it", "passed");
-}
-
-#[test]
-fn the_job_count_never_changes_a_report() {
-    let library =
-        Library::demo("Use `scripts/a.py`.", &[("scripts/a.py", crate::derived::REPORTER), crate::derived::SAMPLE]);
-    let [one, four] = ["1", "4"].map(|jobs| {
-        let mut report = library.scan(&["--jobs", jobs]).report;
-        crate::fixtures::steady(&mut report);
-        report
-    });
-    assert_eq!(one, four);
 }
 
 #[test]
@@ -158,4 +146,21 @@ fn bash_completes_a_flag() {
         library.finish(library.command("bash").args(["-c", line, crate::harness::PROGRAM])).stdout,
         "--static\n"
     );
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn the_job_count_never_changes_a_report() {
+        let library =
+            Library::demo("Use `scripts/a.py`.", &[("scripts/a.py", crate::derived::REPORTER), crate::derived::SAMPLE]);
+        let [one, four] = ["1", "4"].map(|jobs| {
+            let mut report = library.scan(&["--jobs", jobs]).report;
+            crate::fixtures::steady(&mut report);
+            report
+        });
+        assert_eq!(one, four);
+    }
 }

@@ -42,7 +42,7 @@ fn settings_and_flags_narrow_the_scan() {
 
 #[test]
 fn a_library_can_give_cases_to_a_skill_that_it_cannot_edit() {
-    let library = Library::demo("Count.", &[]);
+    let library = Library::demo("Count.", &[]).unconfined();
     library.write(
         "skillpulse.toml",
         "[[skills.demo.case]]\nid = 'it'\nrun = 'echo hi'\n[[skills.demo.case]]\nid = 'other'\nrun = 'exit 1'",

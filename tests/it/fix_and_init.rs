@@ -41,29 +41,34 @@ fn fix_never_writes_through_a_link() {
     assert!(library.read("../real.md") == outside && library.path("demo/SKILL.md").is_symlink());
 }
 
-#[test]
-fn init_declares_what_passed_and_overwrites_nothing() {
-    let script = format!("import os, six\nos.environ.get('SHOP_REGION', 'eu')\n{REPORTER}");
-    let library = Library::demo(
-        "```bash\npython scripts/a.py --input data/rows.json\nsh scripts/b.sh notes.txt\n```",
-        &[("scripts/a.py", &script), ("scripts/b.sh", "wc -w $1 >&2"), SAMPLE],
-    );
-    library.run(&["init"]).exits(0).says(&["wrote demo/health.toml"]);
-    assert_eq!(library.read("demo/requirements.txt"), "six\n");
-    assert!(library.read("demo/.env.example").contains("SHOP_REGION=\n"));
+mod needs_index {
+    use super::*;
 
-    let ran = library.scan(&[]);
-    let declared = ran.cases_from("declared");
-    assert!(
-        declared.len() >= 3 && declared.iter().all(|case| case["tier"] == "core" && judgement(case) == "passed"),
-        "{declared:#?}"
-    );
-    assert!(
-        ran.demo()["verdict"] == "healthy" && items(&ran.demo()["findings"]).is_empty(),
-        "{:#}",
-        ran.demo()["findings"]
-    );
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn init_declares_what_passed_and_overwrites_nothing() {
+        let script = format!("import os, six\nos.environ.get('SHOP_REGION', 'eu')\n{REPORTER}");
+        let library = Library::demo(
+            "```bash\npython scripts/a.py --input data/rows.json\nsh scripts/b.sh notes.txt\n```",
+            &[("scripts/a.py", &script), ("scripts/b.sh", "wc -w $1 >&2"), SAMPLE],
+        );
+        library.run(&["init"]).exits(0).says(&["wrote demo/health.toml"]);
+        assert_eq!(library.read("demo/requirements.txt"), "six\n");
+        assert!(library.read("demo/.env.example").contains("SHOP_REGION=\n"));
 
-    library.write("demo/health.toml", "# mine").run(&["init"]).exits(0).says(&["kept demo/health.toml"]);
-    assert_eq!(library.read("demo/health.toml"), "# mine");
+        let ran = library.scan(&[]);
+        let declared = ran.cases_from("declared");
+        assert!(
+            declared.len() >= 3 && declared.iter().all(|case| case["tier"] == "core" && judgement(case) == "passed"),
+            "{declared:#?}"
+        );
+        assert!(
+            ran.demo()["verdict"] == "healthy" && items(&ran.demo()["findings"]).is_empty(),
+            "{:#}",
+            ran.demo()["findings"]
+        );
+
+        library.write("demo/health.toml", "# mine").run(&["init"]).exits(0).says(&["kept demo/health.toml"]);
+        assert_eq!(library.read("demo/health.toml"), "# mine");
+    }
 }

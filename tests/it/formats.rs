@@ -6,7 +6,7 @@ pub const MARKUP: &str = "</script><img src=x onerror=\"document.title='run'\">]
 
 /// A skill in a repository's subfolder, with markup in a finding, an output and a picture.
 pub fn hostile_library() -> Library {
-    let library = Library::empty();
+    let library = Library::empty().unconfined();
     let health =
         "[[case]]\nid = 'it'\nrun = 'cat out.txt; exit 1'\n[[case]]\nid = 'draws'\nrun = 'cp in.txt a.svg; echo drawn'";
     let svg = "<svg xmlns='http://www.w3.org/2000/svg' onload=\"top.document.title='run'\"><script>top.document.title='run'</script></svg>";
@@ -60,7 +60,7 @@ fn annotations_and_markdown_keep_text_as_text() {
 
 #[test]
 fn the_archive_holds_the_report_and_its_logs_and_nothing_else() {
-    let library = Library::with_case("echo hi", "", &[]);
+    let library = Library::with_case("echo hi", "", &[]).unconfined();
     let ran = library.write("../out/mine.txt", "mine").scan(&["--archive"]);
     let mut archive = zip::ZipArchive::new(std::fs::File::open(ran.out.join("report.zip")).unwrap()).unwrap();
     assert_eq!(std::io::read_to_string(archive.by_name("logs/demo/it/run-1.stdout.txt").unwrap()).unwrap(), "hi\n");

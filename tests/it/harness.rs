@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::tiers;
+
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_skillpulse");
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 pub const DESCRIPTION: &str = "description: Counts the words of a text. Use when asked for a word count.";
@@ -35,6 +37,7 @@ impl Library {
     }
 
     pub fn inside(scratch: tempfile::TempDir) -> Self {
+        tiers::require_machine();
         fs::create_dir(scratch.path().join("skills")).unwrap();
         Self { scratch: scratch.into(), variables: Vec::new() }
     }
@@ -51,6 +54,13 @@ impl Library {
         let library = Self::demo("Count.", files);
         library.write("demo/health.toml", format!("[[case]]\nid = 'it'\nrun = {}\n{more}\n", toml::Value::from(line)));
         library
+    }
+
+    /// Runs declared cases with no sandbox, and no other cases, so that the test passes on any machine.
+    /// Only for cases that are harmless and need no more than a shell.
+    pub fn unconfined(self) -> Self {
+        self.write("../config/skillpulse/skillpulse.toml", "[permissions]\nsandbox = 'none'");
+        self
     }
 
     pub fn skill(&self, path: &str, body: &str, files: &[(&str, &str)]) -> &Self {
@@ -123,7 +133,9 @@ impl Library {
 
     /// A scan that may end with any exit code.
     pub fn try_scan(&self, flags: &[&str]) -> Ran {
-        self.finish(self.command(PROGRAM).args(["scan", "--no-cache", "--out"]).arg(self.out()).args(flags))
+        let ran = self.finish(self.command(PROGRAM).args(["scan", "--no-cache", "--out"]).arg(self.out()).args(flags));
+        tiers::forbid_sandbox_in_plain_tier(&ran.report);
+        ran
     }
 
     pub fn scan(&self, flags: &[&str]) -> Ran {
@@ -304,5 +316,8 @@ pub fn assert_current(file: &str, content: &str) {
     }
     let kept = fs::read_to_string(path).unwrap();
     let difference = similar::TextDiff::from_lines(kept.as_str(), content).unified_diff().to_string();
-    assert!(kept == content, "{file} is out of date; run `UPDATE_GENERATED=1 cargo test`.\n{difference}");
+    assert!(
+        kept == content,
+        "{file} is out of date; run `UPDATE_GENERATED=1 cargo test --test it -- --include-ignored _current`.\n{difference}"
+    );
 }

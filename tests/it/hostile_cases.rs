@@ -53,25 +53,32 @@ fn all_are_contained(sandbox: &str) {
     library.assert_nothing_is_left();
 }
 
-#[test]
-fn namespaces_contain_them_all() {
-    all_are_contained("namespaces");
-}
+mod needs_sandbox {
+    use super::*;
 
-#[test]
-fn landlock_contains_them_all() {
-    all_are_contained("landlock");
-}
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn namespaces_contain_them_all() {
+        all_are_contained("namespaces");
+    }
 
-#[test]
-fn waiting_for_a_core_is_not_held_against_a_case() {
-    // Seven rivals on its one core leave it an eighth, so its 0.3 s of work take more than 2 s.
-    let line = "taskset -pc $(taskset -pc $$ | sed 's/.*[ ,-]//') $$; for n in $(seq 7); do while :; do :; done & done; \
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn landlock_contains_them_all() {
+        all_are_contained("landlock");
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn waiting_for_a_core_is_not_held_against_a_case() {
+        // Seven rivals on its one core leave it an eighth, so its 0.3 s of work take more than 2 s.
+        let line = "taskset -pc $(taskset -pc $$ | sed 's/.*[ ,-]//') $$; for n in $(seq 7); do while :; do :; done & done; \
         python -c 'import time\nwhile time.process_time() < 0.3: pass'; echo done";
-    let ran = Library::with_case(line, "cold_timeout = 1.5\ntimeout = 0.1", &[]).scan(&[]);
-    assert_ne!(ran.case("it")["blame"], "skill");
-    assert_eq!(
-        (text(&ran.case("it")["runs"][0]["ending"]), text(&ran.case("it")["control_runs"][0]["change"])),
-        ("timeout", "alone on the machine")
-    );
+        let ran = Library::with_case(line, "cold_timeout = 1.5\ntimeout = 0.1", &[]).scan(&[]);
+        assert_ne!(ran.case("it")["blame"], "skill");
+        assert_eq!(
+            (text(&ran.case("it")["runs"][0]["ending"]), text(&ran.case("it")["control_runs"][0]["change"])),
+            ("timeout", "alone on the machine")
+        );
+    }
 }

@@ -18,34 +18,6 @@ fn rules<'r>(ran: &'r Ran, skill: &str) -> Vec<&'r str> {
 }
 
 #[test]
-fn what_is_too_large_is_refused_and_is_no_zero() {
-    let library = Library::empty();
-    library.skill("huge", "", &[]).skill("sparse", "Count.", &[CASE, ("big.bin", "")]).skill(
-        "sound",
-        "Count.",
-        &[CASE],
-    );
-    for (file, size) in [("huge/SKILL.md", 100 << 20), ("sparse/big.bin", 200 << 30)] {
-        std::fs::File::options().write(true).open(library.path(file)).unwrap().set_len(size).unwrap();
-    }
-    library.skill("paths", &"[a](SKILL.md) ".repeat(6000), &[]);
-    library.skill(
-        "evals",
-        "Count.",
-        &[("evals/evals.json", &format!("[{}]", vec![r#"{"prompt": "a"}"#; 50_000].join(",")))],
-    );
-    for sandbox in ["namespaces", "landlock"] {
-        let ran = library.scan(&["--sandbox", sandbox]);
-        assert_eq!((text(&ran.skill("huge")["verdict"]), &ran.skill("huge")["coverage"]), ("degraded", &0.0.into()));
-        assert_eq!(
-            [judgement(ran.case_of("sparse", "it")), judgement(ran.case_of("sound", "it"))],
-            ["skipped: environment", "passed"]
-        );
-        assert!(rules(&ran, "paths").contains(&"not-read") && rules(&ran, "evals") == ["bad-eval-file"]);
-    }
-}
-
-#[test]
 fn deep_sources_and_exploding_aliases_are_survived() {
     let library = Library::empty();
     let aliases: String = (1..12)
@@ -92,7 +64,7 @@ fn deep_sources_and_exploding_aliases_are_survived() {
 
 #[test]
 fn deep_output_is_survived_by_every_profile() {
-    let library = Library::empty();
+    let library = Library::empty().unconfined();
     let outputs = [
         ("json", nested("[", "]")),
         ("html", nested("<div>a", "</div>")),
@@ -140,7 +112,7 @@ fn an_expectation_on_what_was_not_read_blames_no_skill() {
         ("also-wrong", "cat o.txt", &deep, "expect = { select = ['h1'], contains = ['Start'] }", "failed: skill"),
         ("only-wrong", "cat o.txt", "<p>End</p>", select, "failed: skill"),
     ];
-    let library = Library::empty();
+    let library = Library::empty().unconfined();
     for (name, line, output, expect, _) in cases {
         let health = format!("[[case]]\nid = 'it'\nrun = '{line}'\n{expect}");
         library.skill(name, "Count.", &[("o.txt", output), ("any.json", "{}"), ("health.toml", &health)]);
@@ -154,7 +126,7 @@ fn an_expectation_on_what_was_not_read_blames_no_skill() {
 #[test]
 fn a_profile_finds_no_word_in_a_file_that_was_not_read() {
     let health = "[[case]]\nid = 'it'\nrun = 'truncate -s 70M page.txt'\nprofile = 'sized'";
-    let library = Library::empty();
+    let library = Library::empty().unconfined();
     library.skill("demo", "Count.", &[("health.toml", health)]);
     library.write("skillpulse.toml", "[profiles.sized]\ncontains = ['large']\ngood = 'large'\nbad = 'small'");
     let ran = library.scan(&[]);
@@ -164,7 +136,7 @@ fn a_profile_finds_no_word_in_a_file_that_was_not_read() {
 
 #[test]
 fn pipes_devices_and_links_are_not_followed() {
-    let library = Library::empty();
+    let library = Library::empty().unconfined();
     library
         .skill("pipes", "See [a](a.md), and run `python a.py`.", &[])
         .write("pipe/a", "")
@@ -193,28 +165,8 @@ fn pipes_devices_and_links_are_not_followed() {
 }
 
 #[test]
-fn names_that_are_not_utf8_stay_apart_and_still_run() {
-    let library = Library::empty();
-    let raw = |bytes: &[u8]| library.path("").join(OsStr::from_bytes(bytes));
-    for name in [b"caf\xe8", b"caf\xe9"] {
-        std::fs::rename(library.skill("cafe", "Count.", &[CASE]).path("cafe"), raw(name)).unwrap();
-    }
-    std::fs::write(raw(b"caf\xe9/\xff.txt"), "one").unwrap();
-    let hash = |ran: &Ran| ran.skill(r"caf\xe9")["content_hash"].clone();
-    for sandbox in ["namespaces", "landlock"] {
-        let ran = library.scan(&["--sandbox", sandbox]);
-        assert!(
-            ran.paths() == [r"caf\xe8", r"caf\xe9"]
-                && ran.paths().iter().all(|path| judgement(ran.case_of(path, "it")) == "passed")
-        );
-        std::fs::write(raw(b"caf\xe9/\xff.txt"), sandbox).unwrap();
-        assert_ne!(hash(&ran), hash(&library.lint()));
-    }
-}
-
-#[test]
 fn what_the_user_may_not_read_is_not_the_skills_fault() {
-    let library = Library::demo("See [a](closed/a.md).", &[CASE, ("closed/a.md", "a")]);
+    let library = Library::demo("See [a](closed/a.md).", &[CASE, ("closed/a.md", "a")]).unconfined();
     library.skill("secret", "Count.", &[]).skill("shut/inner", "Count.", &[]);
     let lock = |mode| {
         ["demo/closed", "secret/SKILL.md", "shut"]
@@ -225,4 +177,61 @@ fn what_the_user_may_not_read_is_not_the_skills_fault() {
     lock(0o700);
     assert_eq!((rules(&ran, "demo"), &ran.demo()["score"]), (vec!["not-read"], &100.into()));
     assert!(ran.skill("secret")["score"].is_null() && text(&ran.skill("secret")["reason"]).contains("may not be read"));
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn what_is_too_large_is_refused_and_is_no_zero() {
+        let library = Library::empty();
+        library.skill("huge", "", &[]).skill("sparse", "Count.", &[CASE, ("big.bin", "")]).skill(
+            "sound",
+            "Count.",
+            &[CASE],
+        );
+        for (file, size) in [("huge/SKILL.md", 100 << 20), ("sparse/big.bin", 200 << 30)] {
+            std::fs::File::options().write(true).open(library.path(file)).unwrap().set_len(size).unwrap();
+        }
+        library.skill("paths", &"[a](SKILL.md) ".repeat(6000), &[]);
+        library.skill(
+            "evals",
+            "Count.",
+            &[("evals/evals.json", &format!("[{}]", vec![r#"{"prompt": "a"}"#; 50_000].join(",")))],
+        );
+        for sandbox in ["namespaces", "landlock"] {
+            let ran = library.scan(&["--sandbox", sandbox]);
+            assert_eq!(
+                (text(&ran.skill("huge")["verdict"]), &ran.skill("huge")["coverage"]),
+                ("degraded", &0.0.into())
+            );
+            assert_eq!(
+                [judgement(ran.case_of("sparse", "it")), judgement(ran.case_of("sound", "it"))],
+                ["skipped: environment", "passed"]
+            );
+            assert!(rules(&ran, "paths").contains(&"not-read") && rules(&ran, "evals") == ["bad-eval-file"]);
+        }
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn names_that_are_not_utf8_stay_apart_and_still_run() {
+        let library = Library::empty();
+        let raw = |bytes: &[u8]| library.path("").join(OsStr::from_bytes(bytes));
+        for name in [b"caf\xe8", b"caf\xe9"] {
+            std::fs::rename(library.skill("cafe", "Count.", &[CASE]).path("cafe"), raw(name)).unwrap();
+        }
+        std::fs::write(raw(b"caf\xe9/\xff.txt"), "one").unwrap();
+        let hash = |ran: &Ran| ran.skill(r"caf\xe9")["content_hash"].clone();
+        for sandbox in ["namespaces", "landlock"] {
+            let ran = library.scan(&["--sandbox", sandbox]);
+            assert!(
+                ran.paths() == [r"caf\xe8", r"caf\xe9"]
+                    && ran.paths().iter().all(|path| judgement(ran.case_of(path, "it")) == "passed")
+            );
+            std::fs::write(raw(b"caf\xe9/\xff.txt"), sandbox).unwrap();
+            assert_ne!(hash(&ran), hash(&library.lint()));
+        }
+    }
 }

@@ -32,4 +32,5 @@ mod sandbox;
 mod saved_forms;
 mod shards;
 mod third_party;
+mod tiers;
 mod triage;

@@ -13,8 +13,9 @@ fn with_own_cache(library: Library) -> Library {
 
 #[test]
 fn a_result_is_reused_with_its_logs_until_something_that_it_rests_on_changes() {
-    let library =
-        with_own_cache(Library::with_case("cat a.txt ../common/b.txt; echo $SHOP_REGION", "", &[("a.txt", "a")]));
+    let library = with_own_cache(
+        Library::with_case("cat a.txt ../common/b.txt; echo $SHOP_REGION", "", &[("a.txt", "a")]).unconfined(),
+    );
     library.write("common/b.txt", "b");
     assert!(rescan(&library).case("it")["cached"].is_null());
     let again = rescan(&library).says(&["(1 cached)"]);
@@ -31,11 +32,10 @@ fn a_result_is_reused_with_its_logs_until_something_that_it_rests_on_changes() {
 
 #[test]
 fn what_blamed_the_environment_is_never_reused_and_findings_are() {
-    let library = with_own_cache(Library::with_case(
-        "no-such-program",
-        "[[case]]\nid = 'poor'\nrun = 'echo a'\nprofile = 'json'",
-        &[],
-    ));
+    let library = with_own_cache(
+        Library::with_case("no-such-program", "[[case]]\nid = 'poor'\nrun = 'echo a'\nprofile = 'json'", &[])
+            .unconfined(),
+    );
     let (first, second) = (rescan(&library), rescan(&library));
     assert!(second.judged("it", "failed: environment")["cached"].is_null() && second.case("poor")["cached"] == true);
     assert_eq!(

@@ -9,6 +9,10 @@ fn expand(content: &str) -> String {
     repeat.replace_all(content, |found: &regex::Captures| found[1].repeat(found[2].parse().unwrap())).into_owned()
 }
 
+fn needs_a_run(rule: &Value) -> bool {
+    ["case-drift", "dependency-drift", "poor-output"].contains(&text(&rule["id"]))
+}
+
 fn reports(rule: &Value, layers: &[&str]) -> bool {
     let files: serde_json::Map<_, _> =
         layers.iter().flat_map(|layer| rule[layer].as_object().unwrap().clone()).collect();
@@ -20,20 +24,18 @@ fn reports(rule: &Value, layers: &[&str]) -> bool {
     for (file, content) in files.iter().filter(|(file, _)| !["body", "frontmatter"].contains(&file.as_str())) {
         library.write(&format!("demo/{file}"), expand(text(content)));
     }
-    let needs_a_run = ["case-drift", "dependency-drift", "poor-output"].contains(&text(&rule["id"]));
-    let ran = if needs_a_run { library.scan(&[]) } else { library.lint() };
+    let ran = if needs_a_run(rule) { library.scan(&[]) } else { library.lint() };
     let of_skills = items(&ran.report["skills"]).iter().flat_map(|skill| items(&skill["findings"]));
     of_skills.chain(items(&ran.report["library_findings"])).any(|finding| finding["rule"] == rule["id"])
 }
 
-#[test]
-fn each_rule_tells_its_examples_apart() {
+fn assert_examples_are_told_apart(is_chosen: impl Fn(&Value) -> bool) {
     let mut wrong = Vec::new();
     for dimension in ["files", "metadata", "consistency", "context", "execution", "output"] {
         let file: Value =
             toml::from_str(&std::fs::read_to_string(format!("{PROJECT}/rules/{dimension}.toml")).unwrap()).unwrap();
         assert!(!items(&file["rule"]).is_empty());
-        for rule in items(&file["rule"]) {
+        for rule in items(&file["rule"]).iter().filter(|rule| is_chosen(rule)) {
             wrong.extend((!reports(rule, &["bad"])).then(|| format!("{} misses its bad example", rule["id"])));
             wrong.extend(reports(rule, &["bad", "good"]).then(|| format!("{} reports its good example", rule["id"])));
         }
@@ -42,6 +44,21 @@ fn each_rule_tells_its_examples_apart() {
 }
 
 #[test]
+fn each_rule_that_only_reads_tells_its_examples_apart() {
+    assert_examples_are_told_apart(|rule| !needs_a_run(rule));
+}
+
+#[test]
 fn the_page_of_rules_is_current() {
     assert_current("docs/rules.md", &Library::empty().run(&["explain", "--markdown"]).exits(0).stdout);
+}
+
+mod needs_index {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn each_rule_that_needs_a_run_tells_its_examples_apart() {
+        assert_examples_are_told_apart(needs_a_run);
+    }
 }

@@ -7,35 +7,6 @@ fn utf16(text: &str) -> Vec<u8> {
 }
 
 #[test]
-fn settings_and_manifests_read_the_same_in_every_form() {
-    let forms: [fn(&str) -> Vec<u8>; 4] = [
-        |text| format!("\u{feff}{text}").into(),
-        |text| text.replace('\n', "\r\n").into(),
-        |text| text.trim_end().into(),
-        utf16,
-    ];
-    for save in forms {
-        let script = "import os, six\nprint('{\"名\": 1}' if os.environ['SHOP_NAME'] else six)";
-        let library = Library::demo(
-            "See [it](<参考 资料/说明.md>).",
-            &[("脚本 一/a.py", script), ("参考 资料/说明.md", "# 说明")],
-        );
-        let health = "# 用例\n[[case]]\nid = 'it'\nrun = 'SHOP_NAME=a python \"脚本 一/a.py\"'\nexpect.json_schema = 'out.json'\n";
-        library
-            .write("demo/health.toml", save(health))
-            .write("demo/out.json", save("// 输出\n{\"title\": \"a // b\", /* why */ \"required\": [\"名\"]}\n"));
-        library
-            .write("demo/requirements.txt", save("# needed\n  six == 1.16.0  # why\n"))
-            .write("demo/.env.example", save("# names\nexport SHOP_NAME = x\n"));
-        let ran = library.write("skillpulse.toml", save("[weights]\noutput = 5\n")).scan(&["--case", "it"]);
-        assert_eq!(
-            (ran.printed().as_str(), ran.findings(), &ran.report["settings"]["weights"]["output"]),
-            ("{\"名\": 1}\n", vec![], &5.into())
-        );
-    }
-}
-
-#[test]
 fn line_endings_in_the_entry_file_change_nothing() {
     for entry in [
         format!("---\r\nname: demo\r\n{DESCRIPTION}\r\n---\r\nCount.\r\n"),
@@ -57,5 +28,39 @@ fn an_encoding_that_hosts_reject_is_one_finding() {
         let ran = Library::empty().write("demo/SKILL.md", bytes).lint();
         let findings = items(&ran.demo()["findings"]);
         assert!(findings.len() == 1 && text(&findings[0]["message"]).contains(cause), "{findings:#?}");
+    }
+}
+
+mod needs_index {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn settings_and_manifests_read_the_same_in_every_form() {
+        let forms: [fn(&str) -> Vec<u8>; 4] = [
+            |text| format!("\u{feff}{text}").into(),
+            |text| text.replace('\n', "\r\n").into(),
+            |text| text.trim_end().into(),
+            utf16,
+        ];
+        for save in forms {
+            let script = "import os, six\nprint('{\"名\": 1}' if os.environ['SHOP_NAME'] else six)";
+            let library = Library::demo(
+                "See [it](<参考 资料/说明.md>).",
+                &[("脚本 一/a.py", script), ("参考 资料/说明.md", "# 说明")],
+            );
+            let health = "# 用例\n[[case]]\nid = 'it'\nrun = 'SHOP_NAME=a python \"脚本 一/a.py\"'\nexpect.json_schema = 'out.json'\n";
+            library
+                .write("demo/health.toml", save(health))
+                .write("demo/out.json", save("// 输出\n{\"title\": \"a // b\", /* why */ \"required\": [\"名\"]}\n"));
+            library
+                .write("demo/requirements.txt", save("# needed\n  six == 1.16.0  # why\n"))
+                .write("demo/.env.example", save("# names\nexport SHOP_NAME = x\n"));
+            let ran = library.write("skillpulse.toml", save("[weights]\noutput = 5\n")).scan(&["--case", "it"]);
+            assert_eq!(
+                (ran.printed().as_str(), ran.findings(), &ran.report["settings"]["weights"]["output"]),
+                ("{\"名\": 1}\n", vec![], &5.into())
+            );
+        }
     }
 }

@@ -29,7 +29,7 @@ fn capabilities(ran: &Ran) -> Vec<String> {
 
 #[test]
 fn a_git_source_is_scanned_at_its_commit_with_no_variables_and_no_say() {
-    let library = Library::with_case("echo colour=$COLOUR", "", &[]).with_variable("COLOUR", "red");
+    let library = Library::with_case("echo colour=$COLOUR", "", &[]).unconfined().with_variable("COLOUR", "red");
     library.write("skillpulse.toml", "exclude_skills = ['demo']").write(".gitattributes", "demo export-ignore");
     let first = library.commit();
     library.write("demo/health.toml", "").commit();
@@ -44,14 +44,6 @@ fn a_git_source_is_scanned_at_its_commit_with_no_variables_and_no_say() {
     library
         .try_scan(&[&format!("git:{}@no-such-tag", library.path("").display())])
         .refuses(2, &["Check the address and the ref"]);
-}
-
-#[test]
-fn an_npm_source_is_resolved_and_unpacked() {
-    let ran = Library::empty().try_scan(&["npm:ms@~2.0"]).refuses(3, &["no skill was found"]);
-    assert_eq!(ran.report["settings"]["sources"][0]["resolved"], "2.0.0");
-    assert!(std::path::Path::new(text(&ran.report["settings"]["root"])).join("package.json").is_file());
-    Library::empty().try_scan(&["npm:../elsewhere"]).refuses(2, &["npm:NAME@VERSION"]);
 }
 
 #[test]
@@ -114,13 +106,6 @@ fn what_is_only_mentioned_is_no_capability() {
 }
 
 #[test]
-fn a_run_shows_what_the_code_hides() {
-    let source = "import socket\nopen('/'.join(['', 'tmp', 'a']), 'w')\nsocket.gethostbyname('.'.join(['hidden', 'example', 'test']))";
-    let ran = Library::with_case("python a.py", "", &[("a.py", source)]).scan(&[]);
-    assert_eq!(capabilities(&ran), ["network-host hidden.example.test", "writes-outside /tmp"]);
-}
-
-#[test]
 fn the_lock_fails_on_a_gain_since_approval_and_on_a_block() {
     let library = Library::demo("Run `sh a.sh`.", &[("a.sh", "jq .")]);
     let lock = |flags: &[&str]| library.run(&[&["lock", ".", "--static"], flags].concat());
@@ -145,4 +130,29 @@ fn the_lock_fails_on_a_gain_since_approval_and_on_a_block() {
     library.write("skillpulse.lock", "format = 99");
     lock(&[]).refuses(2, &["Upgrade skillpulse"]);
     assert_eq!(library.read("skillpulse.lock"), "format = 99");
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_run_shows_what_the_code_hides() {
+        let source = "import socket\nopen('/'.join(['', 'tmp', 'a']), 'w')\nsocket.gethostbyname('.'.join(['hidden', 'example', 'test']))";
+        let ran = Library::with_case("python a.py", "", &[("a.py", source)]).scan(&[]);
+        assert_eq!(capabilities(&ran), ["network-host hidden.example.test", "writes-outside /tmp"]);
+    }
+}
+
+mod needs_index {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn an_npm_source_is_resolved_and_unpacked() {
+        let ran = Library::empty().try_scan(&["npm:ms@~2.0"]).refuses(3, &["no skill was found"]);
+        assert_eq!(ran.report["settings"]["sources"][0]["resolved"], "2.0.0");
+        assert!(std::path::Path::new(text(&ran.report["settings"]["root"])).join("package.json").is_file());
+        Library::empty().try_scan(&["npm:../elsewhere"]).refuses(2, &["npm:NAME@VERSION"]);
+    }
 }
