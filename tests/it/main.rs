@@ -6,6 +6,7 @@ mod baselines;
 mod blame;
 mod changes;
 mod command_line;
+mod corpus_diff;
 mod derived;
 mod discovery;
 mod field_reports;
