@@ -2,9 +2,11 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
 
 /// Starts the name of whatever is not whole yet, or not whole any more.
 pub const DRAFT: &str = "draft-";
@@ -36,19 +38,14 @@ fn name(path: &Path) -> &str {
 
 /// A file with several links counts a part for each.
 fn size_of(top: &Path) -> u64 {
-    let (mut bytes, mut pending) = (0, vec![top.to_owned()]);
-    while let Some(path) = pending.pop() {
-        match path.symlink_metadata() {
-            Ok(found) if found.is_dir() => pending.extend(children(&path)),
-            Ok(found) => bytes += found.blocks() * 512 / found.nlink().max(1),
-            Err(_) => {}
-        }
-    }
-    bytes
+    let entries = WalkDir::new(top).follow_root_links(false).into_iter().flatten();
+    let files = entries.filter(|entry| !entry.file_type().is_dir()).filter_map(|entry| entry.metadata().ok());
+    files.map(|file| file.blocks() * 512 / file.nlink().max(1)).sum()
 }
 
 /// Renames first, so that an entry which exists is whole even if this is cut off.
 fn remove(entry: &Path) -> io::Result<()> {
+    tracing::debug!(entry = %entry.display(), "removing from the cache");
     if !entry.symlink_metadata()?.is_dir() {
         return fs::remove_file(entry);
     }
@@ -124,6 +121,7 @@ impl Cache<'_> {
         let is_draft = |entry: &PathBuf| name(entry).strip_prefix(DRAFT).is_some_and(|rest| rest.len() == 6);
         folders.flat_map(|folder| children(&folder)).filter(is_draft).for_each(|draft| _ = fs::remove_dir_all(draft));
         let mut size = self.known_size().filter(|size| *size < limit).unwrap_or_else(|| self.size());
+        tracing::debug!(folder = %self.0.display(), bytes = size, limit, "measured the cache");
         if size >= limit {
             DOWNLOADS.iter().flat_map(|shelf| self.entries(shelf)).try_for_each(|entry| remove(&entry))?;
             // Environments share files with what has just gone, and with each other.

@@ -46,6 +46,23 @@ pub struct DescriptionLimit {
     pub with: Option<String>,
 }
 
+/// A folder below the home folder that a variable puts elsewhere.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Moved {
+    pub folder: String,
+    pub by: String,
+}
+
+/// Where a host lists the packages that it installed, and where these list their skills.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Packages {
+    pub user: String,
+    pub project: String,
+    pub key: String,
+}
+
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Behaviour {
@@ -53,6 +70,12 @@ pub struct Behaviour {
     pub drops: Vec<Obstacle>,
     pub user: Vec<String>,
     pub project: Vec<String>,
+    pub moved: Option<Moved>,
+    pub packages: Option<Packages>,
+    pub plugin_folder: Option<String>,
+    pub settings_folders: Vec<String>,
+    #[serde(default)]
+    pub settings_files: Vec<String>,
     pub depth: Option<usize>,
     #[serde(default)]
     pub loads_nested: bool,
@@ -78,6 +101,10 @@ pub fn get(host: Host) -> &'static Behaviour {
     static HOSTS: LazyLock<BTreeMap<Host, Behaviour>> =
         LazyLock::new(|| super::embedded(include_str!("../../rules/hosts.toml")));
     &HOSTS[&host]
+}
+
+pub fn all() -> impl Iterator<Item = &'static Behaviour> + Clone {
+    Host::ALL.iter().copied().map(get)
 }
 
 /// "pi", "pi and codex", "pi, codex and opencode".

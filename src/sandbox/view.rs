@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_with::{FromInto, serde_as};
+use walkdir::WalkDir;
 
 use super::Backend;
+use crate::config::hosts;
 use crate::parse::one_of;
 
 /// Shown read-only where they exist. `/run`, `/var` and `/home` are not, since sockets and secrets live there.
@@ -33,9 +35,9 @@ pub const SYSTEM: &[&str] = &[
 pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
 /// Root can read these without any capability.
 const SYSTEM_SECRETS: &str = "shadow shadow- gshadow gshadow- ssh ssl/private pip.conf npmrc uv environment";
-const PRIVATE_NAMES: &str =
-    ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json .claude.json";
-const HOST_FOLDERS: &str = ".claude .codex .pi .opencode .gemini .cursor";
+const PRIVATE_NAMES: &str = ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json";
+/// The settings folders of agents that have no record in `rules/hosts.toml`.
+const OTHER_SETTINGS_FOLDERS: [&str; 2] = [".gemini", ".cursor"];
 
 /// Serde takes a path only if it is UTF-8, and the paths of a scanned tree need not be.
 type Raw = FromInto<OsString>;
@@ -74,27 +76,28 @@ pub struct View {
 
 /// Whether a path in a library holds credentials, history or a host's settings.
 pub fn is_private(path: &Path) -> bool {
-    let name_of =
-        |path: Option<&Path>| path.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-    let (name, parent) = (name_of(Some(path)), name_of(path.parent()));
-    let is_host_folder = one_of(&parent, HOST_FOLDERS)
-        || path.parent().is_some_and(|up| up.ends_with(".pi/agent") || up.ends_with(".config/opencode"));
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let of_hosts = hosts::all().flat_map(|host| &host.settings_folders).map(String::as_str);
+    let is_host_folder =
+        of_hosts.chain(OTHER_SETTINGS_FOLDERS).any(|folder| path.parent().is_some_and(|up| up.ends_with(folder)));
     one_of(&name, PRIVATE_NAMES)
+        || hosts::all().flat_map(|host| &host.settings_files).any(|file| *file == name)
         || name.strip_prefix(".env.").is_some_and(|ending| !one_of(ending, "example sample template dist"))
         || is_host_folder && !one_of(&name, "skills skill agent agents commands plugins")
 }
 
 /// The paths below `folder` that `hide` picks, and every socket or pipe: a read-only mount leaves those usable.
 pub fn paths_to_hide(folder: &Path, hide: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-    let (mut found, mut pending) = (Vec::new(), vec![folder.to_owned()]);
-    while let Some(folder) = pending.pop() {
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            match entry.file_type() {
-                Ok(kind) if kind.is_symlink() => {}
-                Ok(kind) if hide(&entry.path()) || !kind.is_dir() && !kind.is_file() => found.push(entry.path()),
-                Ok(kind) if kind.is_dir() => pending.push(entry.path()),
-                _ => {}
+    let mut found = Vec::new();
+    let mut walk = WalkDir::new(folder).min_depth(1).into_iter();
+    while let Some(entry) = walk.next() {
+        let Ok(entry) = entry else { continue };
+        let kind = entry.file_type();
+        if !kind.is_symlink() && (hide(entry.path()) || !kind.is_dir() && !kind.is_file()) {
+            if kind.is_dir() {
+                walk.skip_current_dir();
             }
+            found.push(entry.into_path());
         }
     }
     found

@@ -5,6 +5,8 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::protocol::{SetupError, Spec, cannot};
 use super::view::{View, is_private};
 use crate::parse::one_of;
@@ -31,13 +33,10 @@ impl Drop for Scratch {
             return;
         }
         // A case may have made a folder that even its owner cannot enter.
-        let mut pending = vec![self.0.clone()];
-        while let Some(folder) = pending.pop() {
-            _ = fs::set_permissions(&folder, fs::Permissions::from_mode(0o700));
-            let entries = folder.read_dir().into_iter().flatten().flatten();
-            pending.extend(
-                entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|entry| entry.path()),
-            );
+        // The walk gives each folder before it opens it.
+        let entries = WalkDir::new(&self.0).follow_root_links(false).into_iter().flatten();
+        for folder in entries.filter(|entry| entry.file_type().is_dir()) {
+            _ = fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o700));
         }
         _ = fs::remove_dir_all(&self.0);
     }
@@ -85,7 +84,7 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
             fs::create_dir_all(below(root, folder))?;
         }
         if !view.left_out.contains(&view.source) {
-            copy(Path::new("."), &below(root, &view.skill), view, &mut spec.limits.disk_bytes())?;
+            copy_skill(&below(root, &view.skill), view, spec.limits.disk_bytes())?;
         }
         for (name, content) in &spec.tools {
             let file = below(root, &view.tools).join(name);
@@ -101,31 +100,37 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
     furnish().map_err(|error| SetupError::Workspace(format!("the skill could not be copied into the sandbox: {error}")))
 }
 
-fn copy(from: &Path, to: &Path, view: &View, room: &mut u64) -> io::Result<()> {
-    for entry in from.read_dir().into_iter().flatten().flatten() {
-        let (name, kind, source) = (entry.file_name(), entry.file_type()?, entry.path());
-        let (target, real) = (to.join(&name), view.source.join(&source));
-        let copied = match () {
-            () if is_private(&real)
-                || one_of(&name.to_string_lossy(), "__pycache__ .venv")
-                || view.left_out.contains(&real) =>
-            {
-                Ok(())
-            }
-            () if kind.is_dir() => fs::create_dir(&target).and_then(|()| copy(&source, &target, view, room)),
-            () if kind.is_symlink() => {
-                source.read_link().and_then(|link| symlink(view.inside(&link).unwrap_or(link), &target))
-            }
-            () if kind.is_file() => entry.metadata().and_then(|file| {
-                *room =
-                    room.checked_sub(file.len()).ok_or_else(|| io::Error::other("it is larger than limits.disk_mb"))?;
-                fs::copy(&source, &target)?;
-                fs::set_permissions(&target, fs::Permissions::from_mode(file.mode() & 0o777 | 0o600))
-            }),
-            () => Ok(()),
-        };
-        // A file that the user cannot read is one that the skill cannot use either.
-        copied.or_else(|error| if error.kind() == io::ErrorKind::PermissionDenied { Ok(()) } else { Err(error) })?;
+/// Copies the current folder, as far as `room` bytes allow.
+fn copy_skill(to: &Path, view: &View, mut room: u64) -> io::Result<()> {
+    let is_wanted = |entry: &DirEntry| {
+        let real = view.source.join(entry.relative_path());
+        !is_private(&real)
+            && !one_of(&entry.file_name().to_string_lossy(), "__pycache__ .venv")
+            && !view.left_out.contains(&real)
+    };
+    for entry in WalkDir::new(".").min_depth(1).into_iter().filter_entry(is_wanted).flatten() {
+        match copy_entry(&entry, &to.join(entry.relative_path()), view, &mut room) {
+            // A file that the user cannot read is one that the skill cannot use either.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {}
+            copied => copied?,
+        }
     }
     Ok(())
+}
+
+fn copy_entry(entry: &DirEntry, target: &Path, view: &View, room: &mut u64) -> io::Result<()> {
+    let (source, kind) = (entry.path(), entry.file_type());
+    if kind.is_dir() {
+        fs::create_dir(target)
+    } else if kind.is_symlink() {
+        let link = source.read_link()?;
+        symlink(view.inside(&link).unwrap_or(link), target)
+    } else if kind.is_file() {
+        let file = source.symlink_metadata()?;
+        *room = room.checked_sub(file.len()).ok_or_else(|| io::Error::other("it is larger than limits.disk_mb"))?;
+        fs::copy(source, target)?;
+        fs::set_permissions(target, fs::Permissions::from_mode(file.mode() & 0o777 | 0o600))
+    } else {
+        Ok(())
+    }
 }

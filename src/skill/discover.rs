@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use walkdir::WalkDir;
 
 use super::evals::SHARED_FILE;
-use super::inventory::{GENERATED, read_text};
+use super::inventory::{is_generated, read_text};
 use super::place::Place;
 use super::{ENTRY, installed::Installation};
 use crate::config::Config;
 use crate::model::counted;
 use crate::parse::frontmatter::Frontmatter;
-use crate::parse::{one_of, path};
+use crate::parse::path;
 
 /// How far below a linked folder skills are looked for. A link may lead anywhere, to `/` as well.
 const DEPTH_BEHIND_LINK: usize = 3;
@@ -85,7 +86,7 @@ impl Sightings {
 
 /// Walks `top`, then the folders that its links lead to. A skill that two paths reach is listed once.
 pub fn walk(top: &Path) -> Sightings {
-    let mut seen = visit(top, false, usize::MAX);
+    let mut seen = visit(top, usize::MAX);
     let real_top = top.canonicalize().unwrap_or_else(|_| top.into());
     seen.real = if real_top == top { seen.skills.len() } else { 0 };
     let mut followed = HashSet::new();
@@ -104,46 +105,57 @@ pub fn walk(top: &Path) -> Sightings {
                     seen.problems.push(("where a link leads to a folder that is scanned anyway, or in a circle", link));
                 }
                 Ok(_) => {
-                    let mut behind = visit(&link, false, DEPTH_BEHIND_LINK);
+                    let mut behind = visit(&link, DEPTH_BEHIND_LINK);
                     behind.links.retain(|inner| inner.parent() == Some(&link) && inner.join(ENTRY).exists());
                     seen = seen.join(behind);
                 }
             }
         }
     }
+    tracing::debug!(folder = %top.display(), skills = seen.skills.len(), "looked for skills");
+    seen.problems.iter().for_each(|(kind, path)| tracing::debug!(path = %path.display(), "passed over a path {kind}"));
     seen
 }
 
-fn visit(folder: &Path, inside_skill: bool, depth: usize) -> Sightings {
+/// Looks into the folders down to `depth` levels below `top`, and follows no link but `top` itself.
+fn visit(top: &Path, depth: usize) -> Sightings {
     let mut seen = Sightings::default();
-    let Ok(entries) = folder.read_dir() else {
-        seen.problems.push(("that cannot be read", folder.into()));
-        return seen;
-    };
-    let (mut children, mut links, mut entry_file) = (Vec::new(), Vec::new(), None);
-    for entry in entries.flatten() {
-        let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
-        if kind.is_dir() {
-            children.extend((!one_of(&name.to_string_lossy(), GENERATED)).then(|| entry.path()));
-        } else if name == ENTRY || name.eq_ignore_ascii_case(ENTRY) && entry_file.is_none() {
-            entry_file = Some(name.to_string_lossy().into_owned());
-        } else if kind.is_symlink() {
-            links.push(entry.path());
+    // Sorted, so that a skill comes before those inside it.
+    let mut entry_files = BTreeMap::<PathBuf, String>::new();
+    let walk = WalkDir::new(top).min_depth(1).max_depth(depth.saturating_add(1));
+    for entry in walk.into_iter().filter_entry(|entry| !is_generated(entry)) {
+        let entry = match entry {
+            Ok(entry) if entry.file_type().is_dir() => continue,
+            Ok(entry) => entry,
+            Err(error) => {
+                seen.problems.push(("that cannot be read", error.path().unwrap_or(top).into()));
+                continue;
+            }
+        };
+        let name = entry.file_name();
+        if name.eq_ignore_ascii_case(ENTRY) {
+            let known = entry_files.entry(entry.path().parent().unwrap_or(top).into()).or_default();
+            if name == ENTRY || known.is_empty() {
+                *known = name.to_string_lossy().into_owned();
+            }
+        } else if entry.file_type().is_symlink() {
+            seen.links.push(entry.into_path());
         } else if name == SHARED_FILE {
-            seen.eval_files.push(entry.path());
+            seen.eval_files.push(entry.into_path());
         }
     }
-    let entry_file = entry_file.filter(|name| name == ENTRY || is_meant_as_entry(folder, name, inside_skill));
-    let inside_skill = inside_skill || entry_file.is_some();
-    seen.eval_files.retain(|_| !inside_skill);
-    seen.skills.extend(entry_file.map(|name| (folder.to_owned(), name)));
-    // The other links of a skill are its own files, which the rules judge.
-    seen.links = links.into_iter().filter(|link| !inside_skill || link.join(ENTRY).exists()).collect();
-    if depth == 0 {
-        return seen;
+    let mut skills = HashSet::new();
+    let is_inside = |skills: &HashSet<PathBuf>, path: &Path| path.ancestors().any(|folder| skills.contains(folder));
+    for (folder, name) in entry_files {
+        if name == ENTRY || is_meant_as_entry(&folder, &name, is_inside(&skills, &folder)) {
+            skills.insert(folder.clone());
+            seen.skills.push((folder, name));
+        }
     }
-    let below = children.par_iter().map(|child| visit(child, inside_skill, depth - 1));
-    seen.join(below.reduce(Sightings::default, Sightings::join))
+    seen.eval_files.retain(|file| !is_inside(&skills, file));
+    // The other links of a skill are its own files, which the rules judge.
+    seen.links.retain(|link| !is_inside(&skills, link) || link.join(ENTRY).exists());
+    seen
 }
 
 /// A `skill.md` may be a page about skills. Taking that for a skill would give it a false zero.
@@ -172,8 +184,8 @@ pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
     seen.skills.par_iter().enumerate().map(describe).collect()
 }
 
-/// The folders that a Pi package lists under `pi.skills`; `None` where `folder` is no such package.
-pub fn pi_skills(folder: &Path) -> Option<impl Fn(&Path) -> bool + use<>> {
+/// The folders that a `package.json` lists under `KEY.skills`; `None` where `folder` is no such package.
+pub fn listed_skills(folder: &Path, key: &str) -> Option<impl Fn(&Path) -> bool + use<>> {
     let package: serde_json::Value = serde_json::from_str(&read_text(&folder.join("package.json")).ok()?.0).ok()?;
     let compile = |text: &str| {
         let path = text
@@ -185,7 +197,7 @@ pub fn pi_skills(folder: &Path) -> Option<impl Fn(&Path) -> bool + use<>> {
         Some((text.starts_with(['!', '-']), glob.compile_matcher()))
     };
     let globs: Vec<_> =
-        package["pi"]["skills"].as_array()?.iter().filter_map(|entry| compile(entry.as_str()?)).collect();
+        package[key]["skills"].as_array()?.iter().filter_map(|entry| compile(entry.as_str()?)).collect();
     let folder = folder.to_owned();
     Some(move |skill: &Path| {
         let below = skill.strip_prefix(&folder).unwrap_or(skill);

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::discover::{self, Found};
 use super::place::{Place, is_too_wide};
 use super::{ENTRY, read_text};
-use crate::config::hosts;
+use crate::config::hosts::{self, Behaviour};
 use crate::model::Host;
 
 /// One host's view of one skill's place.
@@ -22,34 +22,42 @@ struct Shelf {
     host: Host,
     for_user: bool,
     folder: PathBuf,
-    /// Whether the folder is a Pi package, and not a folder of skills.
-    is_package: bool,
+    /// For a package, the key of its `package.json` that lists its skills.
+    package_key: Option<&'static str>,
 }
 
 fn shelves(host: Host, home: &Path, project: &Path) -> Vec<Shelf> {
     let behaviour = hosts::get(host);
-    let shelf = |folder, for_user, is_package| Shelf { host, for_user, folder, is_package };
+    let shelf = |folder, for_user, package_key| Shelf { host, for_user, folder, package_key };
     let above: Vec<_> = project.ancestors().take_while(|folder| !is_too_wide(folder)).collect();
     let to_repository = above.iter().position(|folder| folder.join(".git").exists()).map_or(1, |at| at + 1);
     let mut found = Vec::new();
     for folder in above.iter().take(to_repository) {
-        found.extend(behaviour.project.iter().map(|below| shelf(folder.join(below), false, false)));
+        found.extend(behaviour.project.iter().map(|below| shelf(folder.join(below), false, None)));
     }
-    for below in &behaviour.user {
-        let moved = below.strip_prefix(".codex/").zip(std::env::var_os("CODEX_HOME"));
-        found.push(shelf(moved.map_or_else(|| home.join(below), |(rest, to)| Path::new(&to).join(rest)), true, false));
-    }
-    if host == Host::Pi {
-        for (settings, for_user) in [(project.join(".pi"), false), (home.join(".pi/agent"), true)] {
-            found.extend(pi_packages(&settings, home).into_iter().map(|folder| shelf(folder, for_user, true)));
+    found.extend(behaviour.user.iter().map(|below| shelf(user_folder(behaviour, home, below), true, None)));
+    if let Some(packages) = &behaviour.packages {
+        let of_user = user_folder(behaviour, home, &packages.user);
+        for (settings, for_user) in [(project.join(&packages.project), false), (of_user, true)] {
+            let folders = package_folders(&settings, home).into_iter();
+            found.extend(folders.map(|folder| shelf(folder, for_user, Some(packages.key.as_str()))));
         }
     }
     found.retain(|shelf| shelf.folder.is_dir());
     found
 }
 
-/// Where Pi keeps each package that the `settings.json` in `folder` lists.
-fn pi_packages(folder: &Path, home: &Path) -> Vec<PathBuf> {
+/// A folder below the home folder, or where the host's variable has moved it.
+fn user_folder(behaviour: &Behaviour, home: &Path, below: &str) -> PathBuf {
+    let moved = behaviour.moved.as_ref().and_then(|moved| {
+        let rest = Path::new(below).strip_prefix(&moved.folder).ok()?;
+        Some(Path::new(&std::env::var_os(&moved.by)?).join(rest))
+    });
+    moved.unwrap_or_else(|| home.join(below))
+}
+
+/// Where the host keeps each package that the `settings.json` in `folder` lists.
+fn package_folders(folder: &Path, home: &Path) -> Vec<PathBuf> {
     let settings = read_text(&folder.join("settings.json")).ok().and_then(|(text, _)| serde_json::from_str(&text).ok());
     let settings: serde_json::Value = settings.unwrap_or_default();
     let sources = settings["packages"].as_array().into_iter().flatten();
@@ -69,9 +77,10 @@ fn why_hidden(shelf: &Shelf, skill: &Path) -> Option<String> {
     let behaviour = hosts::get(shelf.host);
     let below = skill.strip_prefix(&shelf.folder).ok()?;
     let mut between = skill.ancestors().skip(1).take_while(|folder| *folder != shelf.folder);
-    let listed = || discover::pi_skills(&shelf.folder).map_or(below.starts_with("skills"), |lists| lists(skill));
-    if shelf.is_package && !listed() {
-        Some("its package does not list it under `pi.skills`".into())
+    let is_listed =
+        |key| discover::listed_skills(&shelf.folder, key).map_or(below.starts_with("skills"), |lists| lists(skill));
+    if let Some(key) = shelf.package_key.filter(|key| !is_listed(key)) {
+        Some(format!("its package does not list it under `{key}.skills`"))
     } else if let Some(depth) = behaviour.depth.filter(|depth| below.components().count() > *depth) {
         Some(format!("it lies deeper than the {} that this host searches", crate::model::counted(depth, "level")))
     } else if behaviour.skips_dot_folders && below.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) {
@@ -87,6 +96,7 @@ fn why_hidden(shelf: &Shelf, skill: &Path) -> Option<String> {
 pub fn find(selected: &[Host], home: &Path, project: &Path) -> Vec<Found> {
     let mut skills = BTreeMap::<PathBuf, Found>::new();
     for shelf in selected.iter().flat_map(|host| shelves(*host, home, project)) {
+        tracing::debug!(host = %shelf.host, folder = %shelf.folder.display(), "reading a host's folder");
         let seen = discover::walk(&shelf.folder);
         let place = Place::of(&shelf.folder.canonicalize().unwrap_or_else(|_| shelf.folder.clone()));
         let root = if shelf.for_user { home } else { project };

@@ -1,10 +1,12 @@
 //! The files of one skill, by their exact names, so that results are the same on any file system.
 
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use sha2::Digest;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::parse::text::{Saved, decode};
 use crate::parse::{one_of, path};
@@ -12,6 +14,10 @@ use crate::parse::{one_of, path};
 /// Folders that tools make, and that are no part of a skill's own text.
 pub const GENERATED: &str = ".git node_modules __pycache__ .venv site-packages";
 const MAX_TEXT_BYTES: u64 = 8 << 20;
+
+pub fn is_generated(entry: &DirEntry) -> bool {
+    entry.depth() > 0 && entry.file_type().is_dir() && one_of(&entry.file_name().to_string_lossy(), GENERATED)
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -47,38 +53,23 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn of(dir: &Path) -> Self {
-        let (mut files, mut closed, mut pending) =
-            (Vec::new(), Vec::new(), vec![(String::new(), dir.to_owned(), false)]);
-        while let Some((folder, on_disk, nested)) = pending.pop() {
-            let listing = on_disk.read_dir().inspect_err(|_| closed.push(folder.clone()));
-            let entries: Vec<_> = listing.into_iter().flatten().flatten().collect();
-            let nested = nested || !folder.is_empty() && entries.iter().any(|entry| entry.file_name() == super::ENTRY);
-            for entry in entries {
-                let Ok(own) = entry.file_type() else { continue };
-                let target =
-                    if own.is_symlink() { entry.path().metadata().map(|m| m.file_type()).ok() } else { Some(own) };
-                let kind = match target {
-                    None => Kind::Dangling,
-                    Some(kind) if kind.is_dir() => Kind::Folder,
-                    Some(kind) if kind.is_file() => Kind::File,
-                    Some(_) => Kind::Special,
-                };
-                let name = path::text_of(&entry.file_name());
-                let descend = own.is_dir() && !one_of(&name, GENERATED);
-                let path = if folder.is_empty() { name } else { format!("{folder}/{name}") };
-                if descend {
-                    pending.push((path.clone(), entry.path(), nested));
+        let (mut files, mut closed) = (Vec::new(), Vec::new());
+        let mut walk = WalkDir::new(dir).min_depth(1).into_iter();
+        while let Some(entry) = walk.next() {
+            match entry {
+                Ok(entry) => {
+                    if is_generated(&entry) {
+                        walk.skip_current_dir();
+                    }
+                    files.push(File::of(&entry));
                 }
-                files.push(File {
-                    spelt_otherwise: path.contains("\\x").then(|| entry.path()),
-                    path,
-                    kind,
-                    is_link: own.is_symlink(),
-                    nested,
-                    digest: Default::default(),
-                });
+                Err(error) => {
+                    let folder = error.path().and_then(|folder| folder.strip_prefix(dir).ok());
+                    closed.extend(folder.map(|folder| path::text_of(folder.as_os_str())));
+                }
             }
         }
+        mark_nested(&mut files);
         files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Self { files, closed }
     }
@@ -110,7 +101,34 @@ impl Inventory {
     }
 }
 
+/// Marks what lies below a folder that has an entry file of its own.
+fn mark_nested(files: &mut [File]) {
+    let entries = files.iter().filter_map(|file| file.path.rsplit_once('/')).filter(|(_, name)| *name == super::ENTRY);
+    let skills: HashSet<String> = entries.map(|(folder, _)| folder.to_owned()).collect();
+    for file in files {
+        file.nested = file.path.match_indices('/').any(|(end, _)| skills.contains(&file.path[..end]));
+    }
+}
+
 impl File {
+    fn of(entry: &DirEntry) -> Self {
+        let is_link = entry.file_type().is_symlink();
+        let target = if is_link {
+            walkdir::metadata(entry.path()).map(|target| target.file_type())
+        } else {
+            Ok(entry.file_type())
+        };
+        let kind = match target {
+            Err(_) => Kind::Dangling,
+            Ok(kind) if kind.is_dir() => Kind::Folder,
+            Ok(kind) if kind.is_file() => Kind::File,
+            Ok(_) => Kind::Special,
+        };
+        let path = path::text_of(entry.relative_path().as_os_str());
+        let spelt_otherwise = path.contains("\\x").then(|| entry.path().to_owned());
+        Self { path, spelt_otherwise, kind, is_link, nested: false, digest: Default::default() }
+    }
+
     pub fn on_disk(&self, dir: &Path) -> PathBuf {
         self.spelt_otherwise.clone().unwrap_or_else(|| dir.join(&self.path))
     }

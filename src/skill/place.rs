@@ -5,11 +5,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use walkdir::WalkDir;
+
 use super::evals::{SHARED_FILE, SharedEvals};
-use super::inventory::GENERATED;
+use super::inventory::is_generated;
 use super::{ENTRY, Skill, read_text};
+use crate::config::hosts;
 use crate::parse::frontmatter::Frontmatter;
-use crate::parse::one_of;
 
 /// A skill as a host's catalogue has it.
 #[derive(Debug, Clone)]
@@ -77,7 +79,7 @@ pub fn is_too_wide(folder: &Path) -> bool {
 }
 
 fn is_plugin(folder: &Path) -> bool {
-    [".claude-plugin", ".codex-plugin"].iter().any(|mark| folder.join(mark).is_dir())
+    hosts::all().filter_map(|host| host.plugin_folder.as_ref()).any(|mark| folder.join(mark).is_dir())
 }
 
 /// Whether a folder is there to hold skills, so that a skill in it may count on its neighbours.
@@ -125,17 +127,10 @@ impl Place {
     /// All skills of the library, sorted by folder. The walk uses no other thread, since those may wait for it.
     pub fn skills(&self) -> &[Listed] {
         self.skills.get_or_init(|| {
-            let (mut found, mut pending) = (Vec::new(), Vec::from_iter(self.library.clone()));
-            while let Some(folder) = pending.pop() {
-                found.extend(self.holds(&folder.join(ENTRY)).then(|| Listed::read(&folder)).flatten());
-                let entries = folder.read_dir().into_iter().flatten().flatten();
-                let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-                pending.extend(
-                    folders
-                        .filter(|entry| !one_of(&entry.file_name().to_string_lossy(), GENERATED))
-                        .map(|entry| entry.path()),
-                );
-            }
+            let walk = |library| WalkDir::new(library).into_iter().filter_entry(|entry| !is_generated(entry));
+            let entries = self.library.iter().flat_map(walk).flatten();
+            let readable = entries.filter(|entry| entry.file_name() == ENTRY && self.holds(entry.path()));
+            let mut found: Vec<_> = readable.filter_map(|entry| Listed::read(entry.path().parent()?)).collect();
             found.sort_by(|a, b| a.dir.cmp(&b.dir));
             found
         })

@@ -67,6 +67,16 @@ fn a_collision_names_the_winner_and_stays_within_its_folder() {
 }
 
 #[test]
+fn a_hosts_variable_moves_its_folder() {
+    let library = Library::empty();
+    library.skill("../home/.codex/skills/left", "Count.", &[]).skill("../home/moved/skills/mine", "Count.", &[]);
+    let home = library.scratch.path().join("home");
+    let library = library.with_variable("CODEX_HOME", home.join("moved")).with_variable("HOME", home);
+    let ran = library.scan(&["--installed", "--static", "--host", "codex"]);
+    assert!(ran.paths().contains(&"~/moved/skills/mine") && !ran.paths().contains(&"~/.codex/skills/left"));
+}
+
+#[test]
 fn installed_scans_the_folders_that_hosts_read() {
     let library = Library::empty();
     for path in [
