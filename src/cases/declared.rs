@@ -7,6 +7,7 @@ use super::prompts::{self, Prompt};
 use super::{Case, launch};
 use crate::config::health::{self, DeclaredCase};
 use crate::config::profile;
+use crate::config::toml_file::Document;
 use crate::model::{Origin, Tier};
 use crate::output::schema;
 use crate::parse::manifest::Ecosystem;
@@ -14,10 +15,13 @@ use crate::parse::{command, text};
 use crate::skill::{Declarations, Skill};
 
 pub fn cases(skill: &Skill) -> Vec<Case> {
-    skill.health.cases.iter().map(|declared| case(skill, declared)).collect()
+    let written = Document::of(&skill.health_source);
+    let line_of = |declared: &DeclaredCase| health::place_of_case(written.top(), &declared.id).key("id").line();
+    skill.health.cases.iter().map(|declared| case(skill, declared, line_of(declared))).collect()
 }
 
-fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
+/// `line` is `None` for a case that the library's settings give.
+fn case(skill: &Skill, declared: &DeclaredCase, line: Option<u32>) -> Case {
     let (health, tier) = (&skill.health, declared.tier.unwrap_or(Tier::Core));
     let run = skill.scripts_run_by(&declared.run);
     let scripts: Vec<_> = run.iter().filter_map(|(_, index)| Some(&skill.scripts[(*index)?])).collect();
@@ -36,14 +40,11 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         Ok(document) => schema::check(&schema, &document).err(),
         Err(error) => Some(format!("it is not JSON: {error}")),
     };
-    let place = skill.health_source.find(health::written_id(&skill.health_source, &declared.id));
     let case = Case {
         id: declared.id.clone(),
         tier,
         script: base.script.clone().or_else(|| run.first().map(|(resolved, _)| resolved.rest.clone())),
-        source: place
-            .filter(|offset| *offset > 0)
-            .map(|offset| (health::FILE.into(), text::line_at(&skill.health_source, offset))),
+        source: line.map(|line| (health::FILE.into(), line)),
         stdin: declared.stdin.clone().unwrap_or_default().into_bytes(),
         is_documented: declared.stdin.is_none() && is_documented(skill, &declared.run),
         breaks_input_schema: input_schema.zip(declared.stdin.as_ref()).and_then(breaks),
@@ -52,7 +53,7 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         profile: declared.profile.as_ref().or(health.profile.as_ref()).map_or(profile::DEFAULT, String::as_str).into(),
         env_overrides: health.env_overrides.clone().into_iter().chain(declared.env_overrides.clone()).collect(),
         expect: declared.expect.clone(),
-        unusable: output_schema.as_ref().err().cloned(),
+        unusable: output_schema.as_ref().err().cloned().or_else(|| undecoded(skill, declared)),
         schema: output_schema.unwrap_or_default(),
         mocks: declared.mocks.clone(),
         ..base
@@ -68,6 +69,14 @@ fn case(skill: &Skill, declared: &DeclaredCase) -> Case {
         cold_timeout: declared.cold_timeout.or(declared.timeout).map_or(prompts::TIMEOUT, Duration::from_secs_f64),
         ..case
     }
+}
+
+/// Why a case is not run whose own text did not decode: it would run, or expect, what its author never wrote.
+fn undecoded(skill: &Skill, declared: &DeclaredCase) -> Option<String> {
+    let is_garbled = skill.health_source.contains(char::REPLACEMENT_CHARACTER)
+        && serde_json::to_string(declared).is_ok_and(|text| text.contains(char::REPLACEMENT_CHARACTER));
+    let line = text::undecodable_line(is_garbled.then(|| skill.read_bytes(health::FILE))??)?;
+    Some(format!("{} is not UTF-8 from line {line} on, and this case has such bytes; save it as UTF-8", health::FILE))
 }
 
 /// Whether the documents give the very arguments that a case does.

@@ -25,6 +25,7 @@ mod scan;
 mod show;
 mod skills;
 mod triggers;
+mod verbose;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -49,6 +50,9 @@ Exit codes: 0 finished; 1 a gate failed; 2 wrong usage or configuration; 3 incom
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    /// Say on stderr what is being done; twice for more
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 900)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -153,7 +157,9 @@ pub fn main() -> ExitCode {
         static FIRST: std::sync::Once = std::sync::Once::new();
         FIRST.call_once(|| notice(&format!("skillpulse {panic}")));
     }));
-    let outcome = match Arguments::parse().command {
+    let arguments = Arguments::parse();
+    verbose::start(arguments.verbose);
+    let outcome = match arguments.command {
         Command::Scan(arguments) => scan::run(*arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Repro(arguments) => repro::run(*arguments),

@@ -1,12 +1,12 @@
 //! `health.toml`: the cases that a skill's author declares.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::prompt::{EvalSettings, ExpectedCall, MAX_RUNS, Reply};
-use super::toml_file::{self, Invalid};
+use super::toml_file::{self, Document, Invalid, Place};
 use crate::model::Tier;
 
 pub const FILE: &str = "health.toml";
@@ -112,7 +112,7 @@ pub struct ExpectedRequest {
     pub body_contains: Option<String>,
 }
 
-#[derive(Debug, Clone, Deserialize, Serialize)]
+#[derive(Debug, Clone, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Mock {
     pub url: String,
@@ -135,24 +135,106 @@ pub struct StandIn {
     pub stdout: String,
     pub stderr: String,
     pub exit: u8,
+    /// Shell lines that a derived case's stand-in runs first.
+    #[serde(skip)]
+    pub prelude: String,
 }
 
 impl StandIn {
     /// The shell script that plays it.
     pub fn script(&self) -> String {
         let [stdout, stderr] = [&self.stdout, &self.stderr].map(|text| shlex::try_quote(text).unwrap_or_default());
-        format!("#!/bin/sh\nprintf %s {stdout}\nprintf %s {stderr} >&2\nexit {}\n", self.exit)
+        format!("#!/bin/sh\n{}\nprintf %s {stdout}\nprintf %s {stderr} >&2\nexit {}\n", self.prelude, self.exit)
     }
 }
 
-/// The `id = "…"` of a case as `source` spells it; "" where it has none.
-pub fn written_id<'s>(source: &'s str, id: &str) -> &'s str {
-    let mut all = crate::parse::pattern!(r#"\bid *= *(?:"([^"\n]*)"|'([^'\n]*)')"#).captures_iter(source);
-    all.find(|found| found.get(1).or(found.get(2)).is_some_and(|own| own.as_str() == id))
-        .map_or("", |found| found.get_match().as_str())
+/// Where the case with this id is written.
+pub fn place_of_case<'d>(top: Place<'d>, id: &str) -> Place<'d> {
+    top.key("case").find(|case| case.key("id").is(id))
+}
+
+fn validate_timeouts(table: Place, timeout: Option<f64>, cold_timeout: Option<f64>) -> Result<(), Invalid> {
+    for (key, seconds) in [("timeout", timeout), ("cold_timeout", cold_timeout)] {
+        if let Some(seconds) = seconds.filter(|seconds| !(*seconds > 0.0 && *seconds <= LONGEST_TIMEOUT)) {
+            let message = format!("a timeout of {seconds} seconds is out of range");
+            return Err(table.key(key).invalid(message, "Give more than 0 and at most 86400."));
+        }
+    }
+    Ok(())
+}
+
+fn validate_repeats(table: Place, runs: Option<usize>, threshold: Option<f64>) -> Result<(), Invalid> {
+    if let Some(runs) = runs.filter(|runs| !(1..=MAX_RUNS).contains(runs)) {
+        return Err(table.key("runs").invalid(format!("{runs} runs are out of range"), "Give 1 to 100."));
+    }
+    if let Some(share) = threshold.filter(|share| !(*share > 0.0 && *share <= 1.0)) {
+        let message = format!("a threshold of {share} is out of range");
+        return Err(table.key("threshold").invalid(message, "Give a share above 0 and at most 1."));
+    }
+    Ok(())
+}
+
+fn validate_overrides(table: Place, overrides: &BTreeMap<String, String>) -> Result<(), Invalid> {
+    for (name, value) in overrides {
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            let message = format!("`{name}` cannot be set as a variable");
+            return Err(table.key("env_overrides").key(name).invalid(message, "Use letters, digits and `_`."));
+        }
+    }
+    Ok(())
+}
+
+impl Expect {
+    fn validate(&self, table: Place) -> Result<(), Invalid> {
+        for (key, patterns) in [("matches", &self.matches), ("not_matches", &self.not_matches)] {
+            if let Some(source) = patterns.iter().find(|source| regex::Regex::new(source).is_err()) {
+                let message = format!("`{source}` is not a regular expression");
+                let remedy = "Escape its brackets; look-around is not supported.";
+                return Err(table.key(key).text(source).invalid(message, remedy));
+            }
+        }
+        if let Some(index) = self.writes.iter().position(|file| globset::Glob::new(&file.path).is_err()) {
+            let message = format!("`{}` is not a glob", self.writes[index].path);
+            return Err(table.key("writes").item(index).key("path").invalid(message, "Write one such as `out/*.md`."));
+        }
+        if let Some(selector) = self.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
+            let message = format!("`{selector}` is not a CSS selector");
+            return Err(table.key("select").text(selector).invalid(message, "Write one such as `svg rect`."));
+        }
+        Ok(())
+    }
+}
+
+impl Mock {
+    fn validate(&self, table: Place) -> Result<(), Invalid> {
+        if !url::Url::parse(&self.url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
+            let message = format!("`{}` is not a web address", self.url);
+            return Err(table.key("url").invalid(message, "Start it with https://."));
+        }
+        let in_range = [
+            ("status", (200..600).contains(&self.status.unwrap_or(200))),
+            ("delay", (0.0..=LONGEST_TIMEOUT).contains(&self.delay)),
+        ];
+        if let Some((key, _)) = in_range.iter().find(|(_, holds)| !holds) {
+            let message = format!("the mock of {} has a {key} out of range", self.url);
+            return Err(table.key(key).invalid(message, "Give a status from 200 to 599, and a delay in seconds."));
+        }
+        Ok(())
+    }
 }
 
 impl DeclaredCase {
+    fn validate(&self, table: Place) -> Result<(), Invalid> {
+        validate_timeouts(table, self.timeout, self.cold_timeout)?;
+        validate_repeats(table, self.runs, self.threshold)?;
+        validate_overrides(table, &self.env_overrides)?;
+        if let Some((flaw, remedy)) = self.flaw() {
+            return Err(table.key("id").invalid(format!("the case `{}` {flaw}", self.id), remedy));
+        }
+        self.expect.validate(table.key("expect"))?;
+        self.mocks.iter().enumerate().try_for_each(|(index, mock)| mock.validate(table.key("mock").item(index)))
+    }
+
     /// Keys that do not go together, and the remedy.
     fn flaw(&self) -> Option<(String, &'static str)> {
         let (expect, flaw) = (&self.expect, |flaw: &str, remedy| Some((flaw.into(), remedy)));
@@ -201,89 +283,29 @@ impl Health {
 
     pub fn parse(source: &str) -> Result<Self, Invalid> {
         let health: Self = toml_file::parse(source)?;
-        health.validate(source).map(|()| health)
+        health.validate(Document::of(source).top()).map(|()| health)
     }
 
-    /// Checks what the types cannot. `source` is the text that this was read from.
-    pub fn validate(&self, source: &str) -> Result<(), Invalid> {
-        let refuse = |needle: &str, message: String, remedy: &str| Err(Invalid::near(source, needle, message, remedy));
-        let timeouts = self.cases.iter().flat_map(|case| [case.timeout, case.cold_timeout]);
-        for seconds in timeouts.chain([self.timeout, self.cold_timeout]).flatten() {
-            if !(seconds > 0.0 && seconds <= LONGEST_TIMEOUT) {
-                let message = format!("a timeout of {seconds} seconds is out of range");
-                return refuse(&format!("timeout = {seconds}"), message, "Give more than 0 and at most 86400.");
-            }
+    /// Checks what the types cannot. `top` is the table that this was read from.
+    pub fn validate(&self, top: Place) -> Result<(), Invalid> {
+        validate_timeouts(top, self.timeout, self.cold_timeout)?;
+        validate_repeats(top.key("evals"), self.evals.runs, self.evals.threshold)?;
+        validate_overrides(top, &self.env_overrides)?;
+        if let Some(text) =
+            self.optional_requirements.iter().find(|text| text.trim().is_empty() || text.contains("://"))
+        {
+            let place = top.key("optional_requirements").text(text);
+            let remedy = "Give a name, with a version bound if you like.";
+            return Err(place.invalid(format!("`{text}` is not a package"), remedy));
         }
-        let repeats = self.cases.iter().map(|case| (case.runs, case.threshold));
-        for (runs, threshold) in repeats.chain([(self.evals.runs, self.evals.threshold)]) {
-            if let Some(runs) = runs.filter(|runs| !(1..=MAX_RUNS).contains(runs)) {
-                return refuse(&format!("runs = {runs}"), format!("{runs} runs are out of range"), "Give 1 to 100.");
-            } else if let Some(share) = threshold.filter(|share| !(*share > 0.0 && *share <= 1.0)) {
-                return refuse(
-                    &format!("threshold = {share}"),
-                    format!("a threshold of {share} is out of range"),
-                    "Give a share above 0 and at most 1.",
-                );
-            }
-        }
-        for text in &self.optional_requirements {
-            if text.trim().is_empty() || text.contains("://") {
-                return refuse(
-                    text,
-                    format!("`{text}` is not a package"),
-                    "Give a name, with a version bound if you like.",
-                );
-            }
-        }
-        let overrides = self.cases.iter().flat_map(|case| &case.env_overrides).chain(&self.env_overrides);
-        for (name, value) in overrides {
-            if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-                return refuse(name, format!("`{name}` cannot be set as a variable"), "Use letters, digits and `_`.");
-            }
-        }
+        let mut taken = HashSet::new();
         for (index, case) in self.cases.iter().enumerate() {
-            let (place, id) = (written_id(source, &case.id), format!("`{}`", case.id));
-            if case.id.trim().is_empty() || self.cases[..index].iter().any(|earlier| earlier.id == case.id) {
-                return refuse(
-                    place,
-                    format!("the case id {id} is empty or taken"),
-                    "Give each case an id of its own.",
-                );
+            let table = top.key("case").item(index);
+            if case.id.trim().is_empty() || !taken.insert(&case.id) {
+                let message = format!("the case id `{}` is empty or taken", case.id);
+                return Err(table.key("id").invalid(message, "Give each case an id of its own."));
             }
-            if let Some((flaw, remedy)) = case.flaw() {
-                return refuse(place, format!("the case {id} {flaw}"), remedy);
-            }
-            let mut patterns = case.expect.matches.iter().chain(&case.expect.not_matches);
-            if let Some(source) = patterns.find(|source| regex::Regex::new(source).is_err()) {
-                return refuse(
-                    source,
-                    format!("`{source}` is not a regular expression"),
-                    "Escape its brackets; look-around is not supported.",
-                );
-            }
-            if let Some(file) = case.expect.writes.iter().find(|file| globset::Glob::new(&file.path).is_err()) {
-                return refuse(&file.path, format!("`{}` is not a glob", file.path), "Write one such as `out/*.md`.");
-            }
-            if let Some(selector) = case.expect.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
-                return refuse(
-                    selector,
-                    format!("`{selector}` is not a CSS selector"),
-                    "Write one such as `svg rect`.",
-                );
-            }
-            for mock in &case.mocks {
-                if !url::Url::parse(&mock.url).is_ok_and(|url| matches!(url.scheme(), "http" | "https")) {
-                    return refuse(
-                        &mock.url,
-                        format!("`{}` is not a web address", mock.url),
-                        "Start it with https://.",
-                    );
-                }
-                if !(200..600).contains(&mock.status.unwrap_or(200)) || !(0.0..=LONGEST_TIMEOUT).contains(&mock.delay) {
-                    let message = format!("the mock of {} has a status or delay out of range", mock.url);
-                    return refuse(&mock.url, message, "Give a status from 200 to 599, and a delay in seconds.");
-                }
-            }
+            case.validate(table)?;
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use globset::{Glob, GlobMatcher};
 use serde::{Deserialize, Serialize};
 
 use super::health::Health;
-use super::toml_file::{self, Invalid, suggest};
+use super::toml_file::{self, Document, Invalid, Place, suggest};
 use super::{Permissions, catalogue, scoring};
 use crate::model::{Dimension, Finding, Severity, digest, words};
 use crate::parse::text::decode;
@@ -115,10 +115,11 @@ impl Config {
     }
 
     fn read(path: &Path) -> Result<Self, ConfigError> {
+        tracing::debug!(file = %path.display(), "reading settings");
         let source = read(path)?;
         let invalid = |source| ConfigError::Invalid { path: path.into(), source };
         let mut layer: Self = toml_file::parse(&source).map_err(invalid)?;
-        layer.validate(&source).map_err(invalid)?;
+        layer.validate(Document::of(&source).top()).map_err(invalid)?;
         for folder in &layer.profile_dirs {
             let folder = path.with_file_name(folder);
             let files = folder.read_dir().map_err(|source| ConfigError::Unreadable { path: folder, source })?;
@@ -133,32 +134,32 @@ impl Config {
         Ok(layer)
     }
 
-    fn validate(&self, source: &str) -> Result<(), Invalid> {
-        let mut named = self.rules.keys().chain(self.suppress.iter().map(|suppression| &suppression.rule));
-        if let Some(id) = named.find(|id| catalogue::find(id).is_none()) {
+    fn validate(&self, top: Place) -> Result<(), Invalid> {
+        let levelled = self.rules.keys().map(|id| (id, top.key("rules").key(id)));
+        let suppressed = self.suppress.iter().enumerate();
+        let suppressed = suppressed.map(|(index, entry)| (&entry.rule, top.key("suppress").item(index).key("rule")));
+        if let Some((id, place)) = levelled.chain(suppressed).find(|(id, _)| catalogue::find(id).is_none()) {
             let remedy = suggest(id, catalogue::all().iter().map(|rule| rule.id.as_str()));
-            return Err(Invalid::near(source, id, format!("unknown rule `{id}`"), remedy));
+            return Err(place.invalid(format!("unknown rule `{id}`"), remedy));
         }
-        for entry in self.permissions.iter().flat_map(|permissions| &permissions.allow_network) {
+        let (permissions, granted) = (self.permissions(), top.key("permissions"));
+        for (index, entry) in permissions.allow_network.iter().enumerate() {
+            let place = granted.key("allow_network").item(index);
             super::host_and_port(entry)
-                .map_err(|remedy| Invalid::near(source, entry, format!("`{entry}` cannot be opened"), remedy))?;
+                .map_err(|remedy| place.invalid(format!("`{entry}` cannot be opened"), remedy))?;
         }
-        if self
-            .permissions()
-            .limits
-            .is_some_and(|limits| [limits.memory_mb, limits.disk_mb, limits.processes].contains(&0))
-        {
-            return Err(Invalid::near(
-                source,
-                "limits",
-                "a limit is 0".into(),
-                "Give a number above 0, or leave it out.",
-            ));
+        let limits = permissions.limits.unwrap_or_default();
+        let limits = [("memory_mb", limits.memory_mb), ("disk_mb", limits.disk_mb), ("processes", limits.processes)];
+        if let Some((key, _)) = limits.iter().find(|(_, limit)| *limit == 0) {
+            return Err(granted
+                .key("limits")
+                .key(key)
+                .invalid("a limit is 0", "Give a number above 0, or leave it out."));
         }
         if self.weights().values().all(|weight| *weight == 0) {
-            return Err(Invalid::near(source, "weights", "every weight is 0".into(), "Give one a weight above 0."));
+            return Err(top.key("weights").invalid("every weight is 0", "Give one a weight above 0."));
         }
-        self.skills.values().try_for_each(|health| health.validate(source))
+        self.skills.iter().try_for_each(|(name, health)| health.validate(top.key("skills").key(name)))
     }
 
     fn overlay(&mut self, above: Self) {

@@ -1,6 +1,7 @@
 //! Reads a user's TOML, with errors that give the place and the remedy.
 
 use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
 
 use crate::parse::{pattern, text};
 
@@ -27,6 +28,70 @@ impl Invalid {
     }
 }
 
+/// A TOML text with the place of each key, for faults that show only after it was read.
+pub struct Document<'s> {
+    source: &'s str,
+    root: Option<DeValue<'s>>,
+}
+
+impl<'s> Document<'s> {
+    pub fn of(source: &'s str) -> Self {
+        Self { source, root: DeTable::parse(source).ok().map(|root| DeValue::Table(root.into_inner())) }
+    }
+
+    pub fn top(&self) -> Place<'_> {
+        Place { source: self.source, value: self.root.as_ref(), offset: 0 }
+    }
+}
+
+/// A key, or an item of a list. A step to one that is not written stays at the last that is.
+#[derive(Clone, Copy)]
+pub struct Place<'d> {
+    source: &'d str,
+    value: Option<&'d DeValue<'d>>,
+    offset: usize,
+}
+
+impl Place<'_> {
+    pub fn key(self, name: &str) -> Self {
+        match self.value.and_then(DeValue::as_table).and_then(|table| table.get_key_value(name)) {
+            Some((key, value)) => Self { value: Some(value.get_ref()), offset: key.span().start, ..self },
+            None => Self { value: None, ..self },
+        }
+    }
+
+    pub fn item(self, index: usize) -> Self {
+        match self.value.and_then(|list| list.get(index)) {
+            Some(item) => Self { value: Some(item.get_ref()), offset: item.span().start, ..self },
+            None => Self { value: None, ..self },
+        }
+    }
+
+    /// The first item of a list that `is_it` picks.
+    pub fn find(self, is_it: impl Fn(Self) -> bool) -> Self {
+        let count = self.value.and_then(DeValue::as_array).map_or(0, |list| list.len());
+        (0..count).map(|index| self.item(index)).find(|item| is_it(*item)).unwrap_or(Self { value: None, ..self })
+    }
+
+    /// The item of a list that is this text.
+    pub fn text(self, text: &str) -> Self {
+        self.find(|item| item.is(text))
+    }
+
+    pub fn is(self, text: &str) -> bool {
+        self.value.and_then(DeValue::as_str) == Some(text)
+    }
+
+    /// `None` where it is not written.
+    pub fn line(self) -> Option<u32> {
+        self.value.map(|_| text::line_at(self.source, self.offset))
+    }
+
+    pub fn invalid(self, message: impl Into<String>, remedy: impl Into<String>) -> Invalid {
+        Invalid::at(self.source, self.offset, message.into(), remedy.into())
+    }
+}
+
 pub fn parse<T: DeserializeOwned>(source: &str) -> Result<T, Invalid> {
     toml::from_str(source).map_err(|error| {
         let (message, remedy) = reword(error.message());
@@ -39,12 +104,10 @@ pub fn read_versioned<T: DeserializeOwned>(path: &std::path::Path, known: u32) -
     let source = super::library::read(path)?;
     let format = source.parse::<toml::Table>().ok().and_then(|table| table.get("format")?.as_integer());
     let read = match format.filter(|found| *found > known.into()) {
-        Some(found) => Err(Invalid::near(
-            &source,
-            "format =",
-            format!("format {found} is newer than this skillpulse reads"),
-            "Upgrade skillpulse.",
-        )),
+        Some(found) => {
+            let message = format!("format {found} is newer than this skillpulse reads");
+            Err(Document::of(&source).top().key("format").invalid(message, "Upgrade skillpulse."))
+        }
         None => parse(&source),
     };
     read.map_err(|source| super::ConfigError::Invalid { path: path.into(), source })

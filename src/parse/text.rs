@@ -1,6 +1,7 @@
 //! Bytes to text, and facts about text that need no grammar.
 
-use encoding_rs::{Encoding, GBK, UTF_8};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
 
 use crate::model::shortened;
 
@@ -11,8 +12,9 @@ pub enum Saved {
     Utf8,
     Utf8Bom,
     Utf16,
-    Gbk,
-    /// UTF-8 with stray bytes, the first of them on this line.
+    /// In an encoding of East Asia, such as GBK.
+    Legacy(&'static Encoding),
+    /// With bytes that do not decode, the first of them on this line.
     Damaged(u32),
 }
 
@@ -34,11 +36,36 @@ pub fn decode(bytes: Vec<u8>) -> (String, Saved) {
 }
 
 fn decode_legacy(bytes: &[u8], valid: usize) -> (String, Saved) {
-    // A Latin-1 letter before an ASCII one also decodes as GBK, but never as a run of Chinese.
-    let chinese_run = bytes.windows(6).any(|run| run.iter().all(|byte| *byte >= 0xa1));
-    match GBK.decode_without_bom_handling_and_without_replacement(bytes) {
-        Some(text) if chinese_run => (text.into_owned(), Saved::Gbk),
-        _ => (String::from_utf8_lossy(bytes).into_owned(), Saved::Damaged(newlines(&bytes[..valid]) + 1)),
+    let decoded = guess_encoding(bytes).and_then(|encoding| {
+        let text = encoding.decode_without_bom_handling_and_without_replacement(bytes)?;
+        Some((text.into_owned(), Saved::Legacy(encoding)))
+    });
+    decoded.unwrap_or_else(|| (String::from_utf8_lossy(bytes).into(), Saved::Damaged(newlines(&bytes[..valid]) + 1)))
+}
+
+/// The encoding of bytes that are not UTF-8, where a guess can be trusted.
+fn guess_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    /// With fewer bytes beyond ASCII, the detector takes some Chinese for Korean or Japanese.
+    const ENOUGH_TO_TELL: usize = 64;
+    let beyond_ascii = bytes.iter().filter(|byte| !byte.is_ascii()).count();
+    let stray: usize = bytes.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    // The detector rules out UTF-8 for one stray byte, and would have all the rest misread.
+    if stray * 8 <= beyond_ascii {
+        return None;
+    }
+    let has_three_wide_characters = || bytes.windows(6).any(|run| run.iter().all(|byte| *byte >= 0xa1));
+    let region = (beyond_ascii < ENOUGH_TO_TELL && has_three_wide_characters()).then_some(&b"cn"[..]);
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(bytes, true);
+    // Any bytes decode at one byte a character, so that nothing would show such a guess to be wrong.
+    Some(detector.guess(region, Utf8Detection::Deny)).filter(|encoding| !encoding.is_single_byte())
+}
+
+/// The first line of a file that does not decode.
+pub fn undecodable_line(bytes: Vec<u8>) -> Option<u32> {
+    match decode(bytes).1 {
+        Saved::Damaged(line) => Some(line),
+        _ => None,
     }
 }
 
@@ -131,6 +158,8 @@ pub fn has_word(text: &str, word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS};
+
     use super::*;
 
     #[test]
@@ -140,10 +169,29 @@ mod tests {
             ("技能说明\r\n".into(), Saved::Utf8),
             ("\u{feff}技能说明\n".into(), Saved::Utf8Bom),
             (utf16, Saved::Utf16),
-            (GBK.encode("技能说明\n").0.into_owned(), Saved::Gbk),
+            (GBK.encode("技能说明\n").0.into_owned(), Saved::Legacy(GBK)),
         ] {
             assert_eq!(decode(bytes), ("技能说明\n".to_owned(), saved));
         }
+    }
+
+    #[test]
+    fn east_asian_encodings_are_told_apart() {
+        for (encoding, text) in [
+            (GBK, "Portal 都需要"),
+            (GBK, "统计一段文字的字数和段落数。当用户要求统计字数，或者想知道文章有多长的时候使用。"),
+            (BIG5, "統計一段文字的字數和段落數。當使用者要求統計字數，或者想知道文章有多長的時候使用。"),
+            (SHIFT_JIS, "文章の単語数を数えます。"),
+            (EUC_KR, "글의 단어 수와 문단 수를 셉니다. 사용자가 글이 얼마나 긴지 알고 싶어할 때 사용합니다."),
+        ] {
+            assert_eq!(decode(encoding.encode(text).0.into()), (text.into(), Saved::Legacy(encoding)));
+        }
+    }
+
+    #[test]
+    fn a_stray_byte_leaves_the_rest_of_utf8_as_it_is() {
+        let bytes = ["技能说明\n".as_bytes(), b"caf\xe9s"].concat();
+        assert_eq!(decode(bytes), ("技能说明\ncaf\u{fffd}s".into(), Saved::Damaged(2)));
     }
 
     #[test]

@@ -27,6 +27,7 @@ pub(super) fn read(found: &Found, files: &Inventory) -> Result<(String, Saved), 
     let refuse =
         |obstruction, reason: &str| Err(Unreadable { obstruction, reason: format!("`{}` {reason}", found.entry) });
     let (path, listed) = (found.dir.join(&found.entry), files.get(&found.entry));
+    tracing::trace!(file = %path.display(), files = files.iter().count(), "reading a skill");
     let too_large =
         || refuse(Obstruction::TooLarge, "is larger than 1 MiB, so it fits no model's context, and was not read");
     // A link could put any file of this machine into the report.

@@ -42,7 +42,9 @@ pub fn hindrances(skill: &Skill) -> Vec<Hindrance<'_>> {
         Saved::Utf8 => {}
         Saved::Utf8Bom => add(Obstacle::Bom, "encoding", 1, "the file starts with a byte-order mark (BOM)"),
         Saved::Utf16 => add(Obstacle::Utf16, "encoding", 1, "the file is saved as UTF-16"),
-        Saved::Gbk => add(Obstacle::NotUtf8, "encoding", 1, "the file is not UTF-8 and looks like GBK"),
+        Saved::Legacy(encoding) => {
+            add(Obstacle::NotUtf8, "encoding", 1, &format!("the file is not UTF-8 and looks like {}", encoding.name()))
+        }
         Saved::Damaged(line) => add(Obstacle::NotUtf8, "encoding", line, "the file holds bytes that are not UTF-8"),
     }
     if frontmatter.fields.is_some() {

@@ -7,6 +7,7 @@ use crate::process::Tool;
 
 async fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     let settings = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false", "-c", "protocol.ext.allow=never"];
+    tracing::debug!(folder = %folder.display(), "git {}", arguments.join(" "));
     let tool = Tool::new("git", folder).envs([("GIT_TERMINAL_PROMPT", "0")]).args(settings).args(arguments);
     answer(tool).await.map_err(|said| format!("git: {said}"))
 }

@@ -148,6 +148,7 @@ pub async fn fetch(given: &Path, cache: &Path, permissions: &Permissions) -> Res
             Some(("npm", rest)) => from_npm(rest, scratch.path(), cache, permissions).await?,
             _ => from_archive(given)?,
         };
+        tracing::debug!(source = packed.source.location, resolved = packed.source.resolved, "fetched a source");
         crate::cache::Cache(cache).grew(None);
         shelve(packed, &shelf).map_err(|error| format!("it cannot be unpacked: {error}"))
     };

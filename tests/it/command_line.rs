@@ -73,6 +73,39 @@ fn a_bad_setting_is_located_and_gets_a_suggestion() {
 }
 
 #[test]
+fn a_bad_value_is_located_at_its_own_key_however_it_is_spelt() {
+    let library = Library::demo("Count.", &[]);
+    for (settings, place) in [
+        ("[[suppress]]\nrule = 'no-rule'\n# no-rule is ours", "2:1"),
+        ("[skills.a]\ntimeout = 5\n[skills.'b.c']\n  timeout=0e0\n[skills.d]\ntimeout = 0.5", "4:3"),
+        ("[permissions]\nlimits = { disk_mb = 5, processes = 0 } # limits", "2:25"),
+        ("[[skills.a.case]]\nid = 'it'\nrun = 'a'\n[[skills.a.case]]\n\"id\" = \"it\"\nrun = 'b'", "5:1"),
+        ("[[skills.a.case]]\nid = 'it'\nrun = 'a'\nexpect.matches = [\n'a',\n\"\\\\d(\",\n]", "6:1"),
+    ] {
+        library.write("skillpulse.toml", settings).try_scan(&[]).refuses(2, &[&format!("skillpulse.toml:{place}: ")]);
+    }
+}
+
+#[test]
+fn a_case_and_its_faults_have_their_own_lines() {
+    let health = "# id = 'it'\n[[case]]\nid='it'\nprofile = 'rows'\nrun = 'echo rows'";
+    let ran = Library::demo("Count.", &[("health.toml", health)]).lint();
+    assert_eq!((&ran.case("it")["line"], &ran.demo()["findings"][0]["line"]), (&3.into(), &4.into()));
+}
+
+#[test]
+fn verbose_tells_the_steps_on_stderr_without_secrets() {
+    let library = Library::demo("Count.", &[]).with_variable("SHOP_TOKEN", "tk-0123456789");
+    library.write("../tk-0123456789.toml", "");
+    let flags = ["--static", "--format", "json", "--config", "../tk-0123456789.toml"];
+    assert_eq!(library.scan(&flags).stderr, "");
+    let ran = library.scan(&[&flags[..], &["-v"]].concat()).refuses(0, &["looked for skills", "../[masked].toml"]);
+    assert!(!ran.stderr.contains("tk-01234") && !ran.stderr.contains("reading a skill"), "{}", ran.stderr);
+    assert_eq!(serde_json::from_str::<serde_json::Value>(&ran.stdout).unwrap(), ran.report);
+    library.run(&["-vv", "scan", "--static", "--out", "../out"]).refuses(0, &["reading a skill"]);
+}
+
+#[test]
 fn a_bad_health_file_costs_only_its_own_skill() {
     let library = Library::with_case("echo hi", "", &[]).unconfined();
     let ran = library.skill("other", "Count.", &[("health.toml", "tags = []\ntimout = 3")]).scan(&[]);

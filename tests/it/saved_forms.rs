@@ -18,6 +18,18 @@ fn line_endings_in_the_entry_file_change_nothing() {
 }
 
 #[test]
+fn a_case_whose_text_does_not_decode_blames_no_skill() {
+    let health = b"[[case]]\nid = 'sound'\nrun = 'echo a'\n[[case]]\nid = 'it'\nrun = 'cat a.txt'\nexpect.contains = ['caf\xe9']";
+    let ran = Library::demo("Count.", &[("a.txt", "café")]).unconfined().write("demo/health.toml", health).scan(&[]);
+    ran.judged("sound", "passed");
+    assert!(
+        ran.case("it")["blame"] != "skill" && text(&ran.case("it")["evidence"]).contains("line 7"),
+        "{:#}",
+        ran.demo()
+    );
+}
+
+#[test]
 fn an_encoding_that_hosts_reject_is_one_finding() {
     let entry = "---\nname: demo\ndescription: 统计一段文字的字数和段落数。当用户要求统计字数时使用。\n---\n统计。\n";
     for (bytes, cause) in [

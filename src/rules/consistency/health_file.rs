@@ -1,6 +1,6 @@
 //! A `health.toml` that cannot be read, or that names a profile or a schema that cannot be used.
 
-use crate::config::toml_file::{Invalid, suggest};
+use crate::config::toml_file::{Document, Invalid, suggest};
 use crate::config::{health, profile};
 use crate::output::schema;
 use crate::parse::path;
@@ -16,51 +16,36 @@ pub fn check(context: &Context, out: &mut Findings) {
     if let Some(invalid) = &skill.health_error {
         report(health::FILE, invalid.clone());
     }
+    let written = Document::of(&skill.health_source);
+    let top = written.top();
+    let cases = || health.cases.iter().map(|case| (case, health::place_of_case(top, &case.id)));
+
     let known = profile::names(&context.config.profiles);
-    for name in health.cases.iter().filter_map(|case| case.profile.as_ref()).chain(&health.profile) {
-        if !known.clone().any(|known| known == name) {
-            report(
-                name,
-                Invalid::near(
-                    &skill.health_source,
-                    name,
-                    format!("there is no profile `{name}`"),
-                    suggest(name, known.clone()),
-                ),
-            );
+    for (name, table) in cases().map(|(case, table)| (&case.profile, table)).chain([(&health.profile, top)]) {
+        if let Some(name) = name.as_ref().filter(|name| !known.clone().any(|known| known == *name)) {
+            let message = format!("there is no profile `{name}`");
+            report(name, table.key("profile").invalid(message, suggest(name, known.clone())));
         }
     }
     let evals = || skill.evals.iter().flat_map(|evals| &evals.file.evals).map(|eval| eval.id.as_str());
     for id in health.evals.core.iter().filter(|id| *id != "*") {
         if evals().all(|own| own != *id && !(id.starts_with("eval:") && id.ends_with(&format!(":{own}")))) {
-            report(
-                id,
-                Invalid::near(&skill.health_source, id, format!("no eval has the id `{id}`"), suggest(id, evals())),
-            );
+            let place = top.key("evals").key("core").text(id);
+            report(id, place.invalid(format!("no eval has the id `{id}`"), suggest(id, evals())));
         }
     }
-    for input in health
-        .cases
-        .iter()
-        .flat_map(|case| &case.inputs)
-        .filter(|input| skill.files.get(&path::join("", input)).is_none())
-    {
-        report(
-            input,
-            Invalid::near(
-                &skill.health_source,
-                input,
-                format!("the input `{input}` is not in the skill"),
-                "Add it, or correct its path.",
-            ),
-        );
+    for (case, table) in cases() {
+        for input in case.inputs.iter().filter(|input| skill.files.get(&path::join("", input)).is_none()) {
+            let message = format!("the input `{input}` is not in the skill");
+            report(input, table.key("inputs").text(input).invalid(message, "Add it, or correct its path."));
+        }
     }
-    for path in health.cases.iter().filter_map(|case| case.expect.json_schema.as_ref()).chain(&health.input_schema) {
-        if let Err(reason) = skill.read_json(path).and_then(|document| schema::compile(&document).map(drop)) {
-            report(
-                path,
-                Invalid::near(&skill.health_source, path, reason, "Name a JSON Schema file inside the skill."),
-            );
+    let schemas = cases().map(|(case, table)| (&case.expect.json_schema, table.key("expect").key("json_schema")));
+    for (path, place) in schemas.chain([(&health.input_schema, top.key("input_schema"))]) {
+        if let Some(path) = path
+            && let Err(reason) = skill.read_json(path).and_then(|document| schema::compile(&document).map(drop))
+        {
+            report(path, place.invalid(reason, "Name a JSON Schema file inside the skill."));
         }
     }
 }
