@@ -27,6 +27,7 @@ mod model;
 mod outside_tools;
 mod prompts;
 mod references;
+mod released;
 mod reuse;
 mod rule_examples;
 mod sandbox;
