@@ -58,6 +58,11 @@ impl Tool {
         self
     }
 
+    pub fn without(mut self, variables: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        variables.into_iter().for_each(|name| _ = self.0.env_remove(name));
+        self
+    }
+
     pub async fn run(mut self, limit: Duration) -> io::Result<Finished> {
         let child = self.0.spawn()?;
         let mut group = Group(child.id().and_then(|id| Pid::from_raw(id as i32)));

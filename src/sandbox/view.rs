@@ -66,6 +66,9 @@ pub struct View {
     /// Holds our own small files, and is on `PATH`.
     pub tools: PathBuf,
     pub node_modules: Option<PathBuf>,
+    /// Where a skill has Node packages of its own: each entry of its `node_modules`, and where that leads.
+    #[serde_as(as = "Vec<(Raw, Raw)>")]
+    pub node_links: Vec<(PathBuf, PathBuf)>,
     /// Host paths that are shown read-only, and where.
     #[serde_as(as = "Vec<(Raw, Raw)>")]
     pub shown: Vec<(PathBuf, PathBuf)>,
@@ -122,6 +125,7 @@ impl View {
             temp: own("tmp").join(label).components().collect(),
             tools: own("env/tools"),
             node_modules: None,
+            node_links: Vec::new(),
             shown: Vec::new(),
             hidden: SYSTEM_SECRETS.split(' ').map(|name| Path::new("/etc").join(name)).chain(home).collect(),
         }

@@ -92,9 +92,16 @@ pub fn furnish(spec: &Spec, root: &Path) -> Result<(), SetupError> {
             fs::set_permissions(file, fs::Permissions::from_mode(0o755))?;
         }
         // ES modules ignore NODE_PATH. A bundled folder of that name stays.
-        view.node_modules
-            .iter()
-            .for_each(|modules| _ = symlink(modules, below(root, &view.skill).join("node_modules")));
+        let modules = below(root, &view.skill).join("node_modules");
+        if view.node_links.is_empty() {
+            view.node_modules.iter().for_each(|installed| _ = symlink(installed, &modules));
+        } else if fs::create_dir(&modules).is_ok() {
+            // Folders come first, so that nothing is made through a link.
+            for scope in view.node_links.iter().filter_map(|(name, _)| name.parent()) {
+                fs::create_dir_all(modules.join(scope))?;
+            }
+            view.node_links.iter().for_each(|(name, target)| _ = symlink(target, modules.join(name)));
+        }
         io::Result::Ok(())
     };
     furnish().map_err(|error| SetupError::Workspace(format!("the skill could not be copied into the sandbox: {error}")))

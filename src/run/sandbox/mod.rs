@@ -113,6 +113,7 @@ impl Runner {
             );
         }
 
+        variables.insert("SKILLPULSE_SKILL".into(), text(&view.skill));
         variables.entry("LANG".into()).or_insert("C.UTF-8".into());
         let own =
             [("PATH", self.search_path(programs, &view)), ("HOME", text(&view.home)), ("PYTHONUNBUFFERED", "1".into())];
