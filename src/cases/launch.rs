@@ -4,40 +4,32 @@ use super::quote;
 use crate::parse::command::Launcher;
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::path;
-use crate::parse::script::Language;
+use crate::parse::toolchain::{Unsupported, Usage};
 use crate::skill::{Needs, Script, Skill};
 
-/// The launcher that the documents use for a script.
-fn documented_launcher(skill: &Skill, script: &Script) -> Option<Launcher> {
+/// How the documents start a script.
+pub fn usage<'s>(skill: &'s Skill, script: &Script) -> Usage<'s> {
     let index = skill.script_index(&script.path);
-    skill
-        .invocations
-        .iter()
-        .filter(|call| call.script == index)
-        .map(|call| call.launch.launcher)
-        .find(|launcher| *launcher != Launcher::Direct)
-}
-
-/// Whether the documents start it with `python -I`, which a script may insist on.
-fn is_isolated(skill: &Skill, script: &Script) -> bool {
-    let mut calls = skill.invocations.iter().filter(|call| call.script == skill.script_index(&script.path));
-    calls.any(|call| call.command(skill).words[..call.launch.script].iter().any(|word| word.text == "-I"))
-        || script.source.contains("sys.flags.isolated")
-}
-
-pub fn program(skill: &Skill, script: &Script) -> &'static str {
-    let shebang = script.source.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-    let wants_bun = documented_launcher(skill, script) == Some(Launcher::Bun)
-        || shebang.contains("bun")
-        || script.source.contains("Bun.");
-    match script.language {
-        Language::Python if is_isolated(skill, script) => "python -I",
-        Language::Python => "python",
-        Language::Shell => "bash",
-        _ if wants_bun => "bun",
-        Language::JavaScript => "node",
-        Language::TypeScript => "tsx",
+    let calls = skill.invocations.iter().filter(|call| call.script == index);
+    let before_script = calls.clone().flat_map(|call| &call.command(skill).words[..call.launch.script]);
+    Usage {
+        launcher: calls.map(|call| call.launch.launcher).find(|launcher| *launcher != Launcher::Direct),
+        words: before_script.map(|word| word.text.as_str()).collect(),
     }
+}
+
+pub fn line(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).collect::<Vec<_>>().join(" ")
+}
+
+/// The start of a shell line that runs the script when its path follows.
+pub fn try_program(skill: &Skill, script: &Script) -> Result<String, Unsupported> {
+    script.language.toolchain().program(script.code(), &usage(skill, script)).map(|words| line(&words))
+}
+
+/// A script that has to be built has no program but itself. No document runs one, and its startup case is not run.
+pub fn program(skill: &Skill, script: &Script) -> String {
+    try_program(skill, script).unwrap_or_else(|_| "exec".into())
 }
 
 /// The words that start a script from the skill's folder.
@@ -49,7 +41,7 @@ pub fn command(skill: &Skill, script: &Script) -> String {
         .iter()
         .any(|import| import.module.starts_with('.') || import.module.split('.').next() == Some(top));
     let extends_path = script.source.contains("sys.path");
-    let as_module = documented_launcher(skill, script) == Some(Launcher::PythonModule) || in_package && !extends_path;
+    let as_module = usage(skill, script).launcher == Some(Launcher::PythonModule) || in_package && !extends_path;
     match script
         .path
         .strip_suffix(".py")
@@ -66,8 +58,8 @@ pub fn with_arguments(launcher: &str, arguments: &[String]) -> String {
 
 pub fn needs(skill: &Skill, scripts: &[&Script]) -> Needs {
     let mut needs = skill.needs(scripts);
-    for script in scripts {
-        let runner = match program(skill, script) {
+    for script in scripts.iter().filter(|script| script.language.is_node()) {
+        let runner = match program(skill, script).as_str() {
             "tsx" => "tsx",
             // The `bun` package needs an install script; this is the one that it would pick.
             "bun" if cfg!(target_arch = "aarch64") => "@oven/bun-linux-aarch64",

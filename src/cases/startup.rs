@@ -5,7 +5,10 @@ use std::sync::Arc;
 use super::{Case, launch};
 use crate::model::Origin;
 use crate::skill::{Needs, Script, Skill};
+use crate::wording::toolchain::has_to_be_built;
 
 pub fn case(skill: &Skill, script: &Script, needs: Arc<Needs>) -> Case {
-    Case::new(skill, Origin::Startup, Some(script), format!("{} --help", launch::command(skill, script)), needs)
+    let command = format!("{} --help", launch::command(skill, script));
+    let unusable = launch::try_program(skill, script).err().map(|_| has_to_be_built(script.language.name()));
+    Case { unusable, ..Case::new(skill, Origin::Startup, Some(script), command, needs) }
 }

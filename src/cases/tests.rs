@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Case, launch, quote};
+use super::{Case, launch};
 use crate::model::Origin;
-use crate::parse::manifest::{Ecosystem, Requirement};
+use crate::parse::manifest::Requirement;
 use crate::parse::path;
-use crate::parse::script::Language;
 use crate::skill::{Role, Script, Skill};
 
 pub fn cases(skill: &Skill) -> Vec<Case> {
@@ -14,7 +13,8 @@ pub fn cases(skill: &Skill) -> Vec<Case> {
 }
 
 fn case(skill: &Skill, script: &Script) -> Option<Case> {
-    let (file, source, mut needs) = (quote(&script.path), &script.source, launch::needs(skill, &[script]));
+    let run = script.language.toolchain().tests(script.code(), &launch::usage(skill, script)).ok()?;
+    let (source, mut needs) = (&script.source, launch::needs(skill, &[script]));
     // Tests load the code under test in ways that imports do not show.
     let under_test: Vec<_> =
         skill.scripts.iter().filter(|other| other.is_live() && source.contains(path::stem(&other.path))).collect();
@@ -22,21 +22,7 @@ fn case(skill: &Skill, script: &Script) -> Option<Case> {
     needs.packages.extend(more.packages);
     needs.dispensable.extend(more.dispensable);
     needs.undeclared.retain(|import| import.module != "pytest");
-    let command = match script.language {
-        Language::Python if !source.contains("def test") => return None,
-        Language::Python if source.contains("TestCase") && !source.contains("pytest") => {
-            let folder = Some(path::parent(&script.path)).filter(|folder| !folder.is_empty()).unwrap_or(".");
-            format!("python -m unittest discover -s {} -p {}", quote(folder), quote(path::file_name(&script.path)))
-        }
-        Language::Python => {
-            needs.packages.extend(Requirement::named(Ecosystem::Python, "pytest"));
-            format!("python -m pytest -q --tb=native -p no:cacheprovider {file}")
-        }
-        _ if source.contains("bun:test") => format!("bun test ./{file}"),
-        Language::JavaScript | Language::TypeScript if source.contains("node:test") => {
-            format!("{} --test {file}", launch::program(skill, script))
-        }
-        _ => return None,
-    };
-    Some(Case::new(skill, Origin::Tests, Some(script), command, Arc::new(needs)))
+    let runner = script.ecosystem().zip(run.runner);
+    needs.packages.extend(runner.and_then(|(ecosystem, name)| Requirement::named(ecosystem, name)));
+    Some(Case::new(skill, Origin::Tests, Some(script), launch::line(&run.words), Arc::new(needs)))
 }

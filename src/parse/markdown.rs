@@ -5,8 +5,9 @@ use std::sync::OnceLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
-use super::command::{self, Step};
+use super::command::{self, Dialect, Step};
 use super::mention::{self, Mention, Setting};
+use super::toolchain::Language;
 use super::{one_of, sections};
 
 /// A fenced block or an inline span that holds shell.
@@ -31,13 +32,36 @@ pub struct Markdown {
 /// A code block, and whether it holds shell.
 pub type Fence = (Range<usize>, bool);
 
-const SHELLS: &str = "bash sh shell zsh console terminal shell-session cmd powershell";
+const SHELLS: &str = "bash sh zsh";
+/// Labels that authors give to the lines of any shell.
+const TERMINALS: &str = "shell console terminal shell-session";
+const POWERSHELL: &str = "powershell pwsh ps1 ps posh";
+const CMD: &str = "cmd bat batch dos";
+
+fn label(info: &str) -> String {
+    info.split([' ', ',', '{']).next().unwrap_or_default().to_ascii_lowercase()
+}
 
 /// Whether the code of a fence with this info string is read: `Some(true)` as shell, `Some(false)` as a listing.
 fn reading_of(info: &str) -> Option<bool> {
-    let language = info.split([' ', ',', '{']).next().unwrap_or_default();
-    let is_shell = one_of(&language.to_ascii_lowercase(), SHELLS);
-    (is_shell || language.is_empty() || language == "text").then_some(is_shell)
+    let label = label(info);
+    let is_shell = [SHELLS, TERMINALS, POWERSHELL, CMD].iter().any(|labels| one_of(&label, labels));
+    (is_shell || label.is_empty() || label == "text").then_some(is_shell)
+}
+
+fn dialect(info: &str, code: &str) -> Dialect {
+    match label(info) {
+        label if one_of(&label, SHELLS) => Dialect::Sh,
+        label if one_of(&label, POWERSHELL) => Dialect::PowerShell,
+        label if one_of(&label, CMD) => Dialect::Cmd,
+        _ => Dialect::of_block(code),
+    }
+}
+
+fn may_run_a_script(code: &str) -> bool {
+    let ending = |dot: usize| code[dot + 1..].split(|c: char| !c.is_ascii_alphanumeric()).next().unwrap_or_default();
+    memchr::memchr_iter(b'.', code.as_bytes()).any(|dot| Language::of_extension(ending(dot)).is_some())
+        || super::pattern!(r"(?-u)python[0-9.]* -m |(scripts|bin)/|\bcd |git clone|go run ").is_match(code)
 }
 
 impl Markdown {
@@ -109,7 +133,7 @@ impl Markdown {
         if let Some(is_shell) = reading {
             let setting = if is_shell { Setting::Shell } else { Setting::Listing };
             mention::find(text, content.clone(), setting, heading, &mut self.mentions);
-            self.read_shell(text, content, span.start, false);
+            self.read_shell(text, content, span.start, Some(info));
         }
     }
 
@@ -121,23 +145,22 @@ impl Markdown {
         let setting = if spaced { Setting::Phrase } else { Setting::Code };
         mention::find(text, content.clone(), setting, heading, &mut self.mentions);
         if spaced {
-            self.read_shell(text, content, span.start, true);
+            self.read_shell(text, content, span.start, None);
         }
     }
 
-    fn read_shell(&mut self, text: &str, content: Range<usize>, start: usize, inline: bool) {
+    /// `info` is that of the fence; inline code has none.
+    fn read_shell(&mut self, text: &str, content: Range<usize>, start: usize, info: Option<&str>) {
         let source = &text[content.clone()];
         // Splitting allocates, and most blocks run no script at all.
-        if !super::pattern!(r"(?-u)\.(py|sh|bash|[mc]?[jt]s)\b|python[0-9.]* -m |(scripts|bin)/|\bcd |git clone")
-            .is_match(source)
-        {
+        if !may_run_a_script(source) {
             return;
         }
-        let mut steps = command::steps(source);
+        let mut steps = command::steps_of_document(source, dialect(info.unwrap_or_default(), source));
         for step in &mut steps {
             step.offset += content.start;
         }
-        self.blocks.push(Block { steps, inline, start });
+        self.blocks.push(Block { steps, inline: info.is_none(), start });
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::toolchain::Language;
 use super::{one_of, path};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,15 +39,6 @@ pub fn is_file_extension(ending: &str) -> bool {
         "md" | "mdx"
             | "txt"
             | "rst"
-            | "py"
-            | "sh"
-            | "bash"
-            | "ps1"
-            | "js"
-            | "mjs"
-            | "cjs"
-            | "ts"
-            | "mts"
             | "tsx"
             | "jsx"
             | "json"
@@ -78,26 +70,18 @@ pub fn is_file_extension(ending: &str) -> bool {
             | "tmpl"
             | "template"
             | "tpl"
-            | "rb"
-            | "go"
-            | "rs"
-            | "java"
-            | "c"
             | "h"
-            | "cpp"
             | "cu"
-            | "R"
             | "conf"
             | "ini"
             | "cfg"
             | "tf"
-            | "swift"
             | "mmd"
             | "dot"
             | "log"
             | "patch"
             | "MD"
-    )
+    ) || Language::of_extension(ending).is_some()
 }
 
 pub fn from_link(target: &str, span: Range<usize>, heading: &Range<usize>) -> Option<Mention> {

@@ -16,6 +16,7 @@ pub mod script;
 mod sections;
 pub mod shell;
 pub mod text;
+pub mod toolchain;
 
 /// The stack that a thread needs to parse the deepest source of `script::MAX_SOURCE_BYTES`.
 pub const STACK_BYTES: usize = 1 << 30;

@@ -1,46 +1,12 @@
 //! What is known of a script without running it, in any language.
 
 use super::interface::Interface;
-use super::{javascript, path, python, shell, text};
+use super::text;
+pub use super::toolchain::Language;
+use super::toolchain::{Code, Unsupported};
 
 /// Larger files are generated or bundled, and could nest deeply enough to overflow the stack.
 pub const MAX_SOURCE_BYTES: usize = 512 * 1024;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Python,
-    Shell,
-    JavaScript,
-    TypeScript,
-}
-
-impl Language {
-    pub fn of_path(file: &str) -> Option<Self> {
-        match path::extension(file) {
-            "py" => Some(Self::Python),
-            "sh" | "bash" => Some(Self::Shell),
-            "js" | "mjs" | "cjs" => Some(Self::JavaScript),
-            "ts" | "mts" if !file.ends_with(".d.ts") => Some(Self::TypeScript),
-            _ => None,
-        }
-    }
-
-    pub fn of_shebang(source: &str) -> Option<Self> {
-        let line = source.strip_prefix("#!")?.lines().next()?;
-        line.split([' ', '/']).find_map(|word| match word {
-            "uv" => Some(Self::Python),
-            _ if word.starts_with("python") => Some(Self::Python),
-            "bash" | "sh" => Some(Self::Shell),
-            "node" => Some(Self::JavaScript),
-            "bun" | "tsx" => Some(Self::TypeScript),
-            _ => None,
-        })
-    }
-
-    pub fn is_node(self) -> bool {
-        matches!(self, Self::JavaScript | Self::TypeScript)
-    }
-}
 
 /// A fault at one line of a script.
 #[derive(Debug, Clone)]
@@ -109,17 +75,17 @@ pub struct Facts {
     pub reads_stdin: bool,
     /// Whether it was too large or too deep to be parsed.
     pub is_past_limits: bool,
+    /// Why nothing was read. The other facts are then empty, and prove nothing.
+    pub unsupported: Option<Unsupported>,
 }
 
-pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
-    match language {
-        _ if source.len() > MAX_SOURCE_BYTES || text::too_deep_at(source).is_some() => {
-            Facts { acts: true, is_past_limits: true, ..Facts::default() }
-        }
-        Language::Python => python::analyse(source),
-        Language::Shell => shell::analyse(source),
-        Language::JavaScript | Language::TypeScript => javascript::analyse(language, file, source),
+/// `name` is the file's path, or "" for a block of a document.
+pub fn analyse(language: Language, name: &str, source: &str) -> Facts {
+    if language.is_understood() && (source.len() > MAX_SOURCE_BYTES || text::too_deep_at(source).is_some()) {
+        return Facts { acts: true, is_past_limits: true, ..Facts::default() };
     }
+    let unread = |reason| Facts { acts: true, unsupported: Some(reason), ..Facts::default() };
+    language.toolchain().analyse(Code { name, source }).unwrap_or_else(unread)
 }
 
 pub fn is_absolute_path(text: &str) -> bool {

@@ -41,7 +41,7 @@ fn may_name_paths(text: &str) -> bool {
     let ending = |dot: usize| &text[dot + 1..][..text[dot + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count()];
     let is_local = |link: usize| !["http://", "https://", "#"].iter().any(|start| text[link + 2..].starts_with(start));
     memchr::memchr_iter(b'.', text.as_bytes()).any(|dot| mention::is_file_extension(ending(dot)))
-        || pattern!(r"\]\(| -m |scripts/|bin/|cd |git clone|\.cts")
+        || pattern!(r"\]\(| -m |scripts/|bin/|cd |git clone|go run |\.cts")
             .find_iter(text)
             .any(|found| found.as_str() != "](" || is_local(found.start()))
 }

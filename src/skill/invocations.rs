@@ -1,8 +1,8 @@
 //! The commands in a skill's documents that run a script.
 
 use super::resolve::{Base, Resolved, Target, means_skill_folder, resolve};
-use super::{Document, Skill};
-use crate::parse::command::{self, Command, Launch, Launcher, Step, Word};
+use super::{Document, Script, Skill};
+use crate::parse::command::{self, Command, Dialect, Launch, Launcher, Step, Word};
 use crate::parse::markdown::Block;
 use crate::parse::path;
 
@@ -88,8 +88,23 @@ fn locate(skill: &Skill, folder: &str, command: &Command, launch: Launch) -> (Re
             resolved.target = Target::Displaced(tail);
         }
     }
-    let script = resolved.file().and_then(|file| skill.script_index(file));
-    (resolved, script)
+    let script = resolved.file().and_then(|file| skill.script_index(file).or_else(|| main_of(skill, file, launch)));
+    // Without a `#!` line, a path at the start of a line is one of a listing.
+    let can_start = |script: &Script| {
+        launch.launcher != Launcher::Direct
+            || script.is_understood()
+            || script.language.is_of_windows()
+            || script.source.starts_with("#!")
+    };
+    (resolved, script.filter(|index| can_start(&skill.scripts[*index])))
+}
+
+/// The file that starts the program in a folder, as in `go run ./scripts/tool`.
+fn main_of(skill: &Skill, folder: &str, launch: Launch) -> Option<usize> {
+    let Launcher::Other(foreign) = launch.launcher else { return None };
+    skill.scripts.iter().position(|script| {
+        path::parent(&script.path) == folder && foreign.runs(&script.path) && !foreign.is_library(script.code())
+    })
 }
 
 pub fn find(skill: &Skill) -> Vec<Invocation> {
@@ -112,7 +127,8 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
                     let bare = !words.words[launch.script].text.contains('/');
                     let has_flags = words.words.iter().any(|word| word.text.starts_with("--") && word.text.len() > 2);
                     let in_shell = source.fence_at(lines.start).is_some_and(|(_, is_shell)| *is_shell);
-                    if launch.launcher != Launcher::Direct || has_flags || in_shell && !bare {
+                    let is_batch = lines.steps[step].dialect == Dialect::Cmd && script.is_some();
+                    if launch.launcher != Launcher::Direct || has_flags || in_shell && (!bare || is_batch) {
                         let folder = folder.clone();
                         found.push(Invocation { document, block, step, command, launch, resolved, script, folder });
                     }

@@ -16,6 +16,7 @@ pub mod place;
 mod reach;
 pub mod resolve;
 mod scripts;
+mod unread;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -105,6 +106,9 @@ impl Skill {
         skill.scripts = scripts::load(&skill);
         skill.invocations = invocations::find(&skill);
         scripts::assign_roles(&mut skill);
+        if unread::drop_bystanders(&mut skill) {
+            skill.invocations = invocations::find(&skill);
+        }
         skill
     }
 

@@ -1,14 +1,15 @@
 //! A skill's code, and the part that each file plays.
 
-use super::Skill;
+use super::{Skill, unread};
 use crate::config::packages;
 use crate::parse::interface::Interface;
 use crate::parse::manifest::Ecosystem;
 use crate::parse::script::{self, Facts, Import, Language};
-use crate::parse::{one_of, path, pattern, text};
+use crate::parse::toolchain::Code;
+use crate::parse::{mention, one_of, path, pattern, text};
 
 /// Folders whose code is material for the user or for tests, unless a document runs it.
-const MATERIAL: &str = "assets asset templates template examples example samples sample fixtures evals eval testdata \
+pub(super) const MATERIAL: &str = "assets asset templates template examples example samples sample fixtures evals eval testdata \
     boilerplate snippets vendor dist third_party";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,11 +39,21 @@ pub struct Script {
 
 impl Script {
     pub fn ecosystem(&self) -> Option<Ecosystem> {
-        match self.language {
-            Language::Python => Some(Ecosystem::Python),
-            Language::JavaScript | Language::TypeScript => Some(Ecosystem::Node),
-            Language::Shell => None,
-        }
+        self.language.toolchain().ecosystem()
+    }
+
+    /// Whether its language is one that is read. Of any other script, only a run can tell anything.
+    pub fn is_understood(&self) -> bool {
+        self.facts.unsupported.is_none()
+    }
+
+    pub fn code(&self) -> Code<'_> {
+        Code { name: &self.path, source: &self.source }
+    }
+
+    /// Whether it lies in or below a folder that is meant for programs.
+    pub(super) fn is_among_programs(&self) -> bool {
+        is_among_programs(&self.path)
     }
 
     /// Whether it runs, or is imported, when the skill is used.
@@ -96,15 +107,29 @@ impl Script {
     }
 }
 
+fn is_among_programs(file: &str) -> bool {
+    path::parent(file).split('/').any(|folder| one_of(folder, "scripts bin"))
+}
+
+/// Whether a file that its name does not mark as code is worth a look at its first line.
+fn may_have_shebang(skill: &Skill, file: &str) -> bool {
+    let name = path::file_name(file);
+    // `run.sh.example` is not for running.
+    let is_plain = !path::stem(name).contains('.') && !mention::has_file_extension(name);
+    let is_named = || skill.documents.iter().any(|document| document.text.contains(name));
+    is_plain && (is_among_programs(file) || !name.contains('.') && is_named())
+}
+
 pub fn load(skill: &Skill) -> Vec<Script> {
     let load_one = |file: &str| {
-        let by_name = Language::of_path(file).filter(|_| !file.ends_with(".min.js"));
-        let unnamed =
-            !path::file_name(file).contains('.') && one_of(path::file_name(path::parent(file)), "scripts bin");
-        let bytes = (by_name.is_some() || unnamed).then(|| skill.read_bytes(file))??;
+        let is_code = Language::of_path(file).is_some() && !file.ends_with(".min.js");
+        let bytes = (is_code || may_have_shebang(skill, file)).then(|| skill.read_bytes(file))??;
+        if !is_code && !bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).starts_with(b"#!") {
+            return None;
+        }
         let has_crlf = memchr::memmem::find(&bytes, b"\r\n").is_some();
         let source = text::decode(bytes).0;
-        let language = by_name.or_else(|| Language::of_shebang(&source))?;
+        let language = Language::of(Code { name: file, source: &source })?;
         let facts = script::analyse(language, file, &source);
         Some(Script {
             path: file.into(),
@@ -130,8 +155,14 @@ pub fn assign_roles(skill: &mut Skill) {
     for index in documented.chain(declared).collect::<Vec<_>>() {
         skill.scripts[index].documented = true;
     }
+    let loaded = unread::loaded_names(skill);
     for index in 0..skill.scripts.len() {
-        skill.scripts[index].role = skill.scripts[index].natural_role();
+        unread::follow_documented_dialect(skill, index);
+        let script = &skill.scripts[index];
+        skill.scripts[index].role = match script.language {
+            Language::Other(foreign) => unread::role(skill, script, foreign, &loaded),
+            _ => script.natural_role(),
+        };
         if skill.scripts[index].facts.interface.takes_no_arguments() && may_delegate(skill, &skill.scripts[index]) {
             skill.scripts[index].facts.interface = Interface::default();
         }

@@ -1,14 +1,17 @@
 //! Scripts that the system refuses to start: no execute bit, or Windows line endings.
 
 use crate::model::Severity;
-use crate::parse::command::Launcher;
+use crate::parse::command::{Dialect, Launcher};
 use crate::parse::path;
 use crate::parse::script::Language;
 use crate::rules::{Context, Findings, Repair};
+use crate::skill::Script;
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
-    for (index, script) in skill.scripts.iter().enumerate().filter(|(_, script)| script.is_live()) {
+    // Windows has no execute bit, and takes either line ending.
+    let is_for_unix = |script: &Script| script.is_live() && !script.language.is_of_windows();
+    for (index, script) in skill.scripts.iter().enumerate().filter(|(_, script)| is_for_unix(script)) {
         let mut direct = skill
             .invocations
             .iter()
@@ -17,6 +20,7 @@ pub fn check(context: &Context, out: &mut Findings) {
         let direct = direct.find(|call| {
             let word = &call.script_word(skill).text;
             call.launch.start == call.launch.script
+                && call.step(skill).dialect == Dialect::Sh
                 && word.contains('/')
                 && (!call.block(skill).inline || word.starts_with("./"))
         });

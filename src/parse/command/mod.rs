@@ -1,7 +1,28 @@
 //! Shell lines as documents write them. A shell grammar would read `<file>` as two redirections, so this is a
 //! splitter of our own that keeps such placeholders whole.
 
-use super::{one_of, path};
+mod launch;
+mod windows;
+
+pub use self::launch::{Launch, Launcher};
+
+/// The shell that a line is written for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Dialect {
+    #[default]
+    Sh,
+    PowerShell,
+    Cmd,
+}
+
+impl Dialect {
+    /// That of a block whose label does not tell.
+    pub fn of_block(block: &str) -> Self {
+        let continues_as_sh = block.lines().any(|line| line.trim_end().ends_with(" \\"));
+        let shown = block.lines().find_map(|line| windows::dialect_of(line.trim_start()));
+        shown.filter(|_| !continues_as_sh).unwrap_or_default()
+    }
+}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Word {
@@ -27,7 +48,9 @@ pub struct Command {
 /// One logical line: commands joined by pipes, `&&` or `;`, with any here-document.
 #[derive(Debug, Clone, Default)]
 pub struct Step {
+    /// As written. It is fit for sh only where `dialect` says so.
     pub text: String,
+    pub dialect: Dialect,
     /// Where `text` starts in the block.
     pub offset: usize,
     pub commands: Vec<Command>,
@@ -52,8 +75,17 @@ impl Word {
 /// A longer line is data, and ends the reading of its block.
 const MAX_LINE_BYTES: usize = 64 << 10;
 
-/// Splits a block of shell into steps.
+/// Splits a block of sh into steps.
 pub fn steps(block: &str) -> Vec<Step> {
+    split(block, |_| Dialect::Sh)
+}
+
+/// Splits a document's block. Authors put a line for Windows into a block of sh, too.
+pub fn steps_of_document(block: &str, dialect: Dialect) -> Vec<Step> {
+    split(block, |line| if dialect == Dialect::Sh { windows::dialect_of(line).unwrap_or(dialect) } else { dialect })
+}
+
+fn split(block: &str, dialect_of: impl Fn(&str) -> Dialect) -> Vec<Step> {
     let (mut steps, mut at, mut comment) = (Vec::new(), 0, String::new());
     while at < block.len() {
         let line = block[at..].split_inclusive('\n').next().unwrap_or_default();
@@ -65,8 +97,17 @@ pub fn steps(block: &str) -> Vec<Step> {
             at += line.len();
             continue;
         }
-        at += line.len() - trimmed.strip_prefix("$ ").unwrap_or(trimmed).len();
-        let (mut step, length) = Splitter::new(&block[at..]).run();
+        at += line.len() - trimmed.len();
+        let (mut step, length) = match dialect_of(trimmed) {
+            Dialect::Sh => {
+                at += if trimmed.starts_with("$ ") { 2 } else { 0 };
+                Splitter::new(&block[at..]).run()
+            }
+            dialect => {
+                at += windows::prompt(trimmed);
+                windows::step(&block[at..], dialect)
+            }
+        };
         step.offset = at;
         step.comment.insert_str(0, &std::mem::take(&mut comment));
         at += length.max(1);
@@ -236,35 +277,6 @@ fn enclosed(rest: &str) -> Option<usize> {
     None
 }
 
-/// How a command starts a script.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Launcher {
-    /// The script's own path is the program.
-    Direct,
-    Python,
-    /// `python -m package.module`.
-    PythonModule,
-    Shell,
-    /// `source` or `.`.
-    Sourced,
-    Node,
-    Tsx,
-    Bun,
-}
-
-/// A command's script, and where the parts of the command lie among its words.
-#[derive(Debug, Clone, Copy)]
-pub struct Launch {
-    pub launcher: Launcher,
-    /// The first word after any `NAME=value`.
-    pub start: usize,
-    pub script: usize,
-}
-
-const WRAPPERS: &str = "sudo time nohup exec env then do if ! uv poetry pipenv pdm run npx bunx pnpm dlx";
-const WRAPPER_FLAGS_WITH_VALUE: &str =
-    "--with --python -p --project --directory --extra --group --with-requirements --env-file --index -X -W -r --import";
-
 impl Command {
     pub fn assignments(&self) -> impl Iterator<Item = (&str, &str)> {
         self.words.iter().map_while(|word| assignment(&word.text))
@@ -273,50 +285,11 @@ impl Command {
     pub fn program(&self) -> &str {
         self.words.get(self.assignments().count()).map_or("", |word| &word.text)
     }
-
-    /// The script that the command runs, if it runs one.
-    pub fn launch(&self) -> Option<Launch> {
-        let start = self.assignments().count();
-        let (mut launcher, mut at, mut through_uv) = (Launcher::Direct, start, false);
-        loop {
-            let word = self.words.get(at)?.text.as_str();
-            let name = path::file_name(word);
-            match interpreter(name) {
-                Some(found) if matches!(launcher, Launcher::Direct | Launcher::Bun) => launcher = found,
-                _ if one_of(word, WRAPPERS) || assignment(word).is_some() => through_uv |= word == "uv",
-                _ if word == "timeout" || at > start && one_of(word, WRAPPER_FLAGS_WITH_VALUE) => at += 1,
-                _ if word == "-m" && launcher == Launcher::Python => launcher = Launcher::PythonModule,
-                _ if one_of(word, "-c -e -n --check --test --eval test") => return None,
-                _ if at > start && word.starts_with('-') => {}
-                _ => {
-                    let scripted = one_of(path::extension(word), "py sh bash js mjs cjs ts mts");
-                    if launcher == Launcher::Direct && through_uv && word.ends_with(".py") {
-                        launcher = Launcher::Python;
-                    }
-                    let runs = scripted || word.contains('/') || launcher == Launcher::PythonModule;
-                    return runs.then_some(Launch { launcher, start, script: at });
-                }
-            }
-            at += 1;
-        }
-    }
 }
 
 fn assignment(word: &str) -> Option<(&str, &str)> {
     let is_name = |name: &str| !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_');
     word.split_once('=').filter(|(name, _)| is_name(name))
-}
-
-fn interpreter(name: &str) -> Option<Launcher> {
-    Some(match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        _ if name == "." || name == "source" => Launcher::Sourced,
-        "python" | "py" | "$PYTHON" | "${PYTHON}" | "$PY" => Launcher::Python,
-        "bash" | "sh" | "zsh" => Launcher::Shell,
-        "node" => Launcher::Node,
-        "tsx" | "ts-node" => Launcher::Tsx,
-        "bun" | "${BUN_X}" => Launcher::Bun,
-        _ => return None,
-    })
 }
 
 #[cfg(test)]
@@ -350,6 +323,16 @@ mod tests {
             let launch = steps(line)[0].commands[0].launch().unwrap();
             assert_eq!((launch.launcher, launch.script), (launcher, script), "{line}");
         }
-        assert!(steps("python -c 'print(1)' a.py")[0].commands[0].launch().is_none());
+        for (line, script) in [
+            ("bundle exec ruby -I lib a.rb", Some(5)),
+            ("powershell.exe -ExecutionPolicy Bypass -File a.ps1", Some(4)),
+            ("go run ./scripts/tool -n 1", Some(2)),
+            ("scripts/go --n 1", Some(0)),
+            ("go build a.go", None),
+            ("perl -pi -e 's/a/b/' a.pl", None),
+            ("python -c 'print(1)' a.py", None),
+        ] {
+            assert_eq!(steps(line)[0].commands[0].launch().map(|launch| launch.script), script, "{line}");
+        }
     }
 }
