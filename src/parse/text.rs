@@ -53,8 +53,14 @@ fn guess_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
     if stray * 8 <= beyond_ascii {
         return None;
     }
-    let has_three_wide_characters = || bytes.windows(6).any(|run| run.iter().all(|byte| *byte >= 0xa1));
-    let region = (beyond_ascii < ENOUGH_TO_TELL && has_three_wide_characters()).then_some(&b"cn"[..]);
+    // A short text needs three wide characters in a row. Those of GBK have high bytes throughout.
+    let has_run_from = |least: u8| bytes.windows(6).any(|run| run.iter().all(|byte| *byte >= least));
+    let region = match beyond_ascii {
+        ENOUGH_TO_TELL.. => None,
+        _ if has_run_from(0xa1) => Some(&b"cn"[..]),
+        _ if has_run_from(0x80) => None,
+        _ => return None,
+    };
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     // Any bytes decode at one byte a character, so that nothing would show such a guess to be wrong.
