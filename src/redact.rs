@@ -1,6 +1,9 @@
 //! Masks secret values before anything is stored or printed.
 
 use aho_corasick::AhoCorasick;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::parse::{one_of, pattern};
 
@@ -32,6 +35,25 @@ fn url_passwords(value: &str) -> impl Iterator<Item = &str> {
 
 pub fn is_credential(name: &str, value: &str) -> bool {
     is_secret_name(name) || url_passwords(value).next().is_some()
+}
+
+/// Changes every text in `data`, apart from the words that say which variant of an enum it is.
+pub fn in_texts<T: Serialize + DeserializeOwned>(data: T, change: &dyn Fn(&mut String)) -> T {
+    fn visit(value: &mut Value, change: &dyn Fn(&mut String)) {
+        match value {
+            Value::String(text) => change(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| visit(item, change)),
+            Value::Object(fields) => {
+                let texts =
+                    fields.iter_mut().filter(|(key, _)| !one_of(key, "kind check how why need step agent wanted"));
+                texts.for_each(|(_, field)| visit(field, change));
+            }
+            _ => {}
+        }
+    }
+    let Ok(mut value) = serde_json::to_value(&data) else { return data };
+    visit(&mut value, change);
+    serde_json::from_value(value).unwrap_or(data)
 }
 
 #[derive(Debug, Default, Clone)]
@@ -85,6 +107,10 @@ impl Redactor {
         }
         masked.extend(&text[done..]);
         masked
+    }
+
+    pub fn mask_data<T: Serialize + DeserializeOwned>(&self, data: T) -> T {
+        if self.secrets.is_empty() { data } else { in_texts(data, &|text| self.mask(text)) }
     }
 
     pub fn mask(&self, text: &mut String) {

@@ -83,7 +83,7 @@ impl Reviews {
         let key = self.key(skill);
         let apply = |decision: &Decision| {
             let target = match &decision.target {
-                Target::Case { case } => skill.cases.iter().find(|known| known.id == *case)?.id.clone(),
+                Target::Case { case } => skill.cases.iter().find(|known| known.has_id(case))?.id.clone(),
                 wanted => skill.findings.iter().find(|finding| Target::from(*finding) == *wanted)?.fingerprint.clone(),
             };
             Some(AppliedDecision {

@@ -1,11 +1,17 @@
-//! Reads an uncaught error of Python or node out of a run's text.
+//! The error that ended a run or that it swallowed, and whether any input could have caused that.
 
 use std::path::Path;
 
-use crate::config::symptoms::Symptom;
-use crate::model::{Site, shortened};
-use crate::parse::{one_of, pattern, text};
+use super::notes::{Notes, Raised};
+use super::traceback;
+use crate::model::{Lack, RaisedError, Site, shortened};
+use crate::parse::{one_of, path, pattern, text};
 use crate::skill::Skill;
+
+const PROGRAMMING_ERRORS: &str =
+    "TypeError AttributeError KeyError IndexError ZeroDivisionError UnboundLocalError NameError RecursionError";
+/// A script that stops within this many lines of catching an error has stopped for it.
+const LINES_OF_A_HANDLER: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Nature {
@@ -26,135 +32,130 @@ pub struct Crash {
     pub site: Option<Site>,
     /// The installed package in which it was raised, by its import name.
     pub inside_package: Option<String>,
+    /// The installed package whose object lacks what the skill asked of it.
+    pub about_package: Option<String>,
+    pub is_of_standard_library: bool,
+    /// Whether it came while the parser was building its help.
+    pub is_in_parser: bool,
     /// Whether it came while a program was being started.
     pub while_spawning: bool,
     /// Whether the skill raised it itself.
     pub deliberate: bool,
+    /// Whether the script caught it, and then printed it or stopped.
+    pub caught: bool,
+    pub lack: Option<Lack>,
     pub nature: Nature,
 }
 
-/// Each frame's file and line, innermost first, and the error's line.
-type Trace<'t> = (Vec<(&'t str, u32)>, &'t str);
-
-fn python_trace(text: &str) -> Option<Trace<'_>> {
-    let block = &text[text.rfind("Traceback (most recent call last):").unwrap_or(0)..];
-    let frames: Vec<_> = pattern!(r#"(?m)^(?:E )? +File "([^"]+)", line (\d+)"#).captures_iter(block).collect();
-    let after = &block[frames.last()?.get_match().end()..];
-    let error = pattern!(r"(?m)^(?:E +)?([A-Za-z_][\w.]*(?::.*)?)$").captures(after)?.get(1)?.as_str();
-    let frames =
-        frames.iter().rev().map(|frame| frame.extract()).map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
-    Some((frames.collect(), error))
+/// What there is to tell a run's crash by.
+#[derive(Clone, Copy)]
+pub struct Traces<'a> {
+    pub notes: &'a Notes,
+    /// Its output, without what it only quoted from its input.
+    pub text: &'a str,
+    pub ended_well: bool,
+    /// The skill's copy, as the case saw it.
+    pub folder: &'a Path,
 }
 
-/// The framed traceback that typer and rich print.
-fn rich_trace(text: &str) -> Option<Trace<'_>> {
-    let block = &text[text.rfind("Traceback (most recent call last) ─")?..];
-    let frames = pattern!(r"(?m)^│ (/\S+\.py):(\d+) in").captures_iter(block).map(|frame| frame.extract());
-    let mut frames: Vec<_> = frames.map(|(_, [file, line])| (file, line.parse().unwrap_or(1))).collect();
-    frames.reverse();
-    Some((frames, pattern!(r"╯\n(\w+.*)").captures(block)?.get(1)?.as_str()))
-}
-
-fn node_trace(text: &str) -> Option<Trace<'_>> {
-    let error = pattern!(r"(?m)^(\w*Error(?: \[\w+\])?: .*)\n(?:.*\n){0,8}? +at ").captures(text)?.get(1)?;
-    let place = pattern!(r"(?m)(?:^|\(|at )(?:file://)?(/[^\n():]+):(\d+)(?::\d+)?\)?$");
-    let frames = place
-        .captures_iter(text)
-        .map(|frame| frame.extract())
-        .map(|(_, [file, line])| (file, line.parse().unwrap_or(1)));
-    Some((frames.collect(), error.as_str()))
-}
-
-/// Whether a class of the skill's own lacks a member that no line of the skill defines.
-fn lacks_own_member(summary: &str, skill: &Skill) -> bool {
-    let Some((_, [class, member])) =
-        pattern!(r"'(\w+)' object has no attribute '(\w+)'").captures(summary).map(|found| found.extract())
-    else {
-        return false;
-    };
-    let anywhere = |words: &str| skill.scripts.iter().any(|script| script.source.contains(words));
-    let definitions =
-        [format!("def {member}("), format!("{member} ="), format!("{member}:"), "setattr(".into(), "__dict__".into()];
-    skill.scripts.iter().any(|script| text::has_word(&script.source, &format!("class {class}")))
-        && !definitions.iter().any(|words| anywhere(words))
-}
-
-/// `folder` is the skill's copy as the case saw it.
-pub fn find(text: &str, skill: &Skill, folder: &Path) -> Option<Crash> {
-    let (frames, summary) = rich_trace(text).or_else(|| python_trace(text)).or_else(|| node_trace(text))?;
-    let own = |(file, line): &(&str, u32)| {
-        let file =
-            crate::parse::path::join("", Path::new(file).strip_prefix(folder).map_or(Some(*file), Path::to_str)?);
-        let source = text::excerpt(&skill.script(&file)?.source, *line);
-        Some(Site { file, line: *line, source })
-    };
-    let site = frames.iter().find_map(own);
-    let raised_here = frames.first().and_then(own).is_some();
-    let package = pattern!(r"(?:site-packages|node_modules)/(@[^/]+/[^/]+|[\w-]+)");
-    let outer_frames = frames.iter().take_while(|frame| own(frame).is_none());
-    let inside_package = outer_frames.filter_map(|(file, _)| Some(package.captures(file)?[1].to_owned())).last();
-    let kind = summary.split([':', ' ']).next().unwrap_or_default();
-    let source = site.as_ref().map(|site| site.source.clone()).unwrap_or_default();
-    let deliberate = raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(&source)
-        || pattern!(r"argv\[|environ\[").is_match(&source) && !one_of(kind, "NameError ReferenceError");
-    let bad_call = pattern!(
-        r"unexpected keyword argument|required (positional|keyword-only) argument|positional arguments? but|multiple values for"
-    );
-    let script = site.as_ref().and_then(|site| skill.script(&site.file));
-    let is_sound_javascript = script
-        .is_some_and(|script| script.language.is_node() && script.facts.syntax_error.is_none())
-        && source.contains("require(");
-    let nature = match kind {
-        _ if site.is_none() || deliberate => Nature::Other,
-        // A script may run code that it was given, and that code's faults are not its own.
-        "ReferenceError" | "NameError" if !raised_here => Nature::Other,
-        "SyntaxError" if is_sound_javascript || summary.contains("JSON") => Nature::Other,
-        "SyntaxError" | "IndentationError" | "TabError" if raised_here => Nature::Bug,
-        "ImportError"
-            if summary.contains("cannot import name")
-                && raised_here
-                && summary.contains(&*folder.to_string_lossy()) =>
-        {
-            Nature::Bug
+pub fn find(traces: Traces, skill: &Skill) -> Option<Crash> {
+    let Traces { notes, text, ended_well, folder } = traces;
+    let of = |raised: &Raised| Crash::of(raised, skill, folder);
+    let printed = || traceback::read(text, skill).map(|raised| of(&raised));
+    if !notes.sees_errors {
+        return printed().filter(|crash| !ended_well || crash.site.is_some());
+    }
+    if let Some(crash) = notes.errors.iter().rfind(|raised| raised.is_uncaught).map(of) {
+        // Node gives the place of a syntax error only in what it prints.
+        let crash =
+            if crash.site.is_none() { printed().filter(|it| it.kind == crash.kind).unwrap_or(crash) } else { crash };
+        if !ended_well || crash.site.is_some() {
+            return Some(crash);
         }
-        "AttributeError" if raised_here && lacks_own_member(summary, skill) => Nature::Bug,
-        "ValueError" if raised_here && summary.contains("values to unpack") => Nature::DependsOnInput,
-        // Two texts joined as if they were paths.
-        "TypeError"
-            if summary.contains("for /: 'str' and 'str'") && pattern!(r#"/ f?["']|["'] /"#).is_match(&source) =>
-        {
-            Nature::Bug
-        }
-        "TypeError" if bad_call.is_match(summary) && raised_here && !source.contains('*') => Nature::Bug,
-        _ if inside_package.is_none() && Symptom::Bug.find(summary).is_some() => Nature::Bug,
-        _ if inside_package.is_none()
-            && one_of(
-                kind,
-                "TypeError AttributeError KeyError IndexError ZeroDivisionError UnboundLocalError RecursionError",
-            ) =>
-        {
-            Nature::DependsOnInput
-        }
-        _ => Nature::Other,
-    };
-    let while_spawning =
-        frames.first().is_some_and(|(file, _)| file.ends_with("/subprocess.py")) && kind == "FileNotFoundError";
-    Some(Crash {
-        kind: kind.into(),
-        summary: shortened(summary.trim(), 300),
-        site,
-        inside_package,
-        while_spawning,
-        deliberate,
-        nature,
-    })
+    }
+    let caught = notes.errors.iter().rev().filter_map(|raised| {
+        let (crash, message) = (of(raised), raised.message.lines().next().unwrap_or_default());
+        let is_printed = message.len() > 2 && text.contains(message);
+        let stopped_for_it = !ended_well && raised.lines_after.is_some_and(|lines| lines <= LINES_OF_A_HANDLER);
+        let counts = match crash.nature {
+            _ if crash.site.is_none() => false,
+            Nature::Bug => is_printed || stopped_for_it && !raised.is_expected,
+            // A clause that names the error is the script's way to refuse an input.
+            Nature::DependsOnInput => !raised.is_expected && (is_printed || stopped_for_it),
+            Nature::Other => {
+                let is_of_package = one_of(&crash.kind, "ImportError ModuleNotFoundError") || raised.package.is_some();
+                is_of_package && !ended_well && (is_printed || stopped_for_it)
+            }
+        };
+        counts.then_some(crash)
+    });
+    caught.min_by_key(|crash| crash.nature != Nature::Bug)
 }
 
 impl Crash {
-    pub fn describe(&self) -> String {
-        match &self.site {
-            Some(Site { file, line, .. }) => format!("{} (at {file}:{line})", self.summary),
-            None => self.summary.clone(),
+    fn of(raised: &Raised, skill: &Skill, folder: &Path) -> Self {
+        let own = |(file, line): &(String, u32)| {
+            let file = path::join("", Path::new(file).strip_prefix(folder).map_or(Some(file.as_str()), Path::to_str)?);
+            let source = text::excerpt(&skill.script(&file)?.source, *line);
+            Some(Site { file, line: *line, source })
+        };
+        let (frames, message) = (&raised.frames, raised.message.lines().next().unwrap_or_default());
+        let (site, raised_here) = (frames.iter().find_map(own), frames.first().and_then(own).is_some());
+        let package = pattern!(r"(?:site-packages|node_modules)/(@[^/]+/[^/]+|[\w-]+)");
+        let outer_frames = frames.iter().take_while(|frame| own(frame).is_none());
+        let kind = raised.kind.split(' ').next().unwrap_or_default();
+        let source = site.as_ref().map_or("", |site| &site.source);
+        let innermost_is = |name: &str| frames.first().is_some_and(|(file, _)| path::file_name(file) == name);
+        let mut crash = Self {
+            kind: kind.into(),
+            summary: shortened(format!("{}: {message}", raised.kind).trim_end_matches([':', ' ']), 300),
+            inside_package: outer_frames.filter_map(|(file, _)| Some(package.captures(file)?[1].to_owned())).last(),
+            about_package: raised.package.clone(),
+            is_of_standard_library: raised.is_of_standard_library,
+            is_in_parser: innermost_is("argparse.py"),
+            while_spawning: innermost_is("subprocess.py") && kind == "FileNotFoundError",
+            deliberate: raised.is_deliberate
+                || raised_here && pattern!(r"^(raise|assert|throw)\b").is_match(source)
+                || pattern!(r"argv\[|environ\[").is_match(source)
+                    && one_of(kind, "KeyError IndexError")
+                    && !raised.is_own,
+            caught: !raised.is_uncaught,
+            lack: raised.lack.clone(),
+            nature: Nature::Other,
+            site,
+        };
+        crash.nature = crash.nature(raised.is_own, raised_here, skill, folder);
+        crash
+    }
+
+    fn nature(&self, is_own: bool, raised_here: bool, skill: &Skill, folder: &Path) -> Nature {
+        let (Some(site), summary) = (self.site.as_ref().filter(|_| !self.deliberate), &self.summary) else {
+            return Nature::Other;
+        };
+        let is_sound = skill.script(&site.file).is_some_and(|script| script.facts.syntax_error.is_none());
+        match self.kind.as_str() {
+            // A script may run code that it was given, and that code's faults are not its own.
+            "ReferenceError" | "NameError" if !raised_here => Nature::Other,
+            "SyntaxError" if is_sound && site.source.contains("require(") || summary.contains("JSON") => Nature::Other,
+            "SyntaxError" | "IndentationError" | "TabError" if raised_here && !self.caught => Nature::Bug,
+            "ImportError" if raised_here && summary.contains("cannot import name") && !self.caught => {
+                if summary.contains(&*folder.to_string_lossy()) { Nature::Bug } else { Nature::Other }
+            }
+            _ if self.inside_package.is_some() => Nature::Other,
+            _ if is_own => Nature::Bug,
+            "ValueError" if raised_here && summary.contains("values to unpack") => Nature::DependsOnInput,
+            kind if one_of(kind, PROGRAMMING_ERRORS) => Nature::DependsOnInput,
+            _ => Nature::Other,
+        }
+    }
+
+    pub fn error(&self) -> RaisedError {
+        let undefined = pattern!(r"^(?:NameError: name '|ReferenceError: )([\w$]+)").captures(&self.summary);
+        RaisedError {
+            summary: self.summary.clone(),
+            at: self.site.as_ref().map(|site| (site.file.clone(), site.line)),
+            caught: self.caught,
+            undefined: undefined.map(|found| found[1].into()),
         }
     }
 }

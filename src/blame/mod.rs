@@ -1,22 +1,32 @@
-//! From the evidence of a failed run to whose fault it is, or to the control run that would decide. No I/O.
+//! From what was observed of a failed run to whose fault it is, or to the control run that would decide. No I/O.
 //!
-//! The rules stand in one order for every case. Evidence against the machine comes first. What is left of a declared
-//! case is the skill's fault; what is left of a derived one is nobody's.
+//! The rules stand in one table, in one order for every case. Evidence against the machine comes first. What is left of
+//! a declared case is the skill's fault; what is left of a derived one is nobody's. A run's text alone only picks a
+//! control run, or speaks where no observer could see.
 
 pub mod crash;
 mod machine;
+pub mod notes;
 mod packages;
 pub mod prompt;
+mod remainder;
 mod shell;
 mod skill;
+mod traceback;
+pub mod work;
 
 use std::path::Path;
 
-use self::crash::Crash;
+use self::crash::{Crash, Traces};
+use self::notes::Notes;
 use crate::config::symptoms::{Sighting, Symptom};
-use crate::model::{Blame, Cause, Ending, Origin, Run, Tier, shortened};
+use crate::model::{
+    Blame, Burden, Cause, Ending, Evidence, InstallProblem, Origin, Policy, Reason, Run, RunFailure, Shortfall, Tier,
+    shortened,
+};
 use crate::parse::manifest::Requirement;
 use crate::skill::{Needs, Script, Skill};
+use crate::wording::Remark;
 
 /// Where a case's input came from, and so how much a failure on it proves.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +44,7 @@ pub struct Setting<'a> {
     pub skill: &'a Skill,
     pub script: Option<&'a Script>,
     pub needs: &'a Needs,
-    pub origin: Origin,
+    pub policy: Policy,
     pub tier: Tier,
     pub inputs: Inputs,
     /// Whether the command is one that SKILL.md gives, in full.
@@ -47,6 +57,8 @@ pub struct Setting<'a> {
     /// How its stdin breaks `input_schema`.
     pub breaks_input_schema: Option<&'a str>,
     pub stdin: &'a [u8],
+    /// The files that the skill's own earlier steps made from nothing of ours.
+    pub own_products: &'a [String],
 }
 
 impl<'a> Setting<'a> {
@@ -56,7 +68,7 @@ impl<'a> Setting<'a> {
             skill,
             script: None,
             needs,
-            origin: Origin::Eval,
+            policy: Origin::Eval.policy(),
             tier,
             inputs: Inputs::MadeUp,
             is_documented: false,
@@ -65,29 +77,33 @@ impl<'a> Setting<'a> {
             has_documented_example: false,
             breaks_input_schema: None,
             stdin: &[],
+            own_products: &[],
         }
     }
 }
 
 /// What was seen of one run that did not pass.
+#[derive(Clone, Copy)]
 pub struct Failure<'a> {
     pub run: &'a Run,
-    /// The end of stdout, then of stderr.
+    pub notes: &'a Notes,
+    /// The end of stdout, then of stderr, without what it only quoted from its input.
     pub text: &'a str,
-    /// Why it did not pass.
-    pub shortfall: &'a str,
+    pub shortfall: &'a Shortfall,
+    /// Whether it printed a report of several lines on stdout, and no complaint.
+    pub has_report: bool,
     /// The skill's copy, as the case saw it.
     pub folder: &'a Path,
     pub installed: &'a [Requirement],
-    /// Why it ran without some of what the skill declares.
-    pub refusal: Option<(Cause, &'a crate::model::InstallProblem)>,
+    /// Why it ran without some of what the skill declares, or with other releases than the author's.
+    pub refusal: Option<(Cause, &'a InstallProblem)>,
     /// Variables that the script reads and that the case did not have.
     pub unset: &'a [String],
     /// A path that the script or its output names, and that the sandbox hid.
     pub hidden_path: Option<&'a str>,
     /// What a weaker sandbox denied it.
-    pub withheld: Option<&'a str>,
-    /// Programs that the script starts or looks for, and that the case did not have.
+    pub withheld: Option<&'a Reason>,
+    /// Programs that the case did not have, and that its code, its text or an observer names.
     pub missing_programs: &'a [String],
     pub confined: bool,
 }
@@ -96,7 +112,10 @@ pub struct Failure<'a> {
 pub enum Control {
     /// With packages that were not installed.
     Install(Vec<Requirement>),
+    /// With the next Python, where this one is known to be too old.
     NewerPython,
+    /// With the newest Python, whose standard library may have what this one's lacks.
+    NewestPython,
     /// With older releases of the package that provides this import.
     Older(String),
     DummyVariables(Vec<String>),
@@ -110,29 +129,37 @@ pub enum Control {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Effect {
-    /// With what was changed.
-    Passed(String),
+    Passed,
+    /// With this bound on a package.
+    PassedWith(String),
     FailedDifferently,
     FailedAlike,
-    /// With the reason.
-    Impossible(String),
+    /// With the reason, where an install failed.
+    Impossible(Option<InstallProblem>),
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Judgement {
     pub blame: Blame,
     pub cause: Cause,
-    pub evidence: String,
+    pub evidence: Box<Evidence>,
+}
+
+impl Judgement {
+    pub fn new(blame: Blame, cause: Cause, evidence: impl Into<Evidence>) -> Self {
+        Self { blame, cause, evidence: Box::new(evidence.into()) }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Step {
     Decided(Judgement),
     /// The run is no failure after all, for this reason.
-    Excused(String),
+    Excused(Remark),
     Try(Control),
 }
 
+/// All that a blame may rest on.
 pub struct Observations<'a> {
     pub setting: Setting<'a>,
     pub failure: Failure<'a>,
@@ -140,15 +167,15 @@ pub struct Observations<'a> {
     pub tried: Vec<(Control, Effect)>,
 }
 
-fn decided(blame: Blame, cause: Cause, evidence: impl Into<String>) -> Option<Step> {
-    Some(Step::Decided(Judgement { blame, cause, evidence: evidence.into() }))
+/// A judgement for which `reason` is evidence enough.
+fn decided(blame: Blame, cause: Cause, reason: Reason) -> Option<Step> {
+    Some(Step::Decided(Judgement::new(blame, cause, reason)))
 }
 
 impl<'a> Observations<'a> {
     pub fn new(setting: Setting<'a>, failure: Failure<'a>) -> Self {
-        // A run that ends well may print a traceback that it handled.
-        let crash = crash::find(failure.text, setting.skill, failure.folder)
-            .filter(|_| failure.run.exit_code != Some(0) || failure.text.contains("Traceback"));
+        let Failure { notes, text, folder, run, .. } = failure;
+        let crash = crash::find(Traces { notes, text, folder, ended_well: run.exit_code == Some(0) }, setting.skill);
         Self { setting, failure, crash, tried: Vec::new() }
     }
 
@@ -164,25 +191,42 @@ impl<'a> Observations<'a> {
             Self::bug,
             Self::rejected_command,
             Self::lacking_install,
+            Self::foreign_package,
             Self::weaker_sandbox,
             Self::blocked_network,
             Self::stopped,
+            Self::reported_findings,
             Self::unset_variable,
-            Self::lacking_machine,
             Self::missing_program,
+            Self::lacking_machine,
             Self::stale_case,
             Self::users_settings,
         ];
         rules.iter().find_map(|rule| rule(self)).unwrap_or_else(|| self.remainder())
     }
 
-    fn is_declared(&self) -> bool {
-        self.setting.origin == Origin::Declared
+    fn is_promised(&self) -> bool {
+        self.setting.policy.is_promised()
+    }
+
+    fn only_starts(&self) -> bool {
+        self.setting.policy.burden == Burden::Starts
+    }
+
+    /// The crash, unless the script caught it.
+    fn uncaught(&self) -> Option<&Crash> {
+        self.crash.as_ref().filter(|crash| !crash.caught)
     }
 
     /// After a crash only its own message counts: a traceback quotes source, and earlier lines may be mere warnings.
     fn sees(&self, symptom: Symptom) -> Option<Sighting> {
         symptom.find(self.crash.as_ref().map_or(self.failure.text, |crash| &crash.summary))
+    }
+
+    /// The same for what only an error says. Where errors were observed, a script's own words do not count.
+    fn sees_raised(&self, symptom: Symptom) -> Option<Sighting> {
+        let notes = self.failure.notes;
+        self.sees(symptom).filter(|_| self.crash.is_some() || !notes.rule_out_the_machine())
     }
 
     /// The effect of a control run, or the step that asks for it.
@@ -191,15 +235,21 @@ impl<'a> Observations<'a> {
         found.map(|(_, effect)| effect).ok_or(Some(Step::Try(control)))
     }
 
-    /// The failure in one line.
-    fn gist(&self) -> String {
-        let said = || gist_of(self.failure.text).map(|line| format!("{}: {line}", self.failure.shortfall));
-        let ended_badly = self.failure.run.ending != Ending::Exit || self.failure.run.exit_code != Some(0);
-        self.crash
-            .as_ref()
-            .map(Crash::describe)
-            .or_else(|| said().filter(|_| ended_badly))
-            .unwrap_or_else(|| self.failure.shortfall.into())
+    pub fn run_failure(&self) -> RunFailure {
+        let Failure { run, text, shortfall, .. } = self.failure;
+        let ended_badly = run.ending != Ending::Exit || run.exit_code != Some(0);
+        let error = self.crash.as_ref().map(Crash::error);
+        let said = (ended_badly && error.is_none()).then(|| gist_of(text)).flatten();
+        RunFailure { shortfall: shortfall.clone(), said, error }
+    }
+
+    /// A judgement that rests on `reason` and on how the run failed.
+    fn judgement(&self, blame: Blame, cause: Cause, reason: Reason) -> Judgement {
+        Judgement::new(blame, cause, Evidence { failure: Some(self.run_failure()), ..reason.into() })
+    }
+
+    fn judged(&self, blame: Blame, cause: Cause, reason: Reason) -> Option<Step> {
+        Some(Step::Decided(self.judgement(blame, cause, reason)))
     }
 }
 

@@ -4,7 +4,7 @@ use super::crash::Nature;
 use super::{Control, Effect, Observations, Step, decided};
 use crate::config::packages::{self, import_root, known_package};
 use crate::config::symptoms::Symptom;
-use crate::model::{Blame, Cause, Origin, Tier};
+use crate::model::{Blame, Cause, Reason, Tier};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::path;
 use crate::parse::script::Need;
@@ -13,11 +13,12 @@ use crate::skill::Declarations;
 
 impl Observations<'_> {
     pub(super) fn interpreter(&self) -> Option<Step> {
+        // A script may test the version itself, and say so in its own words.
         let seen = self.sees(Symptom::NewerPython)?;
-        self.effect(Control::NewerPython).map_or_else(
-            |ask| ask,
-            |_| decided(Blame::Environment, Cause::Interpreter, format!("it needs a newer Python: {}", seen.line)),
-        )
+        match self.effect(Control::NewerPython) {
+            Err(ask) => ask,
+            Ok(_) => decided(Blame::Environment, Cause::Interpreter, Reason::NewerPython { said: seen.line }),
+        }
     }
 
     fn is_installed(&self, package: &Requirement) -> bool {
@@ -28,22 +29,21 @@ impl Observations<'_> {
         wanted.retain(|package| !self.is_installed(package));
         wanted.sort();
         wanted.dedup();
-        let names: Vec<_> = wanted.iter().map(|package| package.name.clone()).collect();
+        let packages = wanted.iter().map(|package| package.name.clone()).collect();
         match self.effect(Control::Install(Some(wanted).filter(|wanted| !wanted.is_empty())?)) {
             Err(ask) => ask,
-            Ok(Effect::Impossible(reason)) => decided(
-                Blame::Environment,
-                Cause::Package,
-                format!("it needs {}, which could not be installed: {reason}", names.join(", ")),
-            ),
+            Ok(Effect::Impossible(problem)) => {
+                decided(Blame::Environment, Cause::Package, Reason::NotInstalled { packages, problem: problem.clone() })
+            }
             Ok(_) => None,
         }
     }
 
     pub(super) fn missing_package(&self) -> Option<Step> {
         let (skill, needs) = (self.setting.skill, self.setting.needs);
-        let in_python = self.sees(Symptom::Module).map(|seen| (Ecosystem::Python, seen));
-        let Some((ecosystem, seen)) = in_python.or_else(|| Some((Ecosystem::Node, self.sees(Symptom::NodePackage)?)))
+        let in_python = self.sees_raised(Symptom::Module).map(|seen| (Ecosystem::Python, seen));
+        let Some((ecosystem, seen)) =
+            in_python.or_else(|| Some((Ecosystem::Node, self.sees_raised(Symptom::NodePackage)?)))
         else {
             return self.package_behind_message();
         };
@@ -53,39 +53,26 @@ impl Observations<'_> {
         let is_bundled =
             skill.files.iter().any(|file| path::stem(&file.path) == root) && known_package(ecosystem, root).is_none();
         let is_installed = self.failure.installed.iter().any(|package| table.provides(&package.name, root));
+        let module = root.to_owned();
         if is_optional && self.setting.tier == Tier::Extension {
-            return match &self.crash {
-                Some(crash) => decided(
-                    Blame::Skill,
-                    Cause::Crash,
-                    format!("it has no fallback for an optional package: {}", crash.describe()),
-                ),
+            return match self.uncaught() {
+                Some(_) => self.judged(Blame::Skill, Cause::Crash, Reason::NoFallback { module }),
                 None => decided(
                     Blame::Environment,
                     Cause::Package,
-                    format!("it declines without an optional package: {}", seen.line),
+                    Reason::DeclinesWithoutOptional { module, said: seen.line },
                 ),
             };
         } else if is_bundled {
-            let as_documented = self.setting.is_documented && self.crash.is_some();
-            return as_documented.then(|| {
-                decided(
-                    Blame::Skill,
-                    Cause::Crash,
-                    format!("run as documented, it cannot import its own code: {}", self.gist()),
-                )
-            })?;
+            let as_documented = self.setting.is_documented && self.uncaught().is_some() && !self.is_in_doubt();
+            return as_documented.then(|| self.judged(Blame::Skill, Cause::Crash, Reason::CannotImportOwnCode))?;
         } else if self.failure.refusal.is_some() {
             return self.lacking_install();
         } else if is_installed {
             // A part of the package is gone, which is a change in it.
             return self.older(root);
         } else if table.is_standard(root) {
-            return decided(
-                Blame::Environment,
-                Cause::Interpreter,
-                format!("this Python lacks a standard module: {}", seen.line),
-            );
+            return decided(Blame::Environment, Cause::Interpreter, Reason::NoStandardModule { module });
         }
         let declared = skill
             .declarations()
@@ -97,24 +84,26 @@ impl Observations<'_> {
         {
             return self.install(needs.missing_packages(Need::AtLoad).into_iter().chain([package]).collect());
         }
-        match () {
-            () if table.is_platform(root) || needs.unavailable.iter().any(|name| name == root) => decided(
-                Blame::Environment,
-                Cause::Package,
-                format!("it needs `{root}`, which skillpulse cannot install from an index"),
-            ),
-            () if self.is_declared() => None,
-            () => decided(
-                Blame::Undetermined,
-                Cause::Package,
-                format!("it imports `{root}`, which is declared nowhere and is no known package"),
-            ),
+        if table.is_platform(root) || needs.unavailable.contains(&module) {
+            return decided(Blame::Environment, Cause::Package, Reason::NotInAnIndex { module });
         }
+        (!self.is_promised()).then(|| decided(Blame::Undetermined, Cause::Package, Reason::UnknownImport { module }))?
+    }
+
+    /// Nothing is installed for other languages, so a package that one of them misses says nothing of the skill.
+    pub(super) fn foreign_package(&self) -> Option<Step> {
+        let name = self.sees_raised(Symptom::ForeignPackage)?.subject;
+        let stem = path::stem(&name);
+        let is_bundled = self.setting.skill.files.own().any(|file| path::stem(file) == stem);
+        (!is_bundled).then(|| decided(Blame::Environment, Cause::Package, Reason::ForeignPackage { name }))?
     }
 
     /// Scripts catch an import error and word it as they like.
     fn package_behind_message(&self) -> Option<Step> {
         let text = self.failure.text.to_lowercase();
+        if self.failure.notes.rule_out_the_machine() && !self.setting.script?.source.contains("find_spec") {
+            return None;
+        }
         let named = self.setting.needs.undeclared.iter().filter(|import| {
             import.need == Need::AtLoad
                 || has_word(&text, &import.module.to_lowercase())
@@ -133,8 +122,9 @@ impl Observations<'_> {
     fn older(&self, root: &str) -> Option<Step> {
         match self.effect(Control::Older(root.into())) {
             Err(ask) => ask,
-            Ok(Effect::Passed(bound)) => {
-                decided(Blame::Skill, Cause::DependencyDrift, format!("{}; it works with `{bound}`", self.gist()))
+            Ok(Effect::PassedWith(bound)) => {
+                let reason = Reason::WorksWithOlder { module: root.into(), bound: bound.clone() };
+                self.judged(Blame::Skill, Cause::DependencyDrift, reason)
             }
             Ok(_) => None,
         }
@@ -146,19 +136,21 @@ impl Observations<'_> {
         let ecosystem = self.setting.script.and_then(|script| script.ecosystem()).unwrap_or(Ecosystem::Python);
         let named = self.sees(Symptom::ChangedApi).map(|seen| import_root(ecosystem, &seen.subject).to_owned());
         let misused = crash.summary.contains("unexpected keyword argument")
-            || self.setting.origin == Origin::Startup && crash.kind != "FileNotFoundError";
+            || self.only_starts() && crash.kind != "FileNotFoundError";
         let in_package = crash
             .inside_package
             .clone()
             .filter(|_| misused && self.failure.run.blocked_hosts.is_empty() && self.failure.unset.is_empty());
-        let root = named.or(in_package).filter(|root| !packages::get(ecosystem).is_standard(root))?;
+        // On a table of our making, a member that is absent is most likely a column.
+        let about = crash.about_package.clone().filter(|_| self.setting.inputs != super::Inputs::MadeUp);
+        let root = named.or(in_package).or(about).filter(|root| !packages::get(ecosystem).is_standard(root))?;
         self.older(&root)
     }
 
     pub(super) fn lacking_install(&self) -> Option<Step> {
         match self.failure.refusal? {
             (Cause::Requirements, _)
-                if !self.is_declared()
+                if !self.is_promised()
                     && self
                         .sees(Symptom::Module)
                         .or(self.sees(Symptom::NodePackage))
@@ -167,10 +159,10 @@ impl Observations<'_> {
             {
                 None
             }
-            (Cause::Requirements, reason) => {
-                decided(Blame::Skill, Cause::Requirements, format!("its requirements cannot be installed: {reason}"))
+            (Cause::Requirements, problem) => {
+                decided(Blame::Skill, Cause::Requirements, Reason::BadRequirements { problem: problem.clone() })
             }
-            (cause, reason) => decided(Blame::Environment, cause, format!("not checked: {reason}")),
+            (cause, problem) => decided(Blame::Environment, cause, Reason::Install { problem: problem.clone() }),
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::crash::Nature;
 use super::{Judgement, Observations, Step};
 use crate::config::symptoms::Symptom;
-use crate::model::{Blame, Cause, Outcome, Rate, Tier};
+use crate::model::{Blame, Cause, Evidence, Outcome, Rate, Reason, Repeats, Tier};
 use crate::parse::pattern;
 use crate::parse::text::has_word;
 
@@ -12,7 +12,7 @@ impl Observations<'_> {
     pub fn of_tool_call(&self) -> Option<Judgement> {
         let (skill, command, failed) =
             (self.setting.skill, &self.failure.run.command, self.failure.run.exit_code != Some(0));
-        let lacks = |cause, evidence: String| Some(Judgement { blame: Blame::Environment, cause, evidence });
+        let lacks = |cause, reason: Reason| Some(Judgement::new(Blame::Environment, cause, reason));
         let texts = || {
             skill
                 .documents
@@ -42,16 +42,15 @@ impl Observations<'_> {
             .unset
             .iter()
             .find(|name| failed && has_word(self.failure.text, name) || has_word(command, name) || reads(name));
-        if let Some(crash) = self.crash.as_ref().filter(|crash| crash.nature == Nature::Bug && crash.site.is_some()) {
-            Some(Judgement { blame: Blame::Skill, cause: Cause::Crash, evidence: crash.describe() })
+        if self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::Bug) {
+            Some(self.judgement(Blame::Skill, Cause::Crash, Reason::Failure))
         } else if let Some(seen) = sees(Symptom::Module).or_else(|| sees(Symptom::NodePackage)) {
-            let reason = self.failure.refusal.map_or(seen.line, |(_, reason)| reason.to_string());
-            lacks(Cause::Package, format!("a command lacked `{}`: {reason}", seen.subject))
+            let problem = self.failure.refusal.map(|(_, problem)| problem.clone());
+            lacks(Cause::Package, Reason::NotInstalled { packages: vec![seen.subject], problem })
         } else if let Some(name) = variable {
-            lacks(Cause::Variable, format!("it needs {name}, which the case did not have"))
-        } else if let Some(program) = program.filter(|name| !name.is_empty()) {
-            is_skills(&program)
-                .then(|| lacks(Cause::Program, format!("it needs {program}, which this machine lacks")))?
+            lacks(Cause::Variable, Reason::Variables { names: vec![name.clone()] })
+        } else if let Some(program) = program {
+            is_skills(&program).then(|| lacks(Cause::Program, Reason::Programs { names: vec![program] }))?
         } else if let Some(Step::Decided(judgement)) = self.lacking_machine().filter(|_| failed) {
             Some(judgement)
         } else {
@@ -67,24 +66,23 @@ pub fn tally(failures: &[Option<Judgement>], threshold: f64, tier: Tier) -> (Out
     let (rate, all) = (Rate::of(scored.map(Option::is_none)), failures.len());
     let (wrong, obstacle) =
         (failures.iter().flatten().find(is_skills), failures.iter().flatten().rfind(|judgement| !is_skills(judgement)));
-    let with = |judgement: &Judgement, start: String| {
-        Some(Judgement { evidence: format!("{start}{}", judgement.evidence), ..judgement.clone() })
+    let with = |judgement: &Judgement, repeats: Repeats| {
+        let evidence = Evidence { repeats: Some(repeats), ..*judgement.evidence.clone() };
+        Some(Judgement::new(judgement.blame, judgement.cause, evidence))
     };
     let (outcome, judgement) = match (rate.filter(|rate| 2 * rate.of > all), wrong, obstacle) {
         (Some(rate), ..) if rate.reaches(threshold) => (Outcome::Passed, None),
         // Only a case that fails in all its runs may give a zero.
         (Some(rate), Some(wrong), Some(_)) if rate.count == 0 && tier == Tier::Core => {
-            let start = format!("{} of {all} runs failed, and the others were not scored: ", rate.of);
+            let start = Repeats::RestNotScored { failed: rate.of, of: all };
             (Outcome::Failed, with(&Judgement { blame: Blame::Undetermined, ..wrong.clone() }, start))
         }
         (Some(rate), Some(wrong), _) => {
             let outcome = if rate.count == 0 { Outcome::Failed } else { Outcome::Flaky };
-            (outcome, with(wrong, format!("{} of {} runs passed: ", rate.count, rate.of)))
+            (outcome, with(wrong, Repeats::SomePassed { passed: rate.count, of: rate.of }))
         }
         (_, _, obstacle) => {
-            let start = rate.map_or("not checked: ".into(), |rate| {
-                format!("not checked: only {} of {all} runs could be scored; ", rate.of)
-            });
+            let start = Repeats::TooFewScored { scored: rate.map_or(0, |rate| rate.of), of: all };
             (Outcome::Skipped, obstacle.and_then(|obstacle| with(obstacle, start)))
         }
     };
@@ -109,7 +107,7 @@ mod tests {
         ] {
             let failure = |mark| {
                 let blame = if mark == '-' { Blame::Skill } else { Blame::Environment };
-                (mark != '+').then(|| Judgement { blame, cause: Cause::Expectation, evidence: String::new() })
+                (mark != '+').then(|| Judgement::new(blame, Cause::Expectation, Reason::Failure))
             };
             let (found, judgement, _) = tally(&runs.chars().map(failure).collect::<Vec<_>>(), 0.5, tier);
             assert_eq!((found, judgement.map(|judgement| judgement.blame)), (outcome, blame), "{runs}");

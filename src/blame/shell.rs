@@ -1,7 +1,7 @@
 //! What a shell's own complaints prove. It says the same of a slip of the pen as of something that the machine lacks.
 
 use super::{Observations, Step, decided};
-use crate::model::{Blame, Cause};
+use crate::model::{Blame, Cause, Reason};
 use crate::parse::{pattern, text};
 
 const EVERYDAY: &str =
@@ -11,8 +11,8 @@ impl Observations<'_> {
     pub(super) fn unreadable_case(&self) -> Option<Step> {
         let complaint =
             pattern!(r"(?m)^\S*sh: -c: line \d+: ((?:unexpected EOF|syntax error).*)").captures(self.failure.text)?;
-        let blame = if self.is_declared() { Blame::Case } else { Blame::Undetermined };
-        decided(blame, Cause::Input, format!("the case's own shell line does not parse: {}", &complaint[1]))
+        let blame = if self.is_promised() { Blame::Case } else { Blame::Undetermined };
+        decided(blame, Cause::Input, Reason::CaseDoesNotParse { said: complaint[1].into() })
     }
 
     /// A name that no document has, and that is one slip away from one that the script defines or any shell knows.
@@ -38,6 +38,7 @@ impl Observations<'_> {
             |known: &&str| strsim::damerau_levenshtein(name, known) == 1 && strsim::levenshtein(name, known) == 2;
         let meant = own.find(slips).or_else(|| EVERYDAY.split(' ').find(swaps))?;
         let is_slip = text::has_word(source, name) && !skill.declarations().declares_variable(name);
-        is_slip.then(|| decided(Blame::Skill, Cause::Crash, format!("{line}; is `{meant}` meant?")))?
+        is_slip
+            .then(|| decided(Blame::Skill, Cause::Crash, Reason::Misspelt { said: line.into(), meant: meant.into() }))?
     }
 }

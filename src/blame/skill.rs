@@ -1,99 +1,101 @@
-//! Evidence against the skill or its case, and the judgement where no evidence is left.
+//! Evidence against the skill or its case.
 
 use super::crash::Nature;
-use super::{Control, Effect, Inputs, Judgement, Observations, Step, decided};
-use crate::config::symptoms::{Sighting, Symptom};
-use crate::model::{Blame, Cause, Origin};
+use super::{Control, Effect, Inputs, Observations, Step, decided};
+use crate::config::symptoms::Symptom;
+use crate::model::{Blame, Burden, Cause, Reason};
 use crate::parse::interface::Style;
 use crate::parse::pattern;
-use crate::parse::text::has_word;
-use crate::skill::Script;
+use crate::skill::Role;
 
 impl Observations<'_> {
     pub(super) fn missing_script(&self) -> Option<Step> {
-        let seen = self.sees(Symptom::Script).filter(|_| self.is_declared() && self.failure.hidden_path.is_none())?;
+        let seen = self.sees(Symptom::Script).filter(|_| self.is_promised() && self.failure.hidden_path.is_none())?;
         let file = std::path::Path::new(&seen.subject);
-        let file = file.strip_prefix(self.failure.folder).unwrap_or(file);
-        file.is_relative()
-            .then(|| decided(Blame::Skill, Cause::MissingScript, format!("`{}` is not in the skill", file.display())))?
+        let file = file.strip_prefix(self.failure.folder).unwrap_or(file).to_str()?;
+        // An install that was not made in full may have been meant to build it.
+        let is_absent = !file.starts_with('/') && self.setting.skill.files.get(file).is_none() && !self.is_in_doubt();
+        is_absent.then(|| decided(Blame::Skill, Cause::MissingScript, Reason::MissingScript { file: file.into() }))?
+    }
+
+    /// Whether it ran with other packages or another interpreter than the author's.
+    pub(super) fn is_in_doubt(&self) -> bool {
+        self.failure.refusal.is_some_and(|(cause, _)| cause != Cause::Requirements)
+    }
+
+    /// Whether a crash is in the code under test. A test's own lines are the test's business.
+    pub(super) fn is_in_tested_code(&self) -> bool {
+        let site = self.crash.as_ref().and_then(|crash| crash.site.as_ref());
+        site.and_then(|site| self.setting.skill.script(&site.file)).is_some_and(|script| script.role != Role::Test)
     }
 
     pub(super) fn bug(&self) -> Option<Step> {
-        let caught = || {
-            self.sees(Symptom::Bug)
-                .or_else(|| self.bad_call())
-                .filter(|_| self.setting.origin != Origin::Tests)
-                .map(|seen| seen.line)
+        let is_test = self.setting.policy.burden == Burden::Tested;
+        let is_bug = match &self.crash {
+            Some(crash) => crash.nature == Nature::Bug && (!is_test || self.is_in_tested_code()),
+            // The shell's own complaint, or a caught error where nothing was observed.
+            None => !is_test && self.sees(Symptom::ShellBug).or(self.unobserved_bug()).is_some(),
         };
-        let evidence = match &self.crash {
-            Some(crash) => (crash.nature == Nature::Bug).then(|| crash.describe()),
-            None => caught(),
-        };
-        // A name that an import should have given is no bug where that package could not be installed.
-        let lacks_package =
-            self.failure.refusal.is_some() && self.setting.needs.packages.len() > self.failure.installed.len();
-        let statically_known = self
-            .setting
-            .script
-            .is_some_and(|script| !script.facts.undefined.is_empty() || script.facts.syntax_error.is_some());
-        decided(Blame::Skill, Cause::Crash, evidence.filter(|_| !lacks_package || statically_known)?)
+        let script = self.setting.script;
+        let is_read_too = script.is_some_and(|it| !it.facts.undefined.is_empty() || it.facts.syntax_error.is_some());
+        if !is_bug || self.failure.refusal.is_some() && !is_read_too {
+            return None;
+        }
+        if self.crash.as_ref().is_some_and(|crash| crash.is_of_standard_library)
+            && let Err(ask) = self.effect(Control::NewestPython)
+        {
+            return ask;
+        }
+        self.judged(Blame::Skill, Cause::Crash, Reason::Failure)
     }
 
-    /// A wrong call of the script's own code, where no input can have supplied the arguments.
-    fn bad_call(&self) -> Option<Sighting> {
-        let (seen, source) = (self.sees(Symptom::BadCall)?, &self.setting.script?.source);
-        let is_own = ["class", "def"].iter().any(|word| has_word(source, &format!("{word} {}", seen.subject)));
-        (is_own && !pattern!(r"[(,]\s*\*\*?[\w{(]").is_match(source)).then_some(seen)
+    fn unobserved_bug(&self) -> Option<crate::config::symptoms::Sighting> {
+        let is_traced = self.failure.notes.sees_errors || self.setting.script?.ecosystem().is_none();
+        self.sees(Symptom::Bug).filter(|_| !is_traced)
+    }
+
+    /// What the script's own parser said of the command. Another program's complaint may be all that it prints.
+    fn rejection(&self) -> Option<String> {
+        let notes = self.failure.notes;
+        let is_watched = self.setting.script.is_some_and(|script| script.facts.interface.style == Style::Argparse);
+        let was_refused = notes.rejection.is_some() || !notes.accepted && !(notes.sees_errors && is_watched);
+        self.sees(Symptom::Usage).filter(|_| was_refused).map(|seen| seen.line)
     }
 
     pub(super) fn rejected_command(&self) -> Option<Step> {
         let (setting, script) = (self.setting, self.setting.script?);
-        if setting.origin != Origin::Documented || self.crash.is_some() {
+        if setting.policy.burden != Burden::Works || setting.policy.explores || self.crash.is_some() {
             return None;
-        } else if script.facts.interface.takes_no_arguments()
-            && setting.misfits
-            && self.failure.run.exit_code == Some(0)
-        {
-            let effect = if script.facts.acts { "ignored them" } else { "did nothing" };
-            return decided(
-                Blame::Skill,
-                Cause::DoesNothing,
-                format!("{} reads no arguments, and {effect}", script.path),
-            );
         }
-        let seen = self.sees(Symptom::Usage)?;
+        if script.facts.interface.takes_no_arguments() && setting.misfits && self.failure.run.exit_code == Some(0) {
+            let reason = Reason::ReadsNoArguments { script: script.path.clone(), does_something: script.facts.acts };
+            return decided(Blame::Skill, Cause::DoesNothing, reason);
+        }
+        let said = self.rejection()?;
         let by_library = script.facts.interface.has_parser()
-            && pattern!(r"unrecognized arguments|invalid choice|No such (option|command)").is_match(&seen.line);
+            && pattern!(r"unrecognized arguments|invalid choice|No such (option|command)").is_match(&said);
         let is_proof = setting.misfits || by_library && setting.is_documented && setting.inputs != Inputs::MadeUp;
-        is_proof.then(|| {
-            decided(Blame::Skill, Cause::RejectedCommand, format!("it rejects its documented command: {}", seen.line))
-        })?
+        is_proof.then(|| decided(Blame::Skill, Cause::RejectedCommand, Reason::RejectsCommand { said }))?
     }
 
     pub(super) fn stale_case(&self) -> Option<Step> {
         let setting = self.setting;
-        if !self.is_declared() || self.crash.is_some() {
+        if !self.is_promised() || self.uncaught().is_some() {
             return None;
-        } else if let Some(reason) = setting.breaks_input_schema {
-            return decided(Blame::Case, Cause::Input, format!("the case's stdin does not fit input_schema: {reason}"));
+        } else if let Some(flaw) = setting.breaks_input_schema {
+            return decided(Blame::Case, Cause::Input, Reason::BreaksInputSchema { flaw: flaw.into() });
         } else if !setting.documents_agree
             || setting.is_documented
             || self.failure.run.exit_code.is_none_or(|code| code == 0)
         {
             return None;
         }
-        let drift = |line: &str| {
-            decided(
-                Blame::Case,
-                Cause::Input,
-                format!("SKILL.md and the script agree, and it refuses the case's input: {line}"),
-            )
-        };
-        if let Some(seen) = self.sees(Symptom::Usage) {
-            return drift(&seen.line);
+        let drift = |said: String| decided(Blame::Case, Cause::Input, Reason::StaleCase { said });
+        if let Some(said) = self.rejection() {
+            return drift(said);
         }
         // Words of refusal alone could come from a script that refuses everything.
-        let seen = self.sees(Symptom::Refusal);
+        let seen = Symptom::Refusal.find(self.failure.text);
         let input = format!("{} {}", self.failure.run.command, String::from_utf8_lossy(setting.stdin));
         let mut values = input
             .split(|c: char| c.is_whitespace() || "'\"{}".contains(c))
@@ -101,85 +103,9 @@ impl Observations<'_> {
             .filter(|value| value.len() > 2 && !value.contains('/'));
         match setting.has_documented_example.then(|| self.effect(Control::Documented)) {
             Some(Err(ask)) if seen.is_some() => ask,
-            Some(Ok(Effect::Passed(_))) => drift(&seen?.line),
+            Some(Ok(Effect::Passed)) => drift(seen?.line),
             Some(Ok(Effect::FailedAlike)) => None,
-            _ => drift(&seen.filter(|seen| values.any(|value| seen.line.contains(value)))?.line),
-        }
-    }
-
-    pub(super) fn remainder(&self) -> Step {
-        let judged = |blame, cause| Step::Decided(Judgement { blame, cause, evidence: self.gist() });
-        let (setting, run) = (self.setting, self.failure.run);
-        // A sweep may have left out an option that the script needs and does not mark as required.
-        let lacks_option = |crash: &super::Crash| setting.origin == Origin::Sweep && crash.summary.contains("NoneType");
-        // Nor is a module that others import, and that no document runs, meant to be run.
-        let is_module = setting.script.is_some_and(|script| {
-            let imports_it =
-                |other: &Script| setting.skill.closure(other)[1..].iter().any(|module| module.path == script.path);
-            !script.documented && setting.skill.scripts.iter().any(imports_it)
-        });
-        let own_error = !is_module
-            && self.crash.as_ref().is_some_and(|crash| crash.nature == Nature::DependsOnInput && !lacks_option(crash));
-        let has_parser = setting.script.is_some_and(|script| script.facts.interface.has_parser());
-        match setting.origin {
-            // Without a private /tmp, another case may have got in its way.
-            Origin::Declared
-                if !self.failure.confined
-                    && !matches!(self.effect(Control::Alone), Ok(Effect::FailedAlike | Effect::FailedDifferently)) =>
-            {
-                self.effect(Control::Alone)
-                    .err()
-                    .flatten()
-                    .unwrap_or(Step::Excused("it failed beside other cases, and passed alone".into()))
-            }
-            Origin::Declared if self.crash.is_some() => judged(Blame::Skill, Cause::Crash),
-            Origin::Declared if run.ending == crate::model::Ending::Timeout => judged(Blame::Skill, Cause::Timeout),
-            Origin::Declared => judged(Blame::Skill, Cause::Expectation),
-            Origin::Boundary if self.crash.is_some() => judged(Blame::Skill, Cause::Crash),
-            Origin::Boundary
-                if run.exit_code.is_some() && (run.exit_code == Some(0) || !self.failure.text.trim().is_empty()) =>
-            {
-                Step::Excused("it refused the input without a crash".into())
-            }
-            Origin::Tests => judged(Blame::Undetermined, Cause::FailingTests),
-            Origin::Startup
-                if has_parser
-                    && self.crash.is_some()
-                    && (own_error || self.failure.text.contains("in format_help"))
-                    && self.failure.unset.is_empty() =>
-            {
-                judged(Blame::Skill, Cause::Crash)
-            }
-            Origin::Startup if self.refuses_help() => Step::Excused("it starts, and has no --help".into()),
-            Origin::Documented | Origin::Sweep if own_error && setting.inputs == Inputs::AsWritten => {
-                judged(Blame::Skill, Cause::Crash)
-            }
-            _ if setting.inputs != Inputs::AsWritten && run.exit_code != Some(0) => Step::Decided(Judgement {
-                blame: Blame::Undetermined,
-                cause: Cause::Input,
-                evidence: format!("on input that skillpulse supplied: {}", self.gist()),
-            }),
-            _ if run.exit_code == Some(0) => judged(Blame::Undetermined, Cause::DoesNothing),
-            _ => judged(Blame::Undetermined, if self.crash.is_some() { Cause::Crash } else { Cause::ExitCode }),
-        }
-    }
-
-    /// Whether the script loaded, looked at its arguments, and said that they are not what it takes.
-    fn refuses_help(&self) -> bool {
-        match &self.crash {
-            Some(crash) => crash.summary.contains("'--help") || crash.summary.contains("/--help"),
-            None if pattern!(r"(?i)usage|用法|--help|\$\d: unbound variable|unknown (flag|option|arg)")
-                .is_match(self.failure.text) =>
-            {
-                true
-            }
-            // One that reads its arguments by hand takes the flag for a file, and says in its own words that there is none.
-            None => {
-                self.setting.script.is_some_and(|script| script.facts.interface.style == Style::ByHand)
-                    && matches!(self.failure.run.exit_code, Some(1 | 2))
-                    && pattern!("(?i)not found|not exist|no such file|not a (dir|file)|不存在")
-                        .is_match(self.failure.text)
-            }
+            _ => drift(seen.filter(|seen| values.any(|value| seen.line.contains(value)))?.line),
         }
     }
 }

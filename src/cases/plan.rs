@@ -75,9 +75,10 @@ impl Plan {
                 .collect();
             all.extend(starts.into_iter().chain(varied));
         }
-        let bases = all.iter().filter(|base| id.starts_with(&format!("boundary:{}:", base.id)));
-        let at_boundary = bases.flat_map(|base| boundary::cases(skill, base)).find(|case| case.id == id);
-        at_boundary.or_else(|| all.into_iter().find(|case| case.id == id))
+        let is_meant = |case: &Case| case.id == id || case.former_id.as_deref() == Some(id);
+        let bases = all.iter().filter(|_| id.starts_with("boundary:"));
+        let at_boundary = bases.flat_map(|base| boundary::cases(skill, base)).find(is_meant);
+        at_boundary.or_else(|| all.into_iter().find(is_meant))
     }
 
     /// A documented command of the case's script that ought to work.

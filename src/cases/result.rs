@@ -1,23 +1,60 @@
-//! The result of a case that has not run.
+//! What a report says of a case before any run, and the case again from what a report says.
 
 use std::collections::BTreeMap;
 
-use super::Case;
+use super::{Case, mend};
 use crate::blame::Judgement;
-use crate::model::{CaseResult, Cause, Layers, Outcome, PromptResult};
+use crate::model::{CaseResult, Cause, Evidence, Lack, Layers, LeftOut, Outcome, PromptResult, Reason, Substitute};
+use crate::skill::Skill;
+
+impl CaseResult {
+    pub(crate) fn conclude(&mut self, outcome: Outcome, Judgement { blame, cause, evidence }: Judgement) {
+        (self.outcome, self.blame) = (outcome, Some(blame));
+        self.give_grounds(cause, *evidence);
+    }
+
+    fn give_grounds(&mut self, cause: Cause, evidence: Evidence) {
+        (self.cause, self.evidence, self.grounds) = (Some(cause), Some(evidence.to_string()), Some(evidence));
+        self.remedy = self.find_remedy();
+    }
+}
 
 impl Case {
     /// Its result where that is known without a run.
     pub fn decided(&self, outcome: Outcome, judgement: Judgement) -> CaseResult {
-        let mut result = self.left_out("");
+        let mut result = self.blank_result();
         result.conclude(outcome, judgement);
         result
     }
 
-    /// Its result as long as it has not run.
-    pub fn left_out(&self, reason: &str) -> CaseResult {
+    /// Its result where the scan chose not to run it.
+    pub fn left_out(&self, reason: Reason) -> CaseResult {
+        let mut result = CaseResult { outcome: Outcome::Skipped, ..self.blank_result() };
+        result.give_grounds(Cause::LeftOut, reason.into());
+        result
+    }
+
+    pub fn not_run(&self, why: LeftOut) -> CaseResult {
+        self.left_out(Reason::LeftOut { why })
+    }
+
+    /// What it has in place of real programs, keys and services.
+    pub fn substitutes(&self) -> Vec<Substitute> {
+        let programs = self.stand_ins.iter().map(|stand_in| Substitute::Program { name: stand_in.program.clone() });
+        let replies = self.mocks.iter().map(|mock| Substitute::Reply { url: mock.url.clone() });
+        programs.chain(replies).chain(self.dummies.keys().map(|name| Substitute::Key { name: name.clone() })).collect()
+    }
+
+    /// The case as it last ran, after it was given each of `lacks` in turn.
+    pub fn as_mended(&self, skill: &Skill, lacks: &[Vec<Lack>]) -> Self {
+        lacks.iter().fold(self.clone(), |case, lacks| mend::mended(skill, &case, lacks).unwrap_or(case))
+    }
+
+    /// A pass with no runs.
+    pub fn blank_result(&self) -> CaseResult {
         CaseResult {
             id: self.id.clone(),
+            former_id: self.former_id.clone(),
             tier: self.tier,
             origin: self.origin,
             script: self.script.clone(),
@@ -33,10 +70,17 @@ impl Case {
                 skipped_checks: Vec::new(),
                 lift: None,
             }),
-            outcome: Outcome::Skipped,
+            outcome: Outcome::Passed,
             blame: None,
-            cause: Some(Cause::LeftOut),
-            evidence: Some(reason.into()),
+            cause: None,
+            evidence: None,
+            grounds: None,
+            remedy: None,
+            work: None,
+            against: self.substitutes(),
+            lacks: Vec::new(),
+            lines_run: BTreeMap::new(),
+            overrules_reading: false,
             crash_site: None,
             made_up: self.made_up.clone(),
             supplied: self.files.clone(),

@@ -80,8 +80,10 @@ impl Check<'_> {
         let product = Product { stdout, ..Product::default() };
         let of_stdout =
             |case: &Case| Expect { files: Vec::new(), writes: Vec::new(), requests: Vec::new(), ..case.expect.clone() };
-        let broken =
-            self.case.and_then(|case| output::broken_expectation(&of_stdout(case), case.schema.as_ref(), product));
+        let broken = self
+            .case
+            .and_then(|case| output::broken_expectation(&of_stdout(case), case.schema.as_ref(), product))
+            .map(|unmet| unmet.to_string());
         broken.into_iter().chain(output::judge(profile, product).problems).collect()
     }
 

@@ -11,6 +11,7 @@ use super::show::{Stored, find_case, find_skill};
 use super::skills::load_skill;
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
+use crate::model::LeftOut;
 use crate::parse::manifest::Requirement;
 use crate::render::text::inert;
 use crate::run::LiveCase;
@@ -80,8 +81,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     )
     .find(&skill, &result.id)
     .ok_or_else(gone)?;
-    if let Some(reason) = crate::scan::lacks_agent(&case, &options).filter(|_| !arguments.shell) {
-        return Err(usage(format!("{}.", reason.replace("scan with", "give").replace(", and without --static", ""))));
+    let case = case.as_mended(&skill, &result.lacks);
+    if let Some(why) = crate::scan::lacks_agent(&case, &options).filter(|_| !arguments.shell) {
+        return Err(usage(match why {
+            LeftOut::NoAgent => "this case goes through an agent: give --agent openai; it needs no model.",
+            LeftOut::NoModel => "a prompt needs a model; give --agent and --model.",
+            _ => "this prompt has no check that a run can make. `skillpulse triggers` tries it if it has a label.",
+        }));
     } else if case.prompt.is_some() && arguments.keep {
         return Err(usage("--keep is for cases with `run`. The report's logs hold the files that a prompt wrote."));
     } else if skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash

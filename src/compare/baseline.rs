@@ -61,6 +61,9 @@ pub struct SavedFinding {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SavedCase {
     pub id: String,
+    /// The id that 0.1.0 gave it, where that was another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_id: Option<String>,
     pub origin: Origin,
     pub command: String,
     pub outcome: Outcome,
@@ -118,6 +121,7 @@ impl SavedCase {
         Self {
             false_alarm: skill.is_dismissed(&id),
             id,
+            former_id: case.former_id.clone(),
             origin,
             command,
             outcome,
@@ -132,8 +136,10 @@ impl SavedCase {
 
     /// Documented commands are numbered, so their ids shift when one is added.
     pub fn is(&self, other: &Self) -> bool {
+        let was = |one: &Self, another: &Self| one.former_id.as_ref() == Some(&another.id);
+        let has_id = self.id == other.id || was(self, other) || was(other, self);
         self.origin == other.origin
-            && if self.origin == Origin::Documented { self.command == other.command } else { self.id == other.id }
+            && if self.origin == Origin::Documented { self.command == other.command } else { has_id }
     }
 
     pub fn is_judged(&self) -> bool {

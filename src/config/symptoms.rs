@@ -18,6 +18,8 @@ pub enum Symptom {
     Usage,
     Refusal,
     Program,
+    SystemPart,
+    ForeignPackage,
     Absent,
     Device,
     Credential,
@@ -26,7 +28,7 @@ pub enum Symptom {
     Resources,
     Leftovers,
     Bug,
-    BadCall,
+    ShellBug,
 }
 
 #[derive(Deserialize)]

@@ -18,9 +18,8 @@ pub struct Invalid {
 }
 
 impl Invalid {
-    /// A fault in the value that `needle` shows, found after the file was parsed.
-    pub fn near(source: &str, needle: &str, message: String, remedy: impl Into<String>) -> Self {
-        Self::at(source, source.rfind(needle).unwrap_or(0), message, remedy.into())
+    pub fn whole_file(message: String, remedy: &str) -> Self {
+        Self { line: 1, column: 1, message, remedy: remedy.into() }
     }
 
     fn at(source: &str, offset: usize, message: String, remedy: String) -> Self {

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::words;
+use super::{ControlChange, Evidence, Lack, LinesRun, Reason, Remedy, Substitute, Work, words};
 
 words! {
     Tier { Core = "core", Extension = "extension" }
@@ -145,7 +145,11 @@ pub struct Request {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ControlRun {
+    /// `changed` in words.
     pub change: String,
+    /// Absent from reports of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed: Option<ControlChange>,
     pub passed: bool,
     /// What this run lacked, and the case was then given: packages, or a newer Python.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -174,6 +178,9 @@ pub struct HostFolder {
 #[non_exhaustive]
 pub struct CaseResult {
     pub id: String,
+    /// The id that 0.1.0 gave it, where that was another. Baselines, decisions and `--case` take either.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_id: Option<String>,
     pub tier: Tier,
     pub origin: Origin,
     pub script: Option<String>,
@@ -192,7 +199,29 @@ pub struct CaseResult {
     pub outcome: Outcome,
     pub blame: Option<Blame>,
     pub cause: Option<Cause>,
+    /// `grounds` in words.
     pub evidence: Option<String>,
+    /// Why it did not pass. Absent from reports of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub grounds: Option<Evidence>,
+    /// What would get it judged, where it was not.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub remedy: Option<Remedy>,
+    /// What its passing shows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work: Option<Work>,
+    /// The stand-ins, dummy keys and mocks that it ran with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub against: Vec<Substitute>,
+    /// For each time that it was given more and ran again, what it had lacked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<Vec<Lack>>,
+    /// By script.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines_run: BTreeMap<String, LinesRun>,
+    /// Whether the script's parser took a command that reading had found wrong.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overrules_reading: bool,
     /// The skill's own line at which it crashed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub crash_site: Option<Site>,
@@ -307,8 +336,17 @@ impl CaseResult {
     /// Whether its passing shows that the skill does its job, and not just that it starts or stays out.
     pub fn proves_work(&self) -> bool {
         self.passed()
-            && !matches!(self.origin, Origin::Startup | Origin::Host)
+            && self.origin.policy().can_prove
             && self.mode() != Some(super::Mode::Offered)
+            && self.work.is_none_or(|work| work == Work::Done)
+    }
+
+    pub fn reason(&self) -> Option<&Reason> {
+        self.grounds.as_ref().map(|grounds| &grounds.reason)
+    }
+
+    pub fn has_id(&self, id: &str) -> bool {
+        self.id == id || self.former_id.as_deref() == Some(id)
     }
 
     /// "passed", or "failed, blame: skill".

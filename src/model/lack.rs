@@ -48,6 +48,12 @@ pub enum Lack {
         place: Vec<String>,
         wanted: Option<ValueKind>,
     },
+    /// It looked the value at `place` up in a table of its own, which has these keys.
+    Choice {
+        input: Input,
+        place: Vec<String>,
+        among: Vec<String>,
+    },
     /// It stopped by itself, with these last words, at this line of the script.
     Refused {
         said: String,

@@ -1,13 +1,18 @@
-//! The plain data of a report. Nothing here does I/O.
+//! The plain data of a report: version 1 of the stored format. Fields and variants are only ever added.
+//! Nothing here does I/O.
 
 mod access;
 mod case;
 mod change;
+mod evidence;
 mod finding;
 mod host;
 mod install;
 mod lack;
+mod policy;
 mod prompt;
+mod proof;
+mod remedy;
 mod report;
 mod review;
 mod score;
@@ -17,11 +22,14 @@ mod trigger;
 pub use access::*;
 pub use case::*;
 pub use change::*;
+pub use evidence::*;
 pub use finding::*;
 pub use host::*;
 pub use install::*;
 pub use lack::*;
+pub(crate) use policy::{Burden, Policy};
 pub use prompt::*;
+pub use proof::*;
 pub use report::*;
 pub use review::*;
 pub use score::*;

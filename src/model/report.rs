@@ -102,6 +102,12 @@ pub struct SkillReport {
     /// Null only where nothing was measured: the scanner faulted, or may not read the skill.
     pub score: Option<u8>,
     pub verdict: Verdict,
+    /// How far its scripts were shown to work. Absent from reports of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<super::Proof>,
+    /// The weighted mean of its dimensions, where the cap on a degraded skill lowered the score from that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub uncapped_score: Option<u8>,
     /// The chief reason for a verdict other than `healthy`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -197,6 +203,8 @@ impl SkillReport {
             reviewed: None,
             score: None,
             verdict: Verdict::Unverified,
+            proof: None,
+            uncapped_score: None,
             reason: None,
             coverage: 0.0,
             dimensions: Default::default(),

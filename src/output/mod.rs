@@ -12,7 +12,7 @@ use std::borrow::Cow;
 
 use crate::config::health::{Expect, ExpectedFile, ExpectedRequest};
 use crate::config::profile::{Profile, Profiles, Structure};
-use crate::model::{OutputCheck, Request, shortened};
+use crate::model::{Check, OutputCheck, Request, Shortfall, shortened};
 use crate::sandbox::TOO_LARGE;
 
 /// What one run produced.
@@ -50,7 +50,7 @@ impl<'a> Product<'a> {
 }
 
 /// The first expectation that the product breaks. The exit code is judged apart.
-pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, product: Product) -> Option<String> {
+pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, product: Product) -> Option<Shortfall> {
     let stdout = String::from_utf8_lossy(product.stdout);
     let has_file = |name: &String| product.files.iter().any(|(path, _)| path == name);
     let matches = |source: &str| regex::Regex::new(source).is_ok_and(|pattern| pattern.is_match(&stdout));
@@ -65,45 +65,24 @@ pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, p
                 && wanted.body_contains.as_ref().is_none_or(|text| request.body.contains(text))
         })
     };
-    None.or_else(|| {
-        expect
-            .contains
-            .iter()
-            .find(|text| !stdout.contains(*text))
-            .map(|text| format!("stdout does not contain `{text}`"))
-    })
-    .or_else(|| {
-        expect.not_contains.iter().find(|text| stdout.contains(*text)).map(|text| format!("stdout contains `{text}`"))
-    })
-    .or_else(|| {
-        expect.matches.iter().find(|source| !matches(source)).map(|source| format!("stdout does not match `{source}`"))
-    })
-    .or_else(|| {
-        expect.not_matches.iter().find(|source| matches(source)).map(|source| format!("stdout matches `{source}`"))
-    })
-    .or_else(|| {
-        let wanted = expect.writes.iter().find(|wanted| !is_written(wanted))?;
-        let holding = wanted.contains.as_ref().map(|text| format!(" with `{text}` in it")).unwrap_or_default();
-        Some(format!("no file `{}` was written{holding}", wanted.path))
-    })
-    .or_else(|| {
-        expect.files.iter().find(|name| !has_file(name)).map(|name| format!("the file `{name}` was not written"))
-    })
-    .or_else(|| {
-        expect
-            .select
-            .iter()
-            .find(|css| !product.selects(css))
-            .map(|css| format!("nothing matches the selector `{css}`"))
-    })
-    .or_else(|| {
-        expect
-            .requests
-            .iter()
-            .find(|wanted| !was_requested(wanted))
-            .map(|wanted| format!("no such request went to {}", wanted.url))
-    })
-    .or_else(|| strict(schema?, product).err())
+    let first = |check, list: &[String], breaks: &dyn Fn(&String) -> bool| {
+        list.iter().find(|item| breaks(item)).map(|item| Shortfall::unmet(check, item, None))
+    };
+    first(Check::Contains, &expect.contains, &|text| !stdout.contains(text))
+        .or_else(|| first(Check::NotContains, &expect.not_contains, &|text| stdout.contains(text)))
+        .or_else(|| first(Check::Matches, &expect.matches, &|source| !matches(source)))
+        .or_else(|| first(Check::NotMatches, &expect.not_matches, &|source| matches(source)))
+        .or_else(|| {
+            let wanted = expect.writes.iter().find(|wanted| !is_written(wanted))?;
+            Some(Shortfall::unmet(Check::Writes, &wanted.path, wanted.contains.clone()))
+        })
+        .or_else(|| first(Check::Files, &expect.files, &|name| !has_file(name)))
+        .or_else(|| first(Check::Select, &expect.select, &|css| !product.selects(css)))
+        .or_else(|| {
+            let wanted = expect.requests.iter().find(|wanted| !was_requested(wanted))?;
+            Some(Shortfall::unmet(Check::Requests, &wanted.url, None))
+        })
+        .or_else(|| strict(schema?, product).err().map(|flaw| Shortfall::unmet(Check::JsonSchema, "", Some(flaw))))
 }
 
 /// Strict mode: stdout as a whole, or else one of the JSON files, must fit the schema.

@@ -1,9 +1,11 @@
 //! Measures what all the processes of a job use together, which no limit of the kernel does without privileges.
 
 use std::collections::HashMap;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
+
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
 
 use super::table;
 use crate::config::Limits;
@@ -25,19 +27,9 @@ pub struct Gauge<'a> {
 }
 
 fn is_over(folder: &Path, most_bytes: u64) -> bool {
-    let (mut bytes, mut files, mut pending) = (0, 0, vec![folder.to_owned()]);
-    while let Some(folder) = pending.pop().filter(|_| files <= MAX_FILES) {
-        for (entry, found) in folder
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.metadata().ok().map(|found| (entry, found)))
-        {
-            (bytes, files) = (bytes + found.blocks() * 512, files + 1);
-            pending.extend(found.is_dir().then(|| entry.path()));
-        }
-    }
+    let entries = WalkDir::new(folder).min_depth(1).into_iter().flatten().take(MAX_FILES as usize + 1);
+    let sizes = entries.filter_map(|entry| Some(entry.metadata().ok()?.blocks() * 512));
+    let (bytes, files) = sizes.fold((0, 0), |(bytes, files), size| (bytes + size, files + 1));
     bytes >= most_bytes || files > MAX_FILES
 }
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::model::{Blame, CaseResult, Cause, Ending, Outcome, SkillReport};
+use crate::model::{Blame, CaseResult, Cause, Check, ControlChange, ControlRun, Ending, Outcome, Reason, SkillReport};
 
 #[derive(Serialize)]
 pub struct Answer {
@@ -85,7 +85,8 @@ fn parameters(skill: &SkillReport, case: &CaseResult) -> String {
 
 fn cold_start(_: &SkillReport, case: &CaseResult) -> String {
     let ([cold, _], first) = (case.timeouts.unwrap_or_default(), &case.runs[0]);
-    let alone = case.control_runs.iter().any(|control| control.change.starts_with("alone") && !control.passed);
+    let alone =
+        case.control_runs.iter().any(|control| control.changed == Some(ControlChange::Alone) && !control.passed);
     match first.ending {
         Ending::Timeout => format!(
             "Perhaps not: the first run used all of its {cold} s{}. Raise cold_timeout if it needs more.",
@@ -97,7 +98,8 @@ fn cold_start(_: &SkillReport, case: &CaseResult) -> String {
 
 fn variables(_: &SkillReport, case: &CaseResult) -> String {
     let (had, lacked) = (case.variables.join(", "), case.unset_variables.join(", "));
-    match case.control_runs.iter().find(|control| control.change.contains("dummy value")) {
+    let had_dummies = |control: &&ControlRun| matches!(control.changed, Some(ControlChange::DummyValues { .. }));
+    match case.control_runs.iter().find(had_dummies) {
         _ if lacked.is_empty() && had.is_empty() => "Yes: none is declared or read without a default.".into(),
         _ if lacked.is_empty() => format!("Yes: it had {had}."),
         Some(control) => format!(
@@ -109,20 +111,20 @@ fn variables(_: &SkillReport, case: &CaseResult) -> String {
 }
 
 fn judging(_: &SkillReport, case: &CaseResult) -> String {
-    let failed_early = case.runs.iter().all(|run| run.exit_code != Some(0)) && !evidence(case).starts_with("stdout");
-    let by_substring =
-        evidence(case).starts_with("stdout contains") || evidence(case).starts_with("stdout does not contain");
+    let check = case.grounds.as_ref().and_then(|grounds| grounds.unmet_check());
+    let failed_early = case.runs.iter().all(|run| run.exit_code != Some(0)) && check.is_none();
+    let by_substring = matches!(check, Some(Check::Contains | Check::NotContains));
     match case.cause {
         _ if by_substring => format!("By substring: {}. A change of wording breaks such a check.", evidence(case)),
         _ if failed_early => "Neither: it failed by how it ended, before its output was judged.".into(),
-        Some(Cause::Expectation) => format!("By structure: {}.", evidence(case)),
+        Some(Cause::Expectation) if check.is_some() => format!("By structure: {}.", evidence(case)),
         _ => format!("Neither: {}.", evidence(case)),
     }
 }
 
 fn optional(_: &SkillReport, case: &CaseResult) -> String {
     match case.cause {
-        _ if evidence(case).contains("an optional package") => {
+        _ if matches!(case.reason(), Some(Reason::NoFallback { .. } | Reason::DeclinesWithoutOptional { .. })) => {
             "Yes: it is in optional_requirements, which extension cases run without.".into()
         }
         Some(Cause::Package | Cause::Requirements | Cause::DependencyDrift) => {

@@ -9,6 +9,7 @@ mod files {
     pub mod missing_file;
     pub mod not_read;
     pub mod runnable;
+    pub mod undecodable;
     pub mod wrong_case;
 }
 mod metadata {
@@ -94,6 +95,7 @@ pub fn apply(checks: &[Check], context: &Context) -> (Findings, Vec<Fault>) {
             }));
         }
     }
+    files::undecodable::withdraw_and_name(context.skill, &mut findings);
     (findings, faults)
 }
 

@@ -4,10 +4,9 @@ use std::io;
 
 use crate::cases::Plan;
 use crate::config::Config;
-use crate::model::{Canary, CaseResult};
+use crate::model::{Canary, CaseResult, Evidence};
 use crate::run::Runner;
-use crate::run::case::CaseRunner;
-use crate::run::environment::Learned;
+use crate::run::case::{CaseRunner, History};
 use crate::skill::place::Place;
 use crate::skill::{ENTRY, Found, Skill};
 
@@ -59,7 +58,8 @@ impl Runner {
         let (_scratch, skill, plan) = hatch()?;
         let mut canaries = Vec::new();
         for (case, expected) in plan.single.iter().zip(EXPECTED) {
-            let observed = observed(&CaseRunner::run(self, &skill, &plan, case, Learned::default(), None).await.result);
+            let observed =
+                observed(&CaseRunner::new(self, &skill, &plan, case, History::default()).run(None).await.result);
             canaries.push(Canary {
                 name: format!("known-{}", case.id),
                 ok: observed == expected,
@@ -78,10 +78,12 @@ impl Runner {
     /// give wrong answers, and a load that we cannot see would be a miss.
     pub async fn check_agent(&self) -> io::Result<()> {
         let (Some(agency), (_scratch, skill, plan)) = (&self.agency, hatch()?) else { return Ok(()) };
-        let flow =
-            CaseRunner::run(self, &skill, &plan, &plan.single[EXPECTED.len()], Learned::default(), None).await.result;
-        let flaw = match flow.evidence {
-            Some(evidence) => evidence.trim_start_matches("not checked: ").into(),
+        let flow = CaseRunner::new(self, &skill, &plan, &plan.single[EXPECTED.len()], History::default())
+            .run(None)
+            .await
+            .result;
+        let flaw = match flow.grounds {
+            Some(evidence) => Evidence { repeats: None, ..evidence }.to_string(),
             None => match (self.scripted_pick(&skill, Some(&skill.name)).await, self.scripted_pick(&skill, None).await)
             {
                 (Ok(loaded), Ok(none)) if loaded == [skill.name.as_str()] && none.is_empty() => return Ok(()),

@@ -81,16 +81,17 @@ impl<'a> LiveCase<'a> {
 
     pub async fn run_earlier_steps(&mut self) -> io::Result<()> {
         for line in &self.case.setup {
-            self.sandbox.run_line(self.case, line, &[], self.case.cold_timeout).await?;
+            self.sandbox.run_step(self.case, line).await?;
         }
         Ok(())
     }
 
     /// Runs the case once, and says why it did not pass.
     pub async fn run(&mut self) -> io::Result<(Run, Option<String>)> {
-        let attempt = self.runner.attempt(&mut self.sandbox, self.skill, self.case, self.case.cold_timeout).await?;
+        let attempt =
+            self.runner.run_once(&mut self.sandbox, (self.skill, self.case), self.case.cold_timeout, true).await?;
 
-        Ok((attempt.run, attempt.shortfall.map(|reason| self.sandbox.setup.plain(&reason))))
+        Ok((attempt.run, attempt.shortfall.map(|reason| self.sandbox.setup.plain(&reason.to_string()))))
     }
 
     /// Holds the conversation of a prompt case once. Returns its transcript too.
@@ -100,7 +101,8 @@ impl<'a> LiveCase<'a> {
             runner.agency.as_deref().zip(case.prompt.as_ref()).ok_or_else(|| io::Error::other("no agent was named"))?;
         let prompt_runner =
             PromptRunner { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
-        let talk = prompt_runner.run_once().await.map_err(|obstacle| io::Error::other(obstacle.evidence))?;
+        let talk =
+            prompt_runner.run_once().await.map_err(|obstacle| io::Error::other(obstacle.evidence.to_string()))?;
         let transcript = talk.setup.plain(&String::from_utf8_lossy(&talk.attempt.records[0].1));
         Ok((
             talk.attempt.run,

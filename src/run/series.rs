@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use crate::blame::Judgement;
 use crate::cases::{Case, Series, boundary, sweep};
-use crate::model::{Blame, CaseResult, Cause, Ending, Outcome};
+use crate::model::{Blame, CaseResult, Cause, Ending, Outcome, Reason, Work};
 use crate::run::Runner;
-use crate::run::case::CaseRunner;
-use crate::run::environment::Learned;
+use crate::run::case::{CaseRunner, History};
 use crate::run::schedule::SkillCases;
 
 /// The sweep of a script with heavy packages. A count, and not a clock, keeps scans comparable.
@@ -22,21 +21,25 @@ const SWEEP_TIME: Duration = Duration::from_secs(90);
 pub struct SeriesRunner<'a> {
     runner: &'a Runner,
     assignment: &'a SkillCases,
-    learned: Learned,
+    history: History,
 }
 
 impl<'a> SeriesRunner<'a> {
     pub fn new(runner: &'a Runner, assignment: &'a SkillCases) -> Self {
-        Self { runner, assignment, learned: Learned::default() }
+        Self { runner, assignment, history: History::default() }
     }
 
-    async fn run(&mut self, case: &Case) -> CaseResult {
+    /// Returns the result, and the case with all that it was given on the way.
+    async fn run(&mut self, case: &Case) -> (CaseResult, Case) {
         let SkillCases { skill, plan, .. } = self.assignment;
         let key = self.assignment.key.get_or_init(|| self.runner.skill_key(skill));
-        let ran = CaseRunner::run(self.runner, skill, plan, case, self.learned.clone(), Some(key)).await;
-        self.learned = ran.learned;
-        self.assignment.hand_in(ran.result.clone(), ran.findings);
-        ran.result
+        let mut finished = CaseRunner::new(self.runner, skill, plan, case, self.history.clone()).run(Some(key)).await;
+        let mended = case.as_mended(skill, &finished.result.lacks);
+        finished.result.supplied.clone_from(&mended.files);
+        self.history.learned = finished.learned;
+        self.history.has_worked |= finished.result.work == Some(Work::Done);
+        self.assignment.hand_in(finished.result.clone(), finished.findings);
+        (finished.result, mended)
     }
 
     async fn try_boundaries(&mut self, base: &Case) {
@@ -49,24 +52,24 @@ impl<'a> SeriesRunner<'a> {
     }
 
     pub async fn single(mut self, case: &Case) {
-        if self.run(case).await.passed() && case.is_declared_script() && case.expect.exit == 0 {
+        if self.run(case).await.0.passed() && case.is_declared_script() && case.expect.exit == 0 {
             self.try_boundaries(case).await;
         }
     }
 
     pub async fn series(mut self, series: &Series) {
-        let startup = self.run(&series.startup).await;
+        let (startup, _) = self.run(&series.startup).await;
         // What keeps the script from loading would only be shown again.
         let loads = !matches!(
             startup.cause,
             Some(Cause::Package | Cause::Interpreter | Cause::DependencyDrift | Cause::Requirements)
         );
-        if let Some((blame, cause)) = startup.blame.zip(startup.cause).filter(|_| !loads) {
+        if let (Some(blame), Some(cause), Some(evidence), false) =
+            (startup.blame, startup.cause, &startup.grounds, loads)
+        {
             for case in &series.documented {
-                let mut result = case.decided(
-                    if blame == Blame::Skill { Outcome::Failed } else { Outcome::Skipped },
-                    Judgement { blame, cause, evidence: startup.evidence.clone().unwrap_or_default() },
-                );
+                let outcome = if blame == Blame::Skill { Outcome::Failed } else { Outcome::Skipped };
+                let mut result = case.decided(outcome, Judgement::new(blame, cause, evidence.clone()));
                 result.crash_site.clone_from(&startup.crash_site);
                 self.assignment.hand_in(result, Default::default());
             }
@@ -75,55 +78,62 @@ impl<'a> SeriesRunner<'a> {
         let (mut working, mut stalls) = (Vec::new(), 0);
         for case in &series.documented {
             if stalls > 1 {
-                let evidence = "not checked: two earlier commands of this script did not end".into();
-                let result = case.decided(
-                    Outcome::Skipped,
-                    Judgement { blame: Blame::Undetermined, cause: Cause::Timeout, evidence },
-                );
+                let judgement = Judgement::new(Blame::Undetermined, Cause::Timeout, Reason::EarlierCommandsStalled);
+                let result = case.decided(Outcome::Skipped, judgement);
                 self.assignment.hand_in(result, Default::default());
                 continue;
             }
-            let result = self.run(case).await;
+            let (result, mended) = self.run(case).await;
             stalls += usize::from(result.runs.iter().any(|run| run.ending == Ending::Timeout));
-            working.extend(result.passed().then(|| case.clone()));
+            working.extend(result.passed().then_some((mended, result.proves_work())));
         }
-        if startup.passed() && stalls == 0 {
-            working.extend(self.sweep(series, &working).await);
-        }
-        if let Some(base) = working.first() {
+        working.sort_by_key(|(_, did_work)| !did_work);
+        // Some scripts ask for their key or their program before they look at `--help`.
+        let starts = startup.passed()
+            || matches!(startup.cause, Some(Cause::Variable | Cause::Program | Cause::Network | Cause::ExitCode));
+        let built = if starts && stalls == 0 { self.sweep(series, &working).await } else { Vec::new() };
+        if let Some(base) = working.iter().map(|(case, _)| case).chain(&built).next() {
             self.try_boundaries(base).await;
         }
     }
 
-    /// Returns the commands of its own making that worked.
-    async fn sweep(&mut self, series: &Series, documented: &[Case]) -> Vec<Case> {
+    /// `documented` are those that passed, each with whether it did any work. Returns the commands of its own making that did.
+    async fn sweep(&mut self, series: &Series, documented: &[(Case, bool)]) -> Vec<Case> {
         let skill = &self.assignment.skill;
         let Some(script) = series.startup.script.as_ref().and_then(|script| skill.script(script)) else {
             return Vec::new();
         };
-        let mut packages = series.startup.needs.packages.iter().chain(&self.learned.packages);
+        let mut packages = series.startup.needs.packages.iter().chain(&self.history.learned.packages);
         let is_heavy = packages.any(|package| crate::parse::one_of(&package.name, HEAVY));
         let mut budget = Budget::new(series, if is_heavy { SMALL_SWEEP } else { sweep::BUDGET });
         let (mut bases, mut built) = (Vec::new(), Vec::new());
         for branch in sweep::branches(skill, script, &series.startup) {
-            let takes_branch = |case: &&Case| {
+            let takes_branch = |(case, _): &&(Case, bool)| {
                 case.arguments
                     .as_ref()
                     .is_some_and(|words| branch.subcommand.is_none_or(|name| words.iter().any(|word| word == name)))
             };
-            if let Some(base) =
-                documented.iter().filter(takes_branch).min_by_key(|case| (case.inputs, case.command.len()))
-            {
+            let base = documented
+                .iter()
+                .filter(takes_branch)
+                .min_by_key(|(case, did_work)| (!did_work, case.inputs, case.command.len()));
+            if let Some((base, true)) = base {
                 bases.push(base.clone());
                 continue;
             }
+            // A command that passes with nothing to do is still a base for the options.
+            let mut best = base.map(|(case, _)| case.clone());
             for start in branch.starts {
-                if let Some(case) = self.try_within(&mut budget, start).await {
-                    bases.push(case.clone());
-                    built.push(case);
-                    break;
+                match self.try_within(&mut budget, start).await {
+                    Some((case, true)) => {
+                        built.push(case.clone());
+                        best = Some(case);
+                        break;
+                    }
+                    passed => best = best.or(passed.map(|(case, _)| case)),
                 }
             }
+            bases.extend(best);
         }
         let each: Vec<_> = bases.iter().map(|base| sweep::variations(skill, script, base)).collect();
         for case in (0..sweep::BUDGET).flat_map(|turn| each.iter().filter_map(move |cases| cases.get(turn))) {
@@ -132,18 +142,18 @@ impl<'a> SeriesRunner<'a> {
         built
     }
 
-    /// The case, if there was room for it and it passed.
-    async fn try_within(&mut self, budget: &mut Budget, case: Case) -> Option<Case> {
+    /// The case as it passed, if there was room for it, and whether it did any work.
+    async fn try_within(&mut self, budget: &mut Budget, case: Case) -> Option<(Case, bool)> {
         if budget.left == 0 || budget.spent > SWEEP_TIME || budget.commands.contains(&case.command) {
             return None;
         }
         budget.commands.push(case.command.clone());
 
-        let result = self.run(&case).await;
+        let (result, mended) = self.run(&case).await;
         budget.spent += result.runs.iter().map(|run| Duration::from_secs_f64(run.seconds)).sum::<Duration>();
         let stalls = result.runs.iter().any(|run| matches!(run.ending, Ending::Timeout | Ending::Waiting));
         budget.left = if stalls { 0 } else { budget.left - 1 };
-        result.passed().then_some(case)
+        result.passed().then_some((mended, result.proves_work()))
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+use walkdir::os::unix::MetadataExt;
 
 use super::view::View;
 use super::workspace::below;
@@ -11,6 +13,7 @@ use crate::parse::{one_of, path};
 use crate::process::capture::MAX_OUTPUT_BYTES;
 
 const MAX_WATCHED_FILES: usize = 20_000;
+/// Of the files that a run changed, a report lists so many.
 pub const MAX_LISTED_FILES: usize = 50;
 /// Stands for the content of a file for which there is no room.
 pub const TOO_LARGE: &[u8] = b"[skillpulse: too large to keep]\n";
@@ -32,19 +35,17 @@ impl Snapshot {
         let mut files = BTreeMap::new();
         let temp = if view.scratch.is_none() { Path::new("/tmp") } else { &view.temp };
         for top in [&view.skill, temp].into_iter().chain((!view.home_is_agents).then_some(view.home.as_path())) {
-            let device = top.metadata().map(|folder| folder.dev()).ok();
-            let mut pending = Vec::from_iter(stays_inside(view, top).then(|| top.to_owned()));
-            while let Some(folder) = pending.pop().filter(|_| files.len() < MAX_WATCHED_FILES) {
-                for entry in folder.read_dir().into_iter().flatten().flatten() {
-                    let is_cache = one_of(&entry.file_name().to_string_lossy(), "__pycache__ node_modules .cache");
-                    match entry.metadata() {
-                        Ok(found) if is_cache || Some(found.dev()) != device => {}
-                        Ok(found) if found.is_dir() => pending.push(entry.path()),
-                        Ok(found) => _ = files.insert(entry.path(), (found.len(), found.mtime(), found.mtime_nsec())),
-                        Err(_) => {}
-                    }
-                }
+            if !stays_inside(view, top) {
+                continue;
             }
+            let device = walkdir::metadata(top).map(|folder| folder.dev()).ok();
+            let walk = WalkDir::new(top).min_depth(1).same_file_system(true).into_iter();
+            let entries = walk
+                .filter_entry(|entry| !one_of(&entry.file_name().to_string_lossy(), "__pycache__ node_modules .cache"));
+            let found = entries.flatten().filter_map(|entry| Some((entry.metadata().ok()?, entry.into_path())));
+            let own = found.filter(|(file, _)| !file.is_dir() && Some(file.dev()) == device);
+            let room = MAX_WATCHED_FILES.saturating_sub(files.len());
+            files.extend(own.take(room).map(|(file, path)| (path, (file.len(), file.mtime(), file.mtime_nsec()))));
         }
         Self(files)
     }
@@ -54,7 +55,7 @@ impl Snapshot {
         let changed = self.0.iter().filter(|(path, state)| before.0.get(*path) != Some(state));
         let mut paths: Vec<_> = changed.map(|(path, _)| path.strip_prefix(&view.skill).unwrap_or(path)).collect();
         paths.sort_by_key(|path| path.is_absolute());
-        paths.into_iter().take(MAX_LISTED_FILES).map(|path| path.to_string_lossy().into_owned()).collect()
+        paths.into_iter().map(|path| path.to_string_lossy().into_owned()).collect()
     }
 }
 

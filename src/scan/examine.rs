@@ -7,7 +7,7 @@ use super::Options;
 use super::execute::lacks_agent;
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
-use crate::model::{Dimension, Fault, Load, Reviewed, SkillReport};
+use crate::model::{CaseResult, Dimension, Fault, Finding, LeftOut, Load, Reviewed, SkillReport};
 use crate::redact::Redactor;
 use crate::review::{self, Reviews};
 use crate::rules::library::Listing;
@@ -81,9 +81,7 @@ impl Examiner<'_> {
         if options.static_only {
             this.report.cases = Plan::outline(&skill)
                 .cases()
-                .map(|case| {
-                    case.left_out(lacks_agent(case, options).unwrap_or("not run: scan without --static to run it"))
-                })
+                .map(|case| case.not_run(lacks_agent(case, options).unwrap_or(LeftOut::Static)))
                 .collect();
         } else {
             let plan = Plan::full(&skill, options.agent.as_ref().map(|agent| agent.agent));
@@ -92,6 +90,16 @@ impl Examiner<'_> {
         }
         Some(this)
     }
+}
+
+/// Whether the script's own parser took the very words that reading found it not to take.
+fn overrules(case: &CaseResult, finding: &Finding) -> bool {
+    let has = |part: &str| case.command.split([' ', '=', '\'']).any(|word| word == part);
+    let is_its_line = case.file.as_ref() == Some(&finding.file) && case.line == Some(finding.line);
+    case.overrules_reading
+        && finding.rule == "flag-drift"
+        && case.script == finding.script
+        && (finding.subject.split(' ').all(has) || is_its_line && !finding.source.contains(&finding.subject))
 }
 
 impl Examined {
@@ -138,6 +146,7 @@ impl Examined {
     /// Applies the configuration's levels, masks secrets, and scores.
     pub fn finish(self, config: &Config, redactor: &Redactor, reviews: &Reviews) -> SkillReport {
         let Self { mut report, aliases, mut basis, .. } = self;
+        report.findings.retain(|finding| !report.cases.iter().any(|case| overrules(case, finding)));
         Findings::keep_worst(&mut report.findings);
         let before = report.findings.len();
         report.findings.retain_mut(|finding| {
@@ -157,7 +166,10 @@ impl Examined {
                 .into_iter()
                 .chain(&mut case.evidence)
                 .chain(&mut case.made_up)
+                .chain(&mut case.notes)
                 .for_each(|text| redactor.mask(text));
+            let typed = (case.grounds.take(), case.remedy.take(), std::mem::take(&mut case.against));
+            (case.grounds, case.remedy, case.against) = redactor.mask_data(typed);
         }
         rules::access::add_from_runs(&mut report.capabilities, &report.cases);
         report.capabilities.iter_mut().for_each(|access| redactor.mask(&mut access.evidence));

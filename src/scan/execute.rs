@@ -11,7 +11,7 @@ use crate::cases::Case;
 use crate::config::profile::Profiles;
 use crate::config::toml_file::suggest;
 use crate::config::{Config, SandboxChoice};
-use crate::model::{Blame, Canary, CaseResult, Cause, Fault, Mode, Origin, Outcome};
+use crate::model::{Blame, Canary, CaseResult, Cause, Fault, LeftOut, Mode, Origin, Outcome, Reason};
 use crate::run::logs::Logs;
 use crate::run::{Event, Runner, Setup, SkillCases, all_right};
 use crate::sandbox::Backend;
@@ -42,18 +42,12 @@ fn leads_to(wanted: &str, case: &Case) -> bool {
 }
 
 /// Why the options leave a prompt case out.
-pub fn lacks_agent(case: &Case, options: &Options) -> Option<&'static str> {
+pub fn lacks_agent(case: &Case, options: &Options) -> Option<LeftOut> {
     let agent = options.agent.as_ref().filter(|_| !options.static_only);
     match case.mode()? {
-        Mode::TriggerOnly => {
-            Some("not run: it has no check that a scan can make; `skillpulse triggers` tries it if it has a label")
-        }
-        Mode::Scripted if agent.is_none() => {
-            Some("not run: scan with --agent openai, and without --static; it needs no model")
-        }
-        mode if mode.needs_model() && agent.is_none_or(|agent| agent.model.is_none()) => {
-            Some("not run: a prompt needs a model; scan with --agent and --model, and without --static")
-        }
+        Mode::TriggerOnly => Some(LeftOut::NoCheck),
+        Mode::Scripted if agent.is_none() => Some(LeftOut::NoAgent),
+        mode if mode.needs_model() && agent.is_none_or(|agent| agent.model.is_none()) => Some(LeftOut::NoModel),
         _ => None,
     }
 }
@@ -146,16 +140,13 @@ pub fn all(
     }
 
     let unrun = |case: &Case| match &breakdown {
-        _ if !is_selected(case) => case.left_out("not run: --case leaves it out"),
-        _ if let Some(reason) = lacks_agent(case, options) => case.left_out(reason),
-        _ if !runner.is_safe(case) => {
-            case.left_out(&format!("not run: only declared cases are safe under --sandbox {backend} here"))
-        }
-        None if options.is_stopped() => case.left_out("not run: the scan was interrupted"),
-        reason => {
-            let evidence =
-                format!("not run: {}", reason.as_deref().unwrap_or("the scanner faulted; see the self-check"));
-            case.decided(Outcome::Skipped, Judgement { blame: Blame::Scanner, cause: Cause::Sandbox, evidence })
+        _ if !is_selected(case) => case.not_run(LeftOut::NotSelected),
+        _ if let Some(why) = lacks_agent(case, options) => case.not_run(why),
+        _ if !runner.is_safe(case) => case.left_out(Reason::Unsafe { backend: backend.to_string() }),
+        None if options.is_stopped() => case.not_run(LeftOut::Interrupted),
+        error => {
+            let reason = Reason::NothingRan { error: error.clone() };
+            case.decided(Outcome::Skipped, Judgement::new(Blame::Scanner, Cause::Sandbox, reason))
         }
     };
     for (owner, assignment) in owners.into_iter().zip(&assignments) {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::config::catalogue;
 use crate::config::profile::Profiles;
-use crate::model::{Blame, Canary, Cause, Fault, Finding, PartCheck, SelfCheck, SkillReport};
+use crate::model::{Blame, Canary, Cause, Fault, Finding, PartCheck, Reason, SelfCheck, SkillReport};
 
 fn is_placed(finding: &Finding) -> bool {
     finding.line > 0 && !finding.file.is_empty() && !finding.message.is_empty() && !finding.subject.is_empty()
@@ -41,9 +41,8 @@ pub fn of(
     for (all, (name, profile)) in profiles.into_iter().flat_map(|all| all.iter().map(move |entry| (all, entry))) {
         let results =
             cases().filter(|(_, case)| case.output.as_ref().is_some_and(|output| output.profile == *name)).count();
-        let refused = |evidence: &String| evidence.contains(&format!("`{name}`"));
-        let was_refused =
-            cases().any(|(_, case)| case.cause == Some(Cause::Profile) && case.evidence.as_ref().is_some_and(refused));
+        let refuses = |reason: &Reason| matches!(reason, Reason::InvalidProfile { profile, .. } if profile == name);
+        let was_refused = cases().any(|(_, case)| case.reason().is_some_and(refuses));
         if results > 0 || was_refused || profile.is_err() {
             let flaw = all.flaw(name);
             checked.push(PartCheck {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::model::{
-    Capabilities, CapabilityMap, CaseResult, Cause, LookAt, Origin, ScenarioKind, SkillReport, Stability,
+    Capabilities, CapabilityMap, CaseResult, Cause, LookAt, Origin, Reason, ScenarioKind, SkillReport, Stability,
 };
 
 pub fn map(skills: &[SkillReport]) -> CapabilityMap {
@@ -28,7 +28,7 @@ fn kind(case: &CaseResult) -> ScenarioKind {
 }
 
 fn where_to_look(case: &CaseResult) -> LookAt {
-    let lacks_fallback = case.evidence.as_ref().is_some_and(|evidence| evidence.contains("no fallback"));
+    let lacks_fallback = matches!(case.reason(), Some(Reason::NoFallback { .. }));
     match case.cause {
         Some(Cause::RejectedCommand | Cause::DoesNothing | Cause::MissingScript) => LookAt::Prompt,
         _ if case.mode().is_some_and(|mode| mode.needs_model()) && case.crash_site.is_none() => LookAt::Prompt,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::config::scoring;
-use crate::model::{CaseResult, Cause, Deduction, Dimension, Finding, Origin, Severity, SkillReport, Tier};
+use crate::model::{Burden, CaseResult, Cause, Deduction, Dimension, Finding, Origin, Severity, SkillReport, Tier};
 
 /// These report what a case showed or what was not checked, and cost nothing of their own.
 const FREE: &[&str] = &["case-drift", "poor-output", "not-read"];
@@ -48,12 +48,12 @@ fn for_findings(findings: &[Finding]) -> Vec<Deduction> {
 fn is_explained(case: &CaseResult, finding: &Finding) -> bool {
     let at_site = case.crash_site.as_ref().is_some_and(|site| site.file == finding.file);
     let same_script = finding.script.is_some() && finding.script == case.script;
-    let named = case.evidence.as_ref().is_some_and(|evidence| evidence.contains(&format!("'{}'", finding.subject)));
+    let undefined = case.grounds.as_ref().and_then(|grounds| grounds.error()?.undefined.as_ref());
     finding.is_serious()
         && match (finding.rule.as_str(), case.cause) {
             ("flag-drift", Some(Cause::RejectedCommand | Cause::DoesNothing)) | ("crlf-script", _) => same_script,
             ("syntax-error", Some(Cause::Crash)) => at_site || same_script,
-            ("undefined-name", Some(Cause::Crash)) => named,
+            ("undefined-name", Some(Cause::Crash)) => undefined == Some(&finding.subject),
             ("missing-file", Some(Cause::MissingScript)) | ("bad-requirements", Some(Cause::Requirements)) => true,
             ("dependency-drift", Some(Cause::DependencyDrift)) => true,
             _ => false,
@@ -68,12 +68,12 @@ fn for_cases(skill: &SkillReport) -> Vec<Deduction> {
     let deduct = |case: &CaseResult| {
         let cause = match (&case.crash_site, case.origin) {
             (Some(site), _) => at(site),
-            (None, Origin::Declared | Origin::Eval) => case.id.clone(),
+            (None, origin) if origin.policy().is_named => case.id.clone(),
             (None, _) => format!("{:?} {:?}", case.script, case.cause),
         };
-        let points = match (case.tier, case.origin) {
+        let points = match (case.tier, case.origin.policy().burden) {
             (Tier::Core, _) => points.flaky_core,
-            (_, Origin::Boundary) => points.boundary,
+            (_, Burden::Survives) => points.boundary,
             _ => points.extension,
         };
         let reason = format!("{} case {}", case.origin, case.outcome);

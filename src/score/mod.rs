@@ -2,12 +2,13 @@
 
 pub mod capabilities;
 mod deductions;
+mod proof;
 
 use std::collections::BTreeMap;
 
 use crate::config::scoring;
 use crate::model::{
-    Blame, CaseResult, Deduction, Dimension, Finding, Mode, Origin, Outcome, Severity, SkillReport, Tier, Verdict,
+    CaseResult, Deduction, Dimension, Finding, Mode, Origin, Outcome, ScriptState, Severity, SkillReport, Tier, Verdict,
 };
 
 /// What scoring needs to know beyond a skill's report.
@@ -28,6 +29,7 @@ pub struct Basis {
 /// Fills in the dimensions, deductions, coverage, score and verdict of a report that has its findings and cases.
 pub fn apply(skill: &mut SkillReport, basis: &Basis, weights: &BTreeMap<Dimension, u32>) {
     let rules = scoring::get();
+    skill.proof = Some(proof::of(skill));
     let mut deductions = deductions::of(skill);
     let (mut applicable, mut measured, mut counted, mut sum) = (0.0, 0.0, 0.0, 0.0);
     let mut veto = None;
@@ -35,7 +37,8 @@ pub fn apply(skill: &mut SkillReport, basis: &Basis, weights: &BTreeMap<Dimensio
         let lost: i32 = deductions.iter().filter(|d| d.dimension == dimension).map(|d| d.points).sum();
         let fixed = fixed_value(dimension, skill, basis);
         let share = measured_share(dimension, skill, basis, fixed.is_some());
-        let has_evidence = fixed.is_some() || share > Some(0.0) || share.is_some() && lost > rules.findings.all_notes;
+        let has_evidence = fixed.is_some()
+            || share.is_some() && (is_measured(dimension, skill, basis) || lost > rules.findings.all_notes);
         let lowest = if rules.core.contains(&dimension) { rules.floor } else { 0 };
         let (value, reason) =
             fixed.unwrap_or(((100 - lost).max(lowest), format!("findings and extension cases stop at {lowest}")));
@@ -73,6 +76,9 @@ pub fn apply(skill: &mut SkillReport, basis: &Basis, weights: &BTreeMap<Dimensio
     ];
     (skill.verdict, skill.reason) =
         verdicts.into_iter().find(|(_, reason)| reason.is_some()).unwrap_or((Verdict::Healthy, None));
+    let cap = rules.healthy_from - 1;
+    skill.uncapped_score = skill.score.filter(|score| skill.verdict == Verdict::Degraded && *score > cap);
+    skill.score = skill.uncapped_score.map(|_| cap).or(skill.score);
 }
 
 fn describe(case: &CaseResult) -> String {
@@ -125,34 +131,48 @@ fn is_broken(skill: &SkillReport, script: &str) -> bool {
     proved && !others.iter().any(|case| case.passed())
 }
 
-/// How much of a dimension was measured; `None` where it does not apply.
-fn measured_share(dimension: Dimension, skill: &SkillReport, basis: &Basis, is_fixed: bool) -> Option<f64> {
-    // A sweep tries what may well be refused, so only its successes and crashes count.
-    let counts = |case: &&CaseResult| match case.mode() {
-        Some(Mode::Probe | Mode::TriggerOnly) => false,
-        // Staying out of a prompt is no sign that anything works.
-        Some(Mode::Offered) => case.blames_skill(),
-        _ => case.judged() || !matches!(case.origin, Origin::Sweep | Origin::Boundary),
+/// Whether anything was judged that bears on a dimension.
+fn is_measured(dimension: Dimension, skill: &SkillReport, basis: &Basis) -> bool {
+    let tells = |case: &CaseResult| {
+        case.blames_skill() || case.passed() && !matches!(case.mode(), Some(Mode::Probe | Mode::Offered))
     };
-    let cases = || skill.cases.iter().filter(counts);
-    let share = |part: usize, whole: usize| part as f64 / whole.max(1) as f64;
-    let runs = !skill.scripts.is_empty() || cases().next().is_some();
     match dimension {
-        _ if is_fixed => Some(1.0),
-        _ if basis.unmeasured.contains(&dimension) => Some(0.0),
-        Dimension::Execution if !runs => {
-            skill.findings.iter().any(|f| f.dimension == dimension && f.is_serious()).then_some(0.0)
-        }
-        Dimension::Execution => Some(share(cases().filter(|case| case.judged()).count(), cases().count())),
-        Dimension::Output => {
-            let producing = cases().filter(|case| {
-                matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval)
-                    && case.mode().is_none_or(|mode| mode == Mode::Called)
-                    && !case.blames_skill()
-            });
-            runs.then(|| share(producing.clone().filter(|case| case.output.is_some()).count(), producing.count()))
-        }
-        _ => Some(1.0),
+        _ if basis.unmeasured.contains(&dimension) => false,
+        Dimension::Execution => skill.cases.iter().any(tells),
+        Dimension::Output => skill.cases.iter().any(|case| case.output.is_some()),
+        _ => true,
+    }
+}
+
+/// How much of a dimension was measured; `None` where it does not apply.
+///
+/// What runs is counted in scripts and in the author's own cases. Their number is the same whatever a scan tries, so that
+/// trying less never gives more.
+fn measured_share(dimension: Dimension, skill: &SkillReport, basis: &Basis, is_fixed: bool) -> Option<f64> {
+    let is_output = match dimension {
+        _ if is_fixed => return Some(1.0),
+        _ if basis.unmeasured.contains(&dimension) => return Some(0.0),
+        Dimension::Execution | Dimension::Output => dimension == Dimension::Output,
+        _ => return Some(1.0),
+    };
+    // Staying out of a prompt is no sign that anything works.
+    let counts = |case: &&CaseResult| {
+        case.origin.policy().is_named && !matches!(case.mode(), Some(Mode::Probe | Mode::TriggerOnly | Mode::Offered))
+    };
+    let of_case = |case: &CaseResult| if case.proves_work() || case.blames_skill() { 1.0 } else { 0.0 };
+    let of_scripts = skill.proof.iter().flat_map(|proof| &proof.scripts).map(|script| match script.state {
+        ScriptState::Worked => 1.0,
+        ScriptState::Faulty if script.case.is_some() => 1.0,
+        ScriptState::Started if !is_output => 0.5,
+        _ => 0.0,
+    });
+    let shares: Vec<f64> = skill.cases.iter().filter(counts).map(of_case).chain(of_scripts).collect();
+    if !shares.is_empty() {
+        Some(shares.iter().sum::<f64>() / shares.len() as f64)
+    } else if !is_output && is_measured(dimension, skill, basis) {
+        Some(1.0)
+    } else {
+        skill.findings.iter().any(|it| !is_output && it.dimension == dimension && it.is_serious()).then_some(0.0)
     }
 }
 
@@ -183,22 +203,26 @@ fn why_degraded(skill: &SkillReport) -> Option<String> {
 fn why_unverified(skill: &SkillReport, basis: &Basis) -> Option<String> {
     let why = |case: &CaseResult| case.evidence.clone().unwrap_or_default();
     let unjudged_core = skill.cases.iter().find(|case| case.tier == Tier::Core && !case.judged());
-    let proved = skill.cases.iter().any(CaseResult::proves_work);
-    let obstacle = || {
-        skill
-            .cases
-            .iter()
-            .filter(|case| !case.judged() && (case.prompt.is_none() || case.blame.is_some()))
-            .min_by_key(|case| case.blame != Some(Blame::Environment))
-            .map(why)
-    };
     None.or_else(|| unjudged_core.map(|case| format!("core case `{}` was not judged: {}", case.id, why(case))))
         .or_else(|| basis.unread.clone())
         .or_else(|| {
             basis.unmeasured.first().map(|dimension| format!("{dimension} could not be measured; see the self-check"))
         })
-        .or_else(|| {
-            (!skill.scripts.is_empty() && !proved)
-                .then(|| obstacle().unwrap_or("its scripts start, but no case uses them".into()))
-        })
+        .or_else(|| why_unproved(skill))
+}
+
+/// A skill with scripts is healthy once a declared core case, or half of its scripts, worked.
+fn why_unproved(skill: &SkillReport) -> Option<String> {
+    let proof = skill.proof.as_ref()?;
+    let core_worked = skill.cases.iter().any(|case| case.tier == Tier::Core && case.proves_work());
+    if core_worked || 2 * proof.worked >= proof.scripts.len() {
+        return None;
+    }
+    let unproved = proof.scripts.iter().filter(|script| script.state != ScriptState::Worked);
+    let first = unproved.min_by_key(|script| script.state != ScriptState::Unchecked)?;
+    let why = first.reason.as_deref().unwrap_or_default();
+    Some(match proof.scripts.len() {
+        1 => why.into(),
+        all => format!("{} of its {all} scripts worked; {}: {why}", proof.worked, first.script),
+    })
 }

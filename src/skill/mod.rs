@@ -104,7 +104,12 @@ impl Skill {
         skill.evals = evals::load(&skill);
         documents::follow(&mut skill);
         skill.scripts = scripts::load(&skill);
-        skill.invocations = invocations::find(&skill);
+        let mut calls = invocations::find(&skill);
+        // A command with bytes that did not decode is not the one that its author wrote.
+        calls.retain(|call| {
+            call.command(&skill).words.iter().all(|word| !word.text.contains(char::REPLACEMENT_CHARACTER))
+        });
+        skill.invocations = calls;
         scripts::assign_roles(&mut skill);
         if unread::drop_bystanders(&mut skill) {
             skill.invocations = invocations::find(&skill);
@@ -115,7 +120,7 @@ impl Skill {
     fn read_health(&mut self, config: &Config) {
         if self.files.get(health::FILE).is_some() {
             let read = read_text(&self.found.dir.join(health::FILE)).map_err(|error| {
-                Invalid::near("", "", format!("it cannot be read: {error}"), "Make it a readable text file.")
+                Invalid::whole_file(format!("it cannot be read: {error}"), "Make it a readable text file.")
             });
             match read.and_then(|(source, _)| {
                 self.health_source = source;

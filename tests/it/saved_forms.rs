@@ -30,6 +30,19 @@ fn a_case_whose_text_does_not_decode_blames_no_skill() {
 }
 
 #[test]
+fn text_that_does_not_decode_is_named_with_its_line_and_not_judged() {
+    let library =
+        Library::demo("See [it](references/a.md), and run `python a.py`.", &[("references/café.md", "# Café")]);
+    library.write("demo/references/a.md", b"# A\nSee [this](caf\xe9.md).\nAnd [that](gone.md).");
+    let ran = library.write("demo/a.py", b"# coding: latin-1\n\ncaf\xe9 = 1\nprint(caf\xe9)").lint();
+    let found = items(&ran.demo()["findings"]).iter();
+    let mut places: Vec<_> =
+        found.map(|found| format!("{} {}:{}", text(&found["rule"]), text(&found["file"]), found["line"])).collect();
+    places.sort();
+    assert_eq!(places, ["missing-file references/a.md:3", "not-read a.py:3", "not-read references/a.md:2"]);
+}
+
+#[test]
 fn an_encoding_that_hosts_reject_is_one_finding() {
     let entry = "---\nname: demo\ndescription: 统计一段文字的字数和段落数。当用户要求统计字数时使用。\n---\n统计。\n";
     for (bytes, cause) in [
@@ -40,6 +53,19 @@ fn an_encoding_that_hosts_reject_is_one_finding() {
         let ran = Library::empty().write("demo/SKILL.md", bytes).lint();
         let findings = items(&ran.demo()["findings"]);
         assert!(findings.len() == 1 && text(&findings[0]["message"]).contains(cause), "{findings:#?}");
+    }
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_command_that_does_not_decode_is_no_case() {
+        let library = Library::demo("See [it](a.md).", &[("a.sh", "#!/bin/sh\necho $1")]);
+        let ran = library.write("demo/a.md", b"```sh\nsh a.sh th\xe9\n```\n```sh\nsh a.sh tea\n```").scan(&[]);
+        let commands: Vec<_> = ran.cases_from("documented").iter().map(|case| text(&case["command"])).collect();
+        assert!(commands.len() == 1 && commands[0].ends_with("tea"), "{commands:?}");
     }
 }
 

@@ -1,203 +1,284 @@
 //! Puts a failure to blame, and makes the control runs that it asks for.
 
+use super::lacks::Mending;
+use super::run::CapturedRun;
+use super::{CaseRunner, Manner, SandboxRuns};
 use crate::blame::{Control, Effect, Failure, Inputs, Judgement, Observations, Setting, Step, gist_of};
 use crate::cases::Case;
+use crate::cases::mend::DUMMY;
 use crate::config::packages;
-use crate::model::{Blame, Cause, Origin};
+use crate::config::symptoms::Symptom;
+use crate::model::{Blame, Burden, Cause, ControlChange, InstallProblem, Shortfall};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::provision::Wish;
-use crate::run::case::run::CapturedRun;
-use crate::run::case::{CaseRunner, Machine, SandboxRuns};
 use crate::run::environment::Conditions;
 use crate::run::sandbox::STAND_IN_MARK;
+use crate::wording::Remark;
 
 /// How many older releases of a package are tried.
 const MAX_OLDER: usize = 4;
-const DUMMY: &str = "skillpulse-dummy-value";
+/// How many releases ahead the newest Python is looked for.
+const MAX_NEWER: u8 = 6;
 
 pub enum Conclusion {
-    /// With a remark.
-    Passed(Option<String>),
+    Passed(Option<Remark>),
     Failed(Judgement),
-    /// The case starts again under better conditions; with what it lacked.
-    Restart(Box<Conditions>, Vec<String>),
+    /// The case starts again under better conditions; with how the run before differed from those.
+    Restart(Box<Conditions>, ControlChange),
+    Mend(Box<Mending>),
 }
 
 /// What a failure looked like, for telling whether another is the same.
-fn likeness(made: &SandboxRuns, attempt: &CapturedRun) -> (Option<i32>, Option<String>) {
-    let run = &attempt.run;
-    let said = match run.exit_code {
-        _ if run.files.iter().any(|file| file.ends_with(STAND_IN_MARK)) => Some(STAND_IN_MARK.into()),
-        Some(0) => Some(format!("{:?} {:?}", attempt.shortfall, run.blocked_hosts)),
-        Some(_) => gist_of(&attempt.text()),
-        None => None,
-    };
-    (run.exit_code, said.map(|said| made.setup.plain(&said)))
+#[derive(PartialEq)]
+struct Likeness {
+    exit_code: Option<i32>,
+    started_stand_in: bool,
+    said: Option<String>,
+    after_success: Option<(Option<Shortfall>, Vec<String>)>,
+}
+
+impl Likeness {
+    fn of(made: &SandboxRuns, captured: &CapturedRun) -> Self {
+        let run = &captured.run;
+        let said = run.exit_code.filter(|code| *code != 0).and_then(|_| gist_of(&captured.text));
+        Self {
+            exit_code: run.exit_code,
+            started_stand_in: run.files.iter().any(|file| file.ends_with(STAND_IN_MARK)),
+            said: said.map(|said| made.setup.plain(&said)),
+            after_success: (run.exit_code == Some(0)).then(|| (captured.shortfall.clone(), run.blocked_hosts.clone())),
+        }
+    }
+}
+
+/// Whether more input could change what this step is about.
+fn may_be_mended(step: &Step) -> bool {
+    match step {
+        Step::Decided(Judgement { blame, cause, .. }) => {
+            *blame != Blame::Skill
+                && !matches!(
+                    cause,
+                    Cause::Package
+                        | Cause::Interpreter
+                        | Cause::Sandbox
+                        | Cause::Resources
+                        | Cause::Server
+                        | Cause::Timeout
+                )
+        }
+        Step::Try(control) => matches!(control, Control::DummyVariables(_) | Control::StandIns(_)),
+        Step::Excused(_) => false,
+    }
 }
 
 impl CaseRunner<'_> {
-    fn setting(&self, made: &SandboxRuns) -> Setting<'_> {
-        let (skill, case) = (self.skill, self.case);
+    fn setting<'s>(&'s self, made: &SandboxRuns, own_products: &'s [String]) -> Setting<'s> {
+        let (skill, case) = (self.skill, &*self.case);
         let mut documented =
             self.plan.series.iter().flat_map(|series| &series.documented).filter(|other| other.script == case.script);
+        // After an earlier step that failed, the command does not meet what its author meant it to.
+        let is_as_planned = made.earlier.iter().all(CapturedRun::passed) && self.record.lacks.is_empty();
         Setting {
             skill,
             script: case.script.as_ref().and_then(|script| skill.script(script)),
             needs: &case.needs,
-            origin: case.origin,
+            policy: case.origin.policy(),
             tier: case.tier,
-            // After an earlier step that failed, the command does not meet what its author meant it to.
-            inputs: if made.earlier.iter().all(CapturedRun::passed) { case.inputs } else { Inputs::MadeUp },
+            inputs: if is_as_planned { case.inputs } else { Inputs::MadeUp },
             is_documented: case.is_documented,
             misfits: case.misfits,
             documents_agree: !documented.any(|other| other.misfits),
             has_documented_example: self.plan.example_for(case).is_some(),
             breaks_input_schema: case.breaks_input_schema.as_deref(),
             stdin: &case.stdin,
+            own_products,
         }
     }
 
-    pub async fn find_blame(
+    /// The files that the earlier steps wrote, where nothing of our making can have gone into them.
+    fn own_products(&self, made: &SandboxRuns) -> Vec<String> {
+        let is_sound = |step: &CapturedRun| step.passed() && step.run.blocked_hosts.is_empty();
+        let is_all_own = self.case.inputs != Inputs::MadeUp
+            && self.case.files.iter().all(|(file, _)| file.ends_with('/'))
+            && made.earlier.iter().all(is_sound);
+        let written = made.earlier.iter().flat_map(|step| &step.run.files).filter(|_| is_all_own);
+        written.map(|file| made.setup.short_path(file)).collect()
+    }
+
+    pub(super) async fn find_blame(
         &mut self,
         made: &SandboxRuns,
         failed: &CapturedRun,
         conditions: &Conditions,
         may_restart: bool,
     ) -> Result<Conclusion, Judgement> {
-        let (text, setup) = (failed.text(), &made.setup);
-        let (unset, hidden_path) =
-            (setup.unset(self.skill, self.case), setup.hidden_path(self.skill, self.case, &text));
+        let (skill, case, setup, text) = (self.skill, self.case.clone(), &made.setup, &failed.text);
+        let Some(shortfall) = &failed.shortfall else { return Ok(Conclusion::Passed(None)) };
+        let (unset, hidden_path) = (setup.unset(skill, &case), setup.hidden_path(skill, &case, text));
         // A sweep has many cases, and a script's other cases show the same.
-        let is_worth_a_run = matches!(self.case.origin, Origin::Declared | Origin::Documented | Origin::Boundary);
-        let missing_programs = if is_worth_a_run { setup.missing_programs(self.skill, self.case) } else { Vec::new() };
-        let withheld = setup.withheld(self.skill, self.case, &failed.run);
-        let mut tried = Vec::new();
+        let policy = case.origin.policy();
+        let suspects_code = policy.is_promised()
+            || policy.burden == Burden::Survives
+            || policy.is_impatient() && policy.has_product && !policy.explores;
+        let missing_programs = setup.missing_programs(skill, &case, failed, suspects_code);
+        let (withheld, own_products) = (setup.withheld(skill, &case, &failed.run), self.own_products(made));
+        let lacks_package =
+            [Symptom::Module, Symptom::NodePackage, Symptom::Program].iter().any(|it| it.find(text).is_some());
+        let refusal = conditions.refusal.as_ref().or(None.filter(|_| lacks_package));
+        let failure = Failure {
+            run: &failed.run,
+            notes: &failed.notes,
+            text,
+            shortfall,
+            has_report: failed.stdout.trim_ascii().split(|byte| *byte == b'\n').count() > 2 && failed.stderr.is_empty(),
+            folder: &setup.view.skill,
+            installed: &conditions.environment.packages,
+            refusal: refusal.map(|refusal| (refusal.cause, &refusal.problem)),
+            unset: &unset,
+            hidden_path: hidden_path.as_deref(),
+            withheld: withheld.as_ref(),
+            missing_programs: &missing_programs,
+            confined: setup.view.is_confined(),
+        };
+        let (original, mut tried, mut may_mend) = (Likeness::of(made, failed), Vec::new(), true);
         loop {
-            let failure = Failure {
-                run: &failed.run,
-                text: &text,
-                shortfall: failed.shortfall.as_deref().unwrap_or_default(),
-                folder: &setup.view.skill,
-                installed: &conditions.environment.packages,
-                refusal: conditions.refusal.as_ref().map(|refusal| (refusal.cause, &refusal.problem)),
-                unset: &unset,
-                hidden_path: hidden_path.as_deref(),
-                withheld: withheld.as_deref(),
-                missing_programs: &missing_programs,
-                confined: setup.view.is_confined(),
-            };
-            let observations = Observations { tried: tried.clone(), ..Observations::new(self.setting(made), failure) };
+            let observations =
+                Observations { tried: tried.clone(), ..Observations::new(self.setting(made, &own_products), failure) };
             let (step, site) = (observations.next(), observations.crash.and_then(|crash| crash.site));
-            self.result.crash_site = site;
+            self.record.crash_site = site;
+            if may_be_mended(&step)
+                && std::mem::take(&mut may_mend)
+                && let Some(mending) = self.mending(setup, failed)
+            {
+                return Ok(Conclusion::Mend(Box::new(mending)));
+            }
             let control = match step {
-                Step::Excused(reason) => return Ok(Conclusion::Passed(Some(reason))),
-                Step::Decided(judgement) => {
-                    if (judgement.blame, judgement.cause) == (Blame::Skill, Cause::DependencyDrift) {
-                        self.report_drift(&tried);
-                    }
-                    return Ok(Conclusion::Failed(judgement));
-                }
+                Step::Excused(remark) => return Ok(Conclusion::Passed(Some(remark))),
+                Step::Decided(judgement) => return Ok(Conclusion::Failed(self.after_mending(judgement))),
                 Step::Try(control) => control,
             };
-            let original = likeness(made, failed);
-            let effect = match &control {
-                Control::Install(_) | Control::NewerPython if !may_restart => {
-                    Effect::Impossible("too much else was missing".into())
-                }
-                Control::Install(_) | Control::NewerPython => match self.improve(&control, conditions).await {
-                    Ok((better, lacked)) => return Ok(Conclusion::Restart(Box::new(better), lacked)),
-                    Err(reason) => Effect::Impossible(reason),
-                },
-                Control::Older(root) => self.try_older(root, conditions).await?,
-                Control::DummyVariables(names) => {
-                    let variables = names.iter().map(|name| (name.clone(), DUMMY.into())).collect();
-                    let change = format!("with a dummy value for {}", names.join(", "));
-                    self.control(
-                        change,
-                        self.case,
-                        &Conditions { variables, ..conditions.clone() },
-                        Machine::Shared,
-                        Some(&original),
-                    )
-                    .await?
-                }
-                Control::StandIns(names) => {
-                    let (change, with) = (
-                        format!("with a stand-in for {}", names.join(", ")),
-                        Conditions { stand_ins: names.clone(), ..conditions.clone() },
-                    );
-                    self.control(change, self.case, &with, Machine::Shared, Some(&original)).await?
-                }
-                Control::Alone => {
-                    self.control("alone on the machine".into(), self.case, conditions, Machine::Alone, Some(&original))
-                        .await?
-                }
-                Control::Documented => match self.plan.example_for(self.case) {
-                    Some(example) => {
-                        self.control(
-                            "its documented command".into(),
-                            example,
-                            conditions,
-                            Machine::Shared,
-                            Some(&original),
-                        )
-                        .await?
-                    }
-                    None => Effect::Impossible("it has no documented command".into()),
-                },
-            };
-            tried.push((control, effect));
+            match self.try_control(&control, conditions, &original, may_restart).await? {
+                Ok(effect) => tried.push((control, effect)),
+                Err(restart) => return Ok(restart),
+            }
         }
+    }
+
+    /// The control run's effect, or else the fresh start that takes its place.
+    async fn try_control(
+        &mut self,
+        control: &Control,
+        conditions: &Conditions,
+        original: &Likeness,
+        may_restart: bool,
+    ) -> Result<Result<Effect, Conclusion>, Judgement> {
+        let (mut case, mut changed, mut manner) = (&*self.case.clone(), conditions.clone(), Manner::Usual);
+        let change = match control {
+            Control::Install(_) | Control::NewerPython | Control::NewestPython if !may_restart => {
+                return Ok(Ok(Effect::Impossible(None)));
+            }
+            Control::Install(packages) => return Ok(self.restart_with(packages, None, conditions).await),
+            Control::NewerPython => return Ok(self.restart_with(&[], Some(1), conditions).await),
+            Control::NewestPython => return self.try_newest_python(conditions, original).await,
+            Control::Older(root) => return self.try_older(root, conditions).await.map(Ok),
+            Control::DummyVariables(names) => {
+                changed.variables = names.iter().map(|name| (name.clone(), DUMMY.into())).collect();
+                ControlChange::DummyValues { names: names.clone() }
+            }
+            Control::StandIns(names) => {
+                changed.stand_ins.clone_from(names);
+                ControlChange::StandIns { names: names.clone() }
+            }
+            Control::Alone => {
+                manner = Manner::Alone;
+                ControlChange::Alone
+            }
+            Control::Documented => {
+                let Some(example) = self.plan.example_for(case) else { return Ok(Ok(Effect::Impossible(None))) };
+                case = example;
+                ControlChange::DocumentedCommand
+            }
+        };
+        self.control(change, (case, &changed, manner), Some(original)).await.map(Ok)
     }
 
     async fn control(
         &mut self,
-        change: String,
-        case: &Case,
-        conditions: &Conditions,
-        machine: Machine,
-        original: Option<&(Option<i32>, Option<String>)>,
+        change: ControlChange,
+        (case, conditions, manner): (&Case, &Conditions, Manner),
+        original: Option<&Likeness>,
     ) -> Result<Effect, Judgement> {
-        let made = self.run_in_sandbox(case, conditions, 1, machine).await?;
-        self.record_control(change.clone(), Vec::new(), &made)?;
-        Ok(match &made.attempts[0] {
-            attempt if attempt.passed() => Effect::Passed(change),
-            attempt if Some(&likeness(&made, attempt)) == original => Effect::FailedAlike,
+        let made = self.run_in_sandbox(case, conditions, 1, manner).await?;
+        self.record_control(change, &made)?;
+        Ok(match &made.runs[0] {
+            run if run.passed() => Effect::Passed,
+            run if Some(&Likeness::of(&made, run)) == original => Effect::FailedAlike,
             _ => Effect::FailedDifferently,
         })
     }
 
-    /// Conditions with more packages or a newer Python, and what that adds.
-    async fn improve(
-        &mut self,
-        control: &Control,
+    /// The conditions with more packages, or with a Python that is at least `ahead` releases newer.
+    async fn improved(
+        &self,
+        packages: &[Requirement],
+        ahead: Option<u8>,
         conditions: &Conditions,
-    ) -> Result<(Conditions, Vec<String>), String> {
-        let (mut wish, mut learned) = (conditions.wish.clone(), self.learned.clone());
-        let lacked = if let Control::Install(packages) = control {
-            wish.packages.extend(packages.iter().cloned());
-            learned.packages.extend(packages.iter().cloned());
-            packages.iter().map(|package| package.name.clone()).collect()
-        } else {
-            let (major, minor) = conditions.environment.python.as_ref().map_or((3, 0), |(_, python)| python.version);
-            wish.oldest_python = Some((major, minor + 1));
-            learned.oldest_python = wish.oldest_python;
-            vec![format!("a Python newer than {major}.{minor}")]
+    ) -> Result<Conditions, InstallProblem> {
+        let (mut wish, (major, minor)) = (conditions.wish.clone(), python_of(conditions));
+        wish.packages.extend(packages.iter().cloned());
+        wish.oldest_python = ahead.map(|ahead| (major, minor + ahead)).or(wish.oldest_python);
+        let better = self.runner.install(wish).await.map_err(|refusal| refusal.problem)?;
+        Ok(Conditions { refusal: conditions.refusal.clone().or(better.refusal.clone()), ..better })
+    }
+
+    async fn restart_with(
+        &mut self,
+        packages: &[Requirement],
+        ahead: Option<u8>,
+        conditions: &Conditions,
+    ) -> Result<Effect, Conclusion> {
+        let better = match self.improved(packages, ahead, conditions).await {
+            Ok(better) => better,
+            Err(problem) => return Ok(Effect::Impossible(Some(problem))),
         };
-        let better = self.runner.install(wish).await.map_err(|refusal| refusal.problem.to_string())?;
-        self.learned = learned;
-        Ok((Conditions { refusal: conditions.refusal.clone(), ..better }, lacked))
+        let learned = &mut self.history.learned;
+        learned.packages.extend(packages.iter().cloned());
+        learned.oldest_python = ahead.and(better.wish.oldest_python).or(learned.oldest_python);
+        let change = ControlChange::BeforeInstall {
+            packages: packages.iter().map(|package| package.name.clone()).collect(),
+            python: ahead.map(|_| spelt(python_of(conditions))),
+        };
+        Err(Conclusion::Restart(Box::new(better), change))
+    }
+
+    /// What this Python's library lacks, a newer one's may have.
+    async fn try_newest_python(
+        &mut self,
+        conditions: &Conditions,
+        original: &Likeness,
+    ) -> Result<Result<Effect, Conclusion>, Judgement> {
+        let case = self.case.clone();
+        for ahead in (1..=MAX_NEWER).rev() {
+            let Ok(newest) = self.improved(&[], Some(ahead), conditions).await else { continue };
+            let made = self.run_in_sandbox(&case, &newest, 1, Manner::Usual).await?;
+            self.record_control(ControlChange::NewestPython { version: spelt(python_of(&newest)) }, &made)?;
+            // Each Python words its errors in its own way, so the place tells whether it is the same.
+            let site = made.runs[0].crash(self.skill, &made.setup).and_then(|crash| crash.site);
+            if site == self.record.crash_site || Likeness::of(&made, &made.runs[0]) == *original {
+                return Ok(Ok(Effect::FailedAlike));
+            }
+            return Ok(self.restart_with(&[], Some(ahead), conditions).await);
+        }
+        Ok(Ok(Effect::Impossible(None)))
     }
 
     /// Steps back through the releases that the skill's requirements allow: a major one first, then minor ones.
     async fn try_older(&mut self, root: &str, conditions: &Conditions) -> Result<Effect, Judgement> {
-        let ecosystem = self.case.ecosystem(self.skill);
+        let (case, ecosystem) = (self.case.clone(), self.case.ecosystem(self.skill));
         let provider = |conditions: &Conditions| match ecosystem {
-            Ecosystem::Python => conditions
-                .environment
-                .python_versions()
-                .into_iter()
-                .find(|(name, _)| packages::get(ecosystem).provides(name, root)),
+            Ecosystem::Python => {
+                let mut installed = conditions.environment.python_versions().into_iter();
+                installed.find(|(name, _)| packages::get(ecosystem).provides(name, root))
+            }
             Ecosystem::Node => conditions.environment.node_version(root).map(|version| (root.to_owned(), version)),
         };
         let mut newest = provider(conditions);
@@ -205,17 +286,15 @@ impl CaseRunner<'_> {
             let Some((name, version)) = newest.clone() else { break };
             let mut parts = version.split('.');
             let (major, minor) = (parts.next().unwrap_or("0"), parts.next().unwrap_or("0"));
-            let bound = if major != "0" && (step == 0 || minor == "0") {
-                format!("<{major}")
-            } else {
-                format!("<{major}.{minor}")
-            };
+            let is_major = major != "0" && (step == 0 || minor == "0");
+            let bound = if is_major { format!("<{major}") } else { format!("<{major}.{minor}") };
             match self.runner.install(bounded(&conditions.wish, ecosystem, &name, &bound)).await {
                 Err(_) if step == 0 => {}
                 Err(_) => break,
                 Ok(older) => {
-                    match self.control(format!("with {name}{bound}"), self.case, &older, Machine::Shared, None).await? {
-                        Effect::Passed(_) => return Ok(Effect::Passed(format!("{name}{bound}"))),
+                    let change = ControlChange::OlderRelease { bound: format!("{name}{bound}") };
+                    match self.control(change, (&case, &older, Manner::Usual), None).await? {
+                        Effect::Passed => return Ok(Effect::PassedWith(format!("{name}{bound}"))),
                         _ => newest = provider(&older),
                     }
                 }
@@ -223,6 +302,14 @@ impl CaseRunner<'_> {
         }
         Ok(Effect::FailedAlike)
     }
+}
+
+fn python_of(conditions: &Conditions) -> (u8, u8) {
+    conditions.environment.python.as_ref().map_or((3, 0), |(_, python)| python.version)
+}
+
+fn spelt((major, minor): (u8, u8)) -> String {
+    format!("{major}.{minor}")
 }
 
 /// `wish` with an upper bound on one package, on top of the bounds that it has.

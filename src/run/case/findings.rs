@@ -1,100 +1,73 @@
 //! The findings that only a run can give.
 
-use crate::blame::{Control, Effect};
+use crate::cases::Case;
 use crate::config::packages;
-use crate::model::{Blame, Cause, Origin, Severity, Tier};
-use crate::parse::manifest::Requirement;
-use crate::parse::path;
-use crate::rules::report_undeclared;
-use crate::run::case::CaseRunner;
+use crate::model::{Blame, CaseResult, InstallProblem, Reason, Severity, Tier};
+use crate::parse::manifest::{Requirement, normalise};
+use crate::parse::{path, text};
+use crate::rules::{Findings, report_undeclared};
+use crate::run::environment::Learned;
+use crate::skill::Skill;
 
-impl CaseRunner<'_> {
-    /// Where the case is written, or else its script.
-    fn place(&self) -> (String, u32) {
-        let script = self.case.script.clone().filter(|script| self.skill.script(script).is_some());
-        self.case.source.clone().unwrap_or_else(|| (script.unwrap_or_else(|| self.skill.found.entry.clone()), 1))
-    }
+/// Where the case is written, or else its script.
+fn place(skill: &Skill, case: &Case) -> (String, u32) {
+    let script = case.script.clone().filter(|script| skill.script(script).is_some());
+    case.source.clone().unwrap_or_else(|| (script.unwrap_or_else(|| skill.found.entry.clone()), 1))
+}
 
-    pub fn report_drift(&mut self, tried: &[(Control, Effect)]) {
-        let (file, line) = self.result.crash_site.clone().map_or_else(|| self.place(), |site| (site.file, site.line));
-        for (control, effect) in tried {
-            if let (Control::Older(root), Effect::Passed(bound)) = (control, effect) {
-                let message =
-                    format!("`{file}` fails with the newest `{root}` that the skill allows, and works with `{bound}`");
-                self.findings
-                    .add("dependency-drift", root, (&file, line), message)
-                    .script(&file)
-                    .remedy(format!("Require `{bound}`, or port the code."));
-            }
-        }
-    }
-
-    pub fn report_findings(&mut self) {
-        let ((file, line), case) = (self.place(), self.case);
-        let evidence = self.result.evidence.clone().unwrap_or_default();
-        if self.result.blame == Some(Blame::Case) {
+pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) -> Findings {
+    let ((file, line), mut out) = (place(skill, case), Findings::default());
+    let evidence = result.evidence.clone().unwrap_or_default();
+    match result.reason() {
+        _ if result.blame == Some(Blame::Case) => {
             let message = format!("the case `{}` is out of date: {evidence}", case.id);
-            self.findings.add("case-drift", &case.id, (&file, line), message).finding.script = case.script.clone();
+            out.add("case-drift", &case.id, (&file, line), message).finding.script = case.script.clone();
         }
-        if let Some(output) = self
-            .result
-            .output
-            .as_ref()
-            .filter(|output| !output.problems.is_empty() && matches!(case.origin, Origin::Declared | Origin::Eval))
-        {
-            let message = format!(
-                "the `{}` profile rejects the output of `{}`: {}",
-                output.profile,
-                case.id,
-                output.problems.join("; ")
-            );
-            self.findings
-                .add("poor-output", &case.id, (&file, line), message)
-                .soften_if(case.tier != Tier::Core, Severity::Note);
-        }
-        if self.result.blames_skill()
-            && self.result.cause == Some(Cause::Requirements)
-            && case.needs.broken_manifest.is_none()
-        {
-            self.report_requirements(evidence);
-        }
-        if self.result.passed() && self.result.lacked().next().is_some() {
-            self.learned.packages.clone().iter().for_each(|package| self.report_if_undeclared(package));
-        }
-    }
-
-    fn report_requirements(&mut self, message: String) {
-        let is_named = |package: &&Requirement| message.contains(&package.name);
-        let mut manifests = self.skill.declarations().manifests.iter();
-        let found = manifests.find_map(|(file, manifest)| Some((file, manifest.requirements.iter().find(is_named)?)));
-        let (file, line) = found.map_or_else(
-            || self.place(),
-            |(file, package)| {
-                let source = crate::parse::manifest::normalise(&self.skill.read(file).unwrap_or_default());
-                (file.clone(), crate::parse::text::line_at(&source, source.find(&package.name).unwrap_or(0)))
-            },
-        );
-        self.findings.add("bad-requirements", &file, (&file, line), message);
-    }
-
-    fn report_if_undeclared(&mut self, package: &Requirement) {
-        let declarations = self.skill.declarations();
-        let table = packages::get(package.ecosystem);
-        if let Some(import) =
-            self.case.needs.undeclared.iter().find(|import| table.provides(&package.name, &import.module))
-        {
-            report_undeclared(import, &mut self.findings);
-        } else if declarations.loose.iter().all(|named| named.name != package.name)
-            && !declarations.names_package(&package.name)
-        {
-            let (file, line) = self.place();
-            let script = self.case.script.clone().unwrap_or_else(|| file.clone());
+        Some(Reason::WorksWithOlder { module, bound }) if result.blames_skill() => {
+            let (file, line) = result.crash_site.as_ref().map_or((&file, line), |site| (&site.file, site.line));
             let message =
-                format!("{} runs only with `{}`, which is declared nowhere", path::file_name(&script), package.name);
-            self.findings
-                .add("undeclared-dependency", &package.name, (&file, line), message)
-                .script(&script)
-                .remedy(format!("Declare the package `{}`.", package.name));
+                format!("`{file}` fails with the newest `{module}` that the skill allows, and works with `{bound}`");
+            let remedy = format!("Require `{bound}`, or port the code.");
+            out.add("dependency-drift", module, (file, line), message).script(file).remedy(remedy);
         }
+        Some(Reason::BadRequirements { problem }) if result.blames_skill() && case.needs.broken_manifest.is_none() => {
+            let (file, line) = declaration_of(skill, problem).unwrap_or((file.clone(), line));
+            out.add("bad-requirements", &file, (&file, line), evidence);
+        }
+        _ => {}
+    }
+    if let Some(output) = result.output.as_ref().filter(|it| !it.problems.is_empty() && case.origin.policy().is_named) {
+        let problems = output.problems.join("; ");
+        let message = format!("the `{}` profile rejects the output of `{}`: {problems}", output.profile, case.id);
+        out.add("poor-output", &case.id, (&file, line), message).soften_if(case.tier != Tier::Core, Severity::Note);
+    }
+    if result.passed() && result.lacked().next().is_some() {
+        learned.packages.iter().for_each(|package| report_if_undeclared(skill, case, package, &mut out));
+    }
+    out
+}
+
+/// The manifest and the line that ask for the package which cannot be installed.
+fn declaration_of(skill: &Skill, problem: &InstallProblem) -> Option<(String, u32)> {
+    let (name, mut manifests) = (&*problem.to_string(), skill.declarations().manifests.iter());
+    let (file, _) = manifests.find(|(_, manifest)| manifest.requirements.iter().any(|package| package.name == name))?;
+    let source = normalise(&skill.read(file)?);
+    Some((file.clone(), text::line_at(&source, source.find(name).unwrap_or(0))))
+}
+
+fn report_if_undeclared(skill: &Skill, case: &Case, package: &Requirement, out: &mut Findings) {
+    let (declarations, table) = (skill.declarations(), packages::get(package.ecosystem));
+    if let Some(import) = case.needs.undeclared.iter().find(|import| table.provides(&package.name, &import.module)) {
+        report_undeclared(import, out);
+    } else if declarations.loose.iter().all(|named| named.name != package.name)
+        && !declarations.names_package(&package.name)
+    {
+        let (file, line) = place(skill, case);
+        let script = case.script.clone().unwrap_or_else(|| file.clone());
+        let message =
+            format!("{} runs only with `{}`, which is declared nowhere", path::file_name(&script), package.name);
+        out.add("undeclared-dependency", &package.name, (&file, line), message)
+            .script(&script)
+            .remedy(format!("Declare the package `{}`.", package.name));
     }
 }

@@ -1,38 +1,56 @@
-//! One case from start to judgement: its runs and its repeats.
+//! One case from start to judgement: its runs, and its fresh starts with more packages or a better input.
 
 mod controls;
 mod findings;
-mod record;
+mod lacks;
+pub mod record;
 mod reuse;
 pub mod run;
+mod work;
 
 use std::io;
+use std::rc::Rc;
 
+use self::controls::Conclusion;
+use self::record::Record;
+use self::run::CapturedRun;
 use crate::blame::Judgement;
-use crate::blame::crash::{self, Nature};
+use crate::blame::crash::Nature;
 use crate::cases::{Case, Plan};
 use crate::config::profile::{self, Profile};
 use crate::config::symptoms::Symptom;
-use crate::model::{Blame, CaseResult, Cause, Ending, Origin, Outcome};
+use crate::model::{Blame, CaseResult, Cause, ControlChange, Ending, Outcome, Reason, Repeats, SandboxNeed, Work};
 use crate::output;
 use crate::rules::Findings;
 use crate::run::Runner;
-use crate::run::case::controls::Conclusion;
-use crate::run::case::run::CapturedRun;
 use crate::run::environment::{Conditions, Learned};
 use crate::run::sandbox::SandboxSetup;
 use crate::sandbox::{Backend, SetupError};
 use crate::skill::Skill;
+use crate::wording::Remark;
 
-pub const DECLARED_RUNS: usize = 3;
 /// How often a case starts again with one more thing installed.
 const MAX_RESTARTS: usize = 5;
+
+/// What the earlier cases of a script have shown.
+#[derive(Debug, Clone, Default)]
+pub struct History {
+    pub learned: Learned,
+    /// Whether the script has done its job, so that no control run need show it again.
+    pub has_worked: bool,
+}
 
 pub struct CaseRunner<'a> {
     pub runner: &'a Runner,
     pub skill: &'a Skill,
-    pub plan: &'a Plan,
-    pub case: &'a Case,
+    plan: &'a Plan,
+    /// As it is now, with all that it has been given.
+    pub case: Rc<Case>,
+    pub record: Record,
+    history: History,
+}
+
+pub struct Finished {
     pub result: CaseResult,
     pub findings: Findings,
     pub learned: Learned,
@@ -42,195 +60,197 @@ pub struct CaseRunner<'a> {
 pub struct SandboxRuns {
     pub setup: SandboxSetup,
     pub earlier: Vec<CapturedRun>,
-    pub attempts: Vec<CapturedRun>,
+    pub runs: Vec<CapturedRun>,
 }
 
+/// How the runs of one sandbox are made.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Machine {
-    Shared,
+enum Manner {
+    /// Beside other cases, with the observers in the first run.
+    Usual,
+    /// Without the observers, so that a failure is seen not to be their doing.
+    Unobserved,
+    /// With the machine to itself, and nothing to slow it.
     Alone,
 }
 
 impl From<SetupError> for Judgement {
     fn from(error: SetupError) -> Self {
         match error {
-            SetupError::Workspace(evidence) => Self { blame: Blame::Environment, cause: Cause::Resources, evidence },
-            SetupError::Isolation(reason) => Self {
-                blame: Blame::Scanner,
-                cause: Cause::Sandbox,
-                evidence: format!("the sandbox did not start: {reason}"),
-            },
+            SetupError::Workspace(error) => {
+                Self::new(Blame::Environment, Cause::Resources, Reason::NotCopied { error })
+            }
+            SetupError::Isolation(error) => {
+                Self::new(Blame::Scanner, Cause::Sandbox, Reason::SandboxDidNotStart { error })
+            }
         }
     }
 }
 
 impl From<io::Error> for Judgement {
     fn from(error: io::Error) -> Self {
-        Self {
-            blame: Blame::Scanner,
-            cause: Cause::Sandbox,
-            evidence: format!("the run could not be made or stored: {error}"),
-        }
-    }
-}
-
-impl CaseResult {
-    pub(crate) fn conclude(&mut self, outcome: Outcome, Judgement { blame, cause, evidence }: Judgement) {
-        (self.outcome, self.blame, self.cause, self.evidence) = (outcome, Some(blame), Some(cause), Some(evidence));
-    }
-
-    pub fn conclude_passed(&mut self) {
-        (self.outcome, self.blame, self.cause, self.evidence, self.crash_site) =
-            (Outcome::Passed, None, None, None, None);
+        Self::new(Blame::Scanner, Cause::Sandbox, Reason::NotStored { error: error.to_string() })
     }
 }
 
 impl<'a> CaseRunner<'a> {
-    /// With the skill's key, an earlier result may stand in for the runs, and this one is kept.
-    pub async fn run(
-        runner: &'a Runner,
-        skill: &'a Skill,
-        plan: &'a Plan,
-        case: &'a Case,
-        learned: Learned,
-        skill_key: Option<&str>,
-    ) -> Self {
-        let mut this =
-            Self { runner, skill, plan, case, result: case.left_out(""), findings: Findings::default(), learned };
-        if let Err(obstacle) = this.run_or_reuse(skill_key).await {
-            this.result.conclude(Outcome::Skipped, obstacle);
-        }
-        this
+    pub fn new(runner: &'a Runner, skill: &'a Skill, plan: &'a Plan, case: &Case, history: History) -> Self {
+        Self { runner, skill, plan, case: Rc::new(case.clone()), record: Record::default(), history }
     }
 
-    /// Fails where the case cannot be run or judged at all.
-    async fn run_or_reuse(&mut self, skill_key: Option<&str>) -> Result<(), Judgement> {
-        let profile = self.admit()?;
-        let conditions = self.runner.conditions(&self.case.needs, &self.learned).await;
-        let conditions = conditions.map_err(|refusal| Judgement {
-            blame: Blame::Environment,
-            cause: refusal.cause,
-            evidence: format!("not checked: {}", refusal.problem),
-        })?;
+    /// With the skill's key, an earlier result may stand in for the runs, and this one is kept.
+    pub async fn run(mut self, skill_key: Option<&str>) -> Finished {
+        let (profile, conditions) = match self.prepare().await {
+            Ok(prepared) => prepared,
+            Err(obstacle) => return self.finish(Err(obstacle)),
+        };
+        let (runner, case) = (self.runner, self.case.clone());
         // A model's answers vary, and a hosted one changes unseen, so no earlier result stands in for them.
-        if let Some((agency, prompt)) = self.runner.agency.as_deref().zip(self.case.prompt.as_ref()) {
-            self.run_prompt(agency, prompt, &conditions, profile).await?;
-            self.report_findings();
-            return Ok(());
+        if let Some((agency, prompt)) = runner.agency.as_deref().zip(case.prompt.as_ref()) {
+            let ended = self.run_prompt(agency, prompt, &conditions, profile).await;
+            return self.finish(ended);
         }
         let entry = match skill_key {
-            Some(key) => Some(self.runner.entry_for(self.skill, key, self.case, &conditions).await),
+            Some(key) => Some(runner.entry_for((self.skill, key), &case, &conditions, self.history.has_worked).await),
             None => None,
         };
-        if entry.as_ref().filter(|_| self.runner.may_reuse).and_then(|entry| self.restore(entry)).is_none() {
-            self.run_and_judge(conditions, profile).await?;
-            self.report_findings();
-            entry.map(|entry| self.keep(&entry));
+        if let Some(earlier) = entry.as_ref().and_then(|entry| runner.restore(entry)) {
+            return earlier;
         }
-        Ok(())
+        let ended = self.run_and_judge(conditions, profile).await;
+        let finished = self.finish(ended);
+        entry.map(|entry| runner.keep(&entry, &finished));
+        finished
     }
 
-    async fn run_and_judge(&mut self, mut conditions: Conditions, profile: Option<&Profile>) -> Result<(), Judgement> {
-        let runs = if self.case.origin == Origin::Declared { DECLARED_RUNS } else { 1 };
-        for restart in 0.. {
-            let made = self.run_in_sandbox(self.case, &conditions, runs, Machine::Shared).await?;
-            let conclusion = match made.attempts.iter().find(|attempt| !attempt.passed()) {
-                None => Conclusion::Passed(None),
-                Some(failed) => match self.explain_warm_failures(&made, &conditions).await? {
-                    Some(note) => Conclusion::Passed(Some(note)),
-                    None => self.find_blame(&made, failed, &conditions, restart < MAX_RESTARTS).await?,
-                },
-            };
-            match conclusion {
-                Conclusion::Restart(better, lacked) => {
-                    self.record_control(format!("without {}", lacked.join(", ")), lacked, &made)?;
-                    conditions = *better;
-                    continue;
-                }
-                Conclusion::Passed(note) => {
-                    self.record(&made, &conditions)?;
-                    self.pass(&made, profile, note);
-                }
-                Conclusion::Failed(judgement) => {
-                    self.record(&made, &conditions)?;
-                    self.fail(&made, &conditions, judgement).await?;
-                }
-            }
-            break;
+    /// `ended` is an error where the case could not be run or judged at all.
+    fn finish(mut self, ended: Result<(), Judgement>) -> Finished {
+        if let Err(obstacle) = ended {
+            self.record.failure = Some((Outcome::Skipped, obstacle));
         }
-        Ok(())
+        let result = self.record.into_result(&self.case);
+        let (skill, outcome, cause) = (&self.skill.found.path, result.judgement(), result.cause);
+        tracing::debug!(skill, case = result.id, outcome, ?cause, controls = result.control_runs.len(), "judged");
+        let findings = findings::of(self.skill, &self.case, &result, &self.history.learned);
+        Finished { result, findings, learned: self.history.learned }
+    }
+
+    async fn prepare(&self) -> Result<(Option<&'a Profile>, Conditions), Judgement> {
+        let profile = self.admit()?;
+        match self.runner.conditions(&self.case.needs, &self.history.learned).await {
+            Ok(conditions) => Ok((profile, conditions)),
+            Err(refusal) => {
+                Err(Judgement::new(Blame::Environment, refusal.cause, Reason::Install { problem: refusal.problem }))
+            }
+        }
     }
 
     /// What the case is known to need, and a weaker sandbox lacks.
-    fn unmet_need(&self) -> Option<&'static str> {
-        let (case, backend) = (self.case, self.runner.isolation.backend);
-        match backend {
+    fn unmet_need(&self) -> Option<SandboxNeed> {
+        let case = &self.case;
+        match self.runner.isolation.backend {
             Backend::Namespaces => None,
-            _ if !case.mocks.is_empty() => Some("mocks"),
+            _ if !case.mocks.is_empty() => Some(SandboxNeed::Mocks),
             Backend::Unconfined => None,
-            _ => case.expect.files.iter().any(|file| file.starts_with('/')).then_some("a private /tmp"),
+            _ => case.expect.files.iter().any(|file| file.starts_with('/')).then_some(SandboxNeed::PrivateTemp),
         }
     }
 
     /// The profile that judges the case, or why it is not run.
     fn admit(&self) -> Result<Option<&'a Profile>, Judgement> {
-        let (case, profiles) = (self.case, &self.runner.profiles);
-        let refuse = |blame, cause, evidence: String| Err(Judgement { blame, cause, evidence });
+        let (case, profiles) = (&self.case, &self.runner.profiles);
         if let Some(need) = self.unmet_need() {
-            let backend = self.runner.isolation.backend;
-            return refuse(
-                Blame::Environment,
-                Cause::Sandbox,
-                format!("not checked: it needs {need}, which --sandbox {backend} cannot give"),
-            );
-        } else if let Some(reason) = &case.unusable {
-            return refuse(Blame::Undetermined, Cause::Input, format!("the case cannot be judged: {reason}"));
-        } else if !matches!(case.origin, Origin::Declared | Origin::Documented | Origin::Sweep | Origin::Eval) {
+            let backend = self.runner.isolation.backend.to_string();
+            return Err(Judgement::new(Blame::Environment, Cause::Sandbox, Reason::NeedsNamespaces { need, backend }));
+        } else if let Some(flaw) = case.unusable.clone() {
+            return Err(Judgement::new(Blame::Undetermined, Cause::Input, Reason::UnusableCase { flaw }));
+        } else if !case.origin.policy().has_product {
             return Ok(None);
         }
         // A name that is unknown has a finding of its own.
         let Some(profile) = profiles.get(&case.profile) else {
             return Ok(profiles.get(profile::DEFAULT).and_then(|usual| usual.as_ref().ok()));
         };
+        let invalid = |flaw| Reason::InvalidProfile { profile: case.profile.clone(), flaw };
         match profiles.flaw(&case.profile) {
-            Some(flaw) => {
-                refuse(Blame::Scanner, Cause::Profile, format!("the profile `{}` is invalid: {flaw}", case.profile))
-            }
+            Some(flaw) => Err(Judgement::new(Blame::Scanner, Cause::Profile, invalid(flaw))),
             None => Ok(profile.as_ref().ok()),
         }
     }
 
-    /// Runs a case in a fresh sandbox: its earlier steps once, then its command `runs` times.
-    pub async fn run_in_sandbox(
+    async fn run_and_judge(&mut self, mut conditions: Conditions, profile: Option<&Profile>) -> Result<(), Judgement> {
+        // The first pass that showed no work. It stands if no better input leads to more.
+        let (mut idle_pass, mut restarts) = (None, 0);
+        loop {
+            let made =
+                self.run_in_sandbox(&self.case, &conditions, self.case.origin.policy().runs, Manner::Usual).await?;
+            let conclusion = match made.runs.iter().find(|run| !run.passed()) {
+                None => Conclusion::Passed(None),
+                Some(failed) => match self.explain_warm_failures(&made, &conditions).await? {
+                    Some(remark) => Conclusion::Passed(Some(remark)),
+                    None => self.find_blame(&made, failed, &conditions, restarts < MAX_RESTARTS).await?,
+                },
+            };
+            match conclusion {
+                Conclusion::Restart(better, change) => {
+                    self.record_control(change, &made)?;
+                    (conditions, restarts) = (*better, restarts + 1);
+                }
+                Conclusion::Mend(mending) => self.mend(*mending, &made)?,
+                Conclusion::Passed(remark) => {
+                    let work = self.work_shown(&made, &conditions).await?;
+                    let is_idle = work.is_some_and(|work| work != Work::Done);
+                    let Some(mending) = is_idle.then(|| self.mending(&made.setup, &made.runs[0])).flatten() else {
+                        return self.pass(&made, &conditions, profile, remark, work);
+                    };
+                    let (case, mendings) = (self.case.clone(), self.record.lacks.len());
+                    self.mend(mending, &made)?;
+                    idle_pass.get_or_insert((case, mendings, made, remark, work));
+                }
+                Conclusion::Failed(judgement) => {
+                    let Some((case, mendings, made, remark, work)) =
+                        idle_pass.filter(|_| judgement.blame != Blame::Skill)
+                    else {
+                        return self.fail(&made, &conditions, judgement).await;
+                    };
+                    self.case = case;
+                    self.record.lacks.truncate(mendings);
+                    return self.pass(&made, &conditions, profile, remark, work);
+                }
+            }
+        }
+    }
+
+    /// Runs a case in a fresh sandbox: its earlier steps once, then its command `count` times.
+    async fn run_in_sandbox(
         &self,
         case: &Case,
         conditions: &Conditions,
-        runs: usize,
-        machine: Machine,
+        count: usize,
+        manner: Manner,
     ) -> Result<SandboxRuns, Judgement> {
         let runner = self.runner;
         let next_up = runner.next_up.acquire().await;
         let mut sandbox = runner.open_sandbox(self.skill, case, conditions).await?;
-        let turn = match machine {
-            Machine::Shared => (Some((runner.turns.acquire().await, runner.machine.read().await)), None),
-            Machine::Alone => (None, Some(runner.machine.write().await)),
+        let turn = match manner {
+            Manner::Alone => (None, Some(runner.machine.write().await)),
+            _ => (Some((runner.turns.acquire().await, runner.machine.read().await)), None),
         };
         drop(next_up);
-        sandbox.is_alone = machine == Machine::Alone;
-        let (mut earlier, mut attempts) = (Vec::new(), Vec::new());
+        sandbox.is_alone = manner == Manner::Alone;
+        let (mut earlier, mut runs) = (Vec::new(), Vec::new());
         for line in &case.setup {
-            earlier.push(sandbox.run_line(case, line, &[], case.cold_timeout).await?);
+            earlier.push(sandbox.run_step(case, line).await?);
         }
-        for index in 0..runs {
-            attempts.push(
-                runner
-                    .attempt(&mut sandbox, self.skill, case, if index > 0 { case.timeout } else { case.cold_timeout })
-                    .await?,
+        for is_first in (0..count).map(|index| index == 0) {
+            let timeout = if is_first { case.cold_timeout } else { case.timeout };
+            runs.push(
+                runner.run_once(&mut sandbox, (self.skill, case), timeout, is_first && manner == Manner::Usual).await?,
             );
         }
         // The kernel takes a sandbox down mostly by waiting, and the next case need not wait with it.
         drop(turn);
-        Ok(SandboxRuns { setup: sandbox.close().await, earlier, attempts })
+        Ok(SandboxRuns { setup: sandbox.close().await, earlier, runs })
     }
 
     /// Why later runs that fail after a good first one are no fault.
@@ -238,58 +258,61 @@ impl<'a> CaseRunner<'a> {
         &mut self,
         made: &SandboxRuns,
         conditions: &Conditions,
-    ) -> Result<Option<String>, Judgement> {
-        let [cold, warm @ ..] = &made.attempts[..] else { return Ok(None) };
+    ) -> Result<Option<Remark>, Judgement> {
+        let [cold, warm @ ..] = &made.runs[..] else { return Ok(None) };
         if !cold.passed() {
             return Ok(None);
-        } else if warm.iter().all(|attempt| attempt.passed() || attempt.run.ending == Ending::Timeout) {
-            return Ok(Some(format!(
-                "slow: it passed cold, but a warm run took over {} s",
-                self.case.timeout.as_secs_f64()
-            )));
+        } else if warm.iter().all(|run| run.passed() || run.run.ending == Ending::Timeout) {
+            return Ok(Some(Remark::SlowWhenWarm { seconds: self.case.timeout.as_secs_f64() }));
         }
-        let trips = |attempt: &CapturedRun| Symptom::Leftovers.find(&attempt.text()).is_some();
-        let is_steady =
-            warm.iter().all(|attempt| !attempt.passed()) && (!cold.run.files.is_empty() || warm.iter().all(trips));
-        if !is_steady {
+        let trips = |run: &CapturedRun| Symptom::Leftovers.find(&run.text).is_some();
+        if warm.iter().any(CapturedRun::passed) || cold.run.files.is_empty() && !warm.iter().all(trips) {
             return Ok(None);
         }
-        let fresh = self.run_in_sandbox(self.case, conditions, 1, Machine::Shared).await?;
-        self.record_control("in a fresh sandbox".into(), Vec::new(), &fresh)?;
-        Ok(fresh.attempts[0]
-            .passed()
-            .then(|| "later runs fail on what the first one left; in a fresh sandbox it passes".into()))
+        let fresh = self.run_in_sandbox(&self.case, conditions, 1, Manner::Usual).await?;
+        self.record_control(ControlChange::FreshSandbox, &fresh)?;
+        Ok(fresh.runs[0].passed().then_some(Remark::TripsOnLeftovers))
     }
 
-    fn pass(&mut self, made: &SandboxRuns, profile: Option<&Profile>, note: Option<String>) {
-        let result = &mut self.result;
-        result.conclude_passed();
-        result.notes.extend(note);
-        let Some((attempt, profile)) = made.attempts.iter().find(|attempt| attempt.passed()).zip(profile) else {
-            return;
-        };
-        // A refusal that the case expects, a help text and a remark on stderr are no product.
-        let asks_for_help = self.case.command.split_whitespace().any(|word| word == "--help");
-        let only_remarks = self.case.origin != Origin::Declared && attempt.product().is_empty();
-        if self.case.expect.exit == 0 && !asks_for_help && !only_remarks {
-            let mut check = match output::limits::judge_if_read(profile, attempt.product()) {
-                Ok(check) => check,
-                Err(reason) => return result.notes.push(made.setup.plain(&reason)),
-            };
-            let swallowed = crash::find(&String::from_utf8_lossy(&attempt.stderr), self.skill, &made.setup.view.skill);
-            if let Some(crash) = swallowed.filter(|crash| crash.nature != Nature::Other) {
-                check.score = 0;
-                check.problems.push(format!("it exits with 0 after an error in its own code: {}", crash.describe()));
+    fn pass(
+        &mut self,
+        made: &SandboxRuns,
+        conditions: &Conditions,
+        profile: Option<&Profile>,
+        remark: Option<Remark>,
+        work: Option<Work>,
+    ) -> Result<(), Judgement> {
+        self.record.crash_site = None;
+        self.record_runs(made, conditions)?;
+        self.record
+            .remarks
+            .extend(remark.into_iter().chain(work.filter(|work| *work != Work::Done).map(Remark::ProvesLittle)));
+        self.record.work = work;
+        if let Some((run, profile)) = made.runs.iter().find(|run| run.passed()).zip(profile) {
+            // A refusal that the case expects, a help text and a remark on stderr are no product.
+            let only_remarks = !self.case.origin.policy().is_promised() && run.product().is_empty();
+            if self.case.expect.exit == 0 && work != Some(Work::Help) && !only_remarks {
+                self.judge_output(made, run, profile);
             }
-            check.problems.iter_mut().for_each(|problem| *problem = made.setup.plain(problem));
-            result.output = Some(check);
-            // What only some runs show is chance. Later runs need not write the files again.
-            let repeats =
-                made.attempts.iter().filter(|other| other.passed() && other.files.len() == attempt.files.len());
-            let shapes: Vec<_> = repeats.map(|other| output::shape::of(other.product())).collect();
-            let steady = shapes[0].iter().filter(|part| shapes.iter().all(|shape| shape.contains(part)));
-            result.structure = steady.map(|part| made.setup.plain(part)).collect();
         }
+        Ok(())
+    }
+
+    fn judge_output(&mut self, made: &SandboxRuns, run: &CapturedRun, profile: &Profile) {
+        let mut check = match output::limits::judge_if_read(profile, run.product()) {
+            Ok(check) => check,
+            Err(remark) => return self.record.remarks.push(remark),
+        };
+        if let Some(crash) = run.crash(self.skill, &made.setup).filter(|crash| crash.nature != Nature::Other) {
+            check.score = 0;
+            check.problems.push(format!("it exits with 0 after an error in its own code: {}", crash.error()));
+        }
+        self.record.output = Some(made.setup.plain_data(check));
+        // What only some runs show is chance. Later runs need not write the files again.
+        let repeats = made.runs.iter().filter(|other| other.passed() && other.files.len() == run.files.len());
+        let shapes: Vec<_> = repeats.map(|other| output::shape::of(other.product())).collect();
+        let steady = shapes[0].iter().filter(|part| shapes.iter().all(|shape| shape.contains(part)));
+        self.record.structure = steady.map(|part| made.setup.plain(part)).collect();
     }
 
     async fn fail(
@@ -298,20 +321,19 @@ impl<'a> CaseRunner<'a> {
         conditions: &Conditions,
         mut judgement: Judgement,
     ) -> Result<(), Judgement> {
-        judgement.evidence = made.setup.plain(&judgement.evidence);
-        let mut passed_once = made.attempts.iter().any(CapturedRun::passed);
-        if self.case.origin != Origin::Declared && judgement.blame == Blame::Skill && judgement.cause != Cause::Timeout
-        {
-            let repeat = self.run_in_sandbox(self.case, conditions, 1, Machine::Shared).await?;
-            let run = self.store("run-2", &repeat.setup, &repeat.attempts[0])?;
-            self.result.runs.push(run);
-            passed_once = repeat.attempts[0].passed();
+        self.record_runs(made, conditions)?;
+        judgement.evidence = made.setup.plain_data(judgement.evidence);
+        let mut passed_once = made.runs.iter().any(CapturedRun::passed);
+        if made.runs.len() == 1 && judgement.blame == Blame::Skill && judgement.cause != Cause::Timeout {
+            // Only an observer sees an error that a script swallows.
+            let manner = if made.runs[0].run.exit_code == Some(0) { Manner::Usual } else { Manner::Unobserved };
+            let repeat = self.run_in_sandbox(&self.case, conditions, 1, manner).await?;
+            let run = self.store("run-2", &repeat.setup, &repeat.runs[0])?;
+            self.record.runs.push(run);
+            passed_once = repeat.runs[0].passed();
             if passed_once {
-                judgement = Judgement {
-                    blame: Blame::Undetermined,
-                    evidence: format!("it passed when repeated, after: {}", judgement.evidence),
-                    ..judgement
-                };
+                (judgement.blame, judgement.evidence.repeats) =
+                    (Blame::Undetermined, Some(Repeats::PassedWhenRepeated));
             }
         }
         let not_checked = judgement.blame == Blame::Environment
@@ -321,7 +343,7 @@ impl<'a> CaseRunner<'a> {
             () if not_checked => Outcome::Skipped,
             () => Outcome::Failed,
         };
-        self.result.conclude(outcome, judgement);
+        self.record.failure = Some((outcome, judgement));
         Ok(())
     }
 }

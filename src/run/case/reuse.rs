@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 use zip::write::SimpleFileOptions;
 
+use super::Finished;
 use crate::cache;
 use crate::cases::Case;
-use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, digest, hex};
+use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, Substitute, digest, hex};
 use crate::parse::manifest::{Ecosystem, Requirement};
-use crate::rules::Draft;
-use crate::run::case::CaseRunner;
+use crate::rules::{Draft, Findings};
 use crate::run::environment::{Conditions, Learned};
 use crate::run::sandbox::variables;
 use crate::run::{Runner, logs};
@@ -40,6 +41,8 @@ fn is_lasting(result: &CaseResult) -> bool {
         && !matches!(result.cause, Some(Cause::Requirements | Cause::Resources))
         && result.outcome != Outcome::Flaky
         && result.all_runs().all(|run| run.ending != Ending::Timeout)
+        // A stand-in is no longer wanted once the real program is installed.
+        && !result.against.iter().any(|made| matches!(made, Substitute::Program { .. }))
         && !saw_outside
 }
 
@@ -47,16 +50,16 @@ impl Runner {
     /// A digest of a file, or of all below a folder. Skills of one library reach the same ones.
     fn digest_of(&self, top: &Path) -> String {
         let compute = || {
-            let (mut files, mut pending) = (BTreeMap::new(), vec![top.canonicalize().unwrap_or(top.into())]);
-            while let Some(path) = pending.pop().filter(|_| files.len() < MAX_FILES_HASHED) {
-                if path.is_symlink() || !path.is_dir() {
-                    files.insert(path.to_string_lossy().into_owned(), hex(&file_digest(&path), 32));
-                } else if !self.own_folders.contains(&path) && !path.ends_with(".git") {
-                    pending.extend(path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
-                }
-            }
+            let walk = WalkDir::new(top.canonicalize().unwrap_or(top.into())).into_iter().filter_entry(|entry| {
+                let is_ours = self.own_folders.iter().any(|own| own == entry.path());
+                !(entry.file_type().is_dir() && (is_ours || entry.file_name() == ".git"))
+            });
+            let mut paths = walk.flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+            let hashed = paths.by_ref().take(MAX_FILES_HASHED);
+            let files: BTreeMap<_, _> =
+                hashed.map(|path| (path.to_string_lossy().into_owned(), hex(&file_digest(&path), 32))).collect();
             // What is too large to read is taken to have changed.
-            let unread = (!pending.is_empty()).then(|| format!("{:?}", SystemTime::now()));
+            let unread = paths.next().map(|_| format!("{:?}", SystemTime::now()));
             digest(files.into_iter().flat_map(|(path, content)| [path, content]).chain(unread), 32)
         };
         self.digests.borrow_mut().entry(top.into()).or_insert_with(compute).clone()
@@ -76,7 +79,13 @@ impl Runner {
     }
 
     /// Where the result of a case would be kept.
-    pub async fn entry_for(&self, skill: &Skill, skill_key: &str, case: &Case, conditions: &Conditions) -> PathBuf {
+    pub async fn entry_for(
+        &self,
+        (skill, skill_key): (&Skill, &str),
+        case: &Case,
+        conditions: &Conditions,
+        has_worked: bool,
+    ) -> PathBuf {
         let environment = &conditions.environment;
         let of_node = environment.node_modules.as_ref().map(|modules| file_digest(&modules.join(".package-lock.json")));
         let installed =
@@ -86,16 +95,19 @@ impl Runner {
         };
         let variables: BTreeMap<_, _> = self.host_variables.iter().filter(bears).cloned().collect();
         let node = self.provisioner.interpreters.node().await;
-        let key =
-            digest([skill_key, &format!("{case:?} {installed:?} {:?} {variables:?} {node:?}", conditions.refusal)], 32);
+        let key = digest(
+            [
+                skill_key,
+                &format!("{case:?} {installed:?} {:?} {variables:?} {node:?} {has_worked}", conditions.refusal),
+            ],
+            32,
+        );
         self.cache.join("results").join(&key[..2]).join(format!("{key}.zip"))
     }
-}
 
-impl CaseRunner<'_> {
     /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
-    pub fn restore(&mut self, file: &Path) -> Option<()> {
-        let mut archive = zip::ZipArchive::new(Cursor::new(std::fs::read(file).ok()?)).ok()?;
+    pub fn restore(&self, file: &Path) -> Option<Finished> {
+        let mut archive = zip::ZipArchive::new(Cursor::new(self.may_reuse.then(|| std::fs::read(file).ok())??)).ok()?;
         cache::touch(file);
         let mut read = |name: &str| {
             let mut content = Vec::new();
@@ -103,33 +115,31 @@ impl CaseRunner<'_> {
         };
         let entry: Entry = serde_json::from_slice(&read(ENTRY)?).ok()?;
         for path in entry.result.all_runs().flat_map(|run| run.logs()) {
-            self.runner.logs.store_at(path, &read(path)?).ok()?;
+            self.logs.store_at(path, &read(path)?).ok()?;
         }
-        self.result = CaseResult { cached: true, supplied: self.case.files.clone(), ..entry.result };
-        self.findings.0 = entry.findings.into_iter().map(|finding| Draft { finding, repair: None }).collect();
+        let findings = Findings(entry.findings.into_iter().map(|finding| Draft { finding, repair: None }).collect());
         let package = |(is_python, name, spec)| Requirement {
             ecosystem: if is_python { Ecosystem::Python } else { Ecosystem::Node },
             name,
             spec,
         };
-        self.learned =
+        let learned =
             Learned { packages: entry.packages.into_iter().map(package).collect(), oldest_python: entry.oldest_python };
-        Some(())
+        Some(Finished { result: CaseResult { cached: true, ..entry.result }, findings, learned })
     }
 
     /// A cache that cannot be written only makes the next scan slower.
-    pub fn keep(&self, file: &Path) -> Option<()> {
-        let packages = self
-            .learned
+    pub fn keep(&self, file: &Path, Finished { result, findings, learned }: &Finished) -> Option<()> {
+        let packages = learned
             .packages
             .iter()
             .map(|package| (package.ecosystem == Ecosystem::Python, package.name.clone(), package.spec.clone()));
-        let findings = self.findings.0.iter().map(|draft| draft.finding.clone()).collect();
+        let findings = findings.0.iter().map(|draft| draft.finding.clone()).collect();
         let entry = Entry {
-            result: Some(self.result.clone()).filter(is_lasting)?,
+            result: Some(result.clone()).filter(is_lasting)?,
             findings,
             packages: packages.collect(),
-            oldest_python: self.learned.oldest_python,
+            oldest_python: learned.oldest_python,
         };
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let mut add = |name: &str, content: Vec<u8>| {
@@ -139,11 +149,11 @@ impl CaseRunner<'_> {
             archive.write_all(&content).ok()
         };
         add(ENTRY, serde_json::to_vec(&entry).ok()?)?;
-        for path in self.result.all_runs().flat_map(|run| run.logs()) {
-            add(path, logs::read(self.runner.logs.report_folder(), path)?)?;
+        for path in result.all_runs().flat_map(|run| run.logs()) {
+            add(path, logs::read(self.logs.report_folder(), path)?)?;
         }
         let archive = archive.finish().ok()?.into_inner();
-        self.runner.kept_bytes.update(|bytes| bytes + archive.len().next_multiple_of(4096) as u64);
+        self.kept_bytes.update(|bytes| bytes + archive.len().next_multiple_of(4096) as u64);
         crate::store::write(file, archive).ok()
     }
 }

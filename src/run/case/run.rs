@@ -1,37 +1,61 @@
 //! One run of a case's command, and whether it passed.
 
+use std::collections::{BTreeSet, HashSet};
 use std::io;
 use std::time::Duration;
 
+use crate::blame::crash::{self, Crash, Nature, Traces};
+use crate::blame::notes::Notes;
 use crate::cases::Case;
 use crate::config::profile;
-use crate::model::{Ending, Origin, Run};
+use crate::model::{Burden, EmptySuccess, Ending, Run, Shortfall};
 use crate::output::{self, Product};
-use crate::parse::pattern;
+use crate::parse::{path, pattern};
 use crate::process::capture::MAX_OUTPUT_BYTES;
-use crate::process::supervise::Job;
+use crate::process::supervise::{Exit, Job};
 use crate::run::Runner;
-use crate::run::sandbox::CaseSandbox;
+use crate::run::sandbox::{CaseSandbox, SandboxSetup, notes};
 use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
 /// How much of the end of each stream blame reads.
 const TAIL_BYTES: usize = 16 << 10;
 const MAX_FILES_READ: usize = 12;
+/// A line of output that ends as a line of the input does, for so many bytes, is a quotation.
+const QUOTED_BYTES: usize = 20;
 
 pub struct CapturedRun {
     /// Its logs have no paths until they are stored.
     pub run: Run,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// The end of stdout, then of stderr, without colours and without what it only quoted from its input.
+    pub text: String,
+    pub notes: Notes,
     pub files: Vec<(String, Vec<u8>)>,
     /// More logs, by name: what a conversation leaves beside its answer.
     pub records: Vec<(&'static str, Vec<u8>)>,
     /// Why it did not pass.
-    pub shortfall: Option<String>,
+    pub shortfall: Option<Shortfall>,
 }
 
 impl CapturedRun {
+    pub fn new(run: Run, stdout: Vec<u8>, stderr: Vec<u8>) -> Self {
+        let [out, err] =
+            [&stdout, &stderr].map(|all| String::from_utf8_lossy(&all[all.len().saturating_sub(TAIL_BYTES)..]));
+        let text = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&format!("{out}\n{err}"), "").into_owned();
+        Self {
+            run,
+            stdout,
+            stderr,
+            text,
+            notes: Notes::default(),
+            files: Vec::new(),
+            records: Vec::new(),
+            shortfall: None,
+        }
+    }
+
     pub fn passed(&self) -> bool {
         self.shortfall.is_none()
     }
@@ -40,60 +64,108 @@ impl CapturedRun {
         Product { stdout: &self.stdout, files: &self.files, requests: &self.run.requests }
     }
 
-    /// The end of stdout, then of stderr, without colours.
-    pub fn text(&self) -> String {
-        let [stdout, stderr] = [&self.stdout, &self.stderr]
-            .map(|bytes| String::from_utf8_lossy(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]));
-        pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&format!("{stdout}\n{stderr}"), "").into_owned()
+    pub fn wrote(&self) -> bool {
+        self.files.iter().any(|(_, content)| !content.is_empty())
+    }
+
+    pub fn crash(&self, skill: &Skill, setup: &SandboxSetup) -> Option<Crash> {
+        let ended_well = self.run.exit_code == Some(0);
+        crash::find(Traces { notes: &self.notes, text: &self.text, ended_well, folder: &setup.view.skill }, skill)
+    }
+
+    /// Takes the lines of its inputs out of its text. A log analyser prints errors that are not its own.
+    fn drop_quotations(&mut self, skill: &Skill, case: &Case) {
+        let named = case.command.split([' ', '\'', '"', '=', '<']).map(|word| path::join("", word));
+        let read: BTreeSet<_> = named.chain(self.notes.read.iter().cloned()).collect();
+        let bundled = read.iter().filter(|file| skill.script(file).is_none()).take(MAX_FILES_READ);
+        let bundled: Vec<_> = bundled.filter_map(|file| skill.read_bytes(file)).collect();
+        let inputs = bundled.iter().chain(case.files.iter().map(|(_, content)| content)).chain([&case.stdin]);
+        fn ending(line: &[u8]) -> Option<&[u8]> {
+            let line = line.trim_ascii();
+            (2 * line.len() >= QUOTED_BYTES).then(|| &line[line.len().saturating_sub(QUOTED_BYTES)..])
+        }
+        let endings: HashSet<_> =
+            inputs.flat_map(|input| input.split(|byte| *byte == b'\n')).filter_map(ending).collect();
+        let is_own = |line: &&str| ending(line.as_bytes()).is_none_or(|end| !endings.contains(end));
+        self.text = self.text.split_inclusive('\n').filter(is_own).collect();
     }
 }
 
+fn shortfall_of(exit: &Exit, expected: i32, timeout: Duration) -> Option<Shortfall> {
+    Some(match exit.ending {
+        Ending::Exit if exit.code == Some(expected) => return None,
+        Ending::Exit => Shortfall::ExitCode { code: exit.code.unwrap_or(-1), expected },
+        Ending::Signal => Shortfall::Signal { signal: exit.signal.unwrap_or(0) },
+        Ending::Timeout => Shortfall::Timeout { seconds: timeout.as_secs_f64() },
+        Ending::Flood => Shortfall::Flood { mebibytes: MAX_OUTPUT_BYTES >> 20 },
+        Ending::Limit => Shortfall::Limit { limit: exit.excess.clone()? },
+        Ending::Aborted => Shortfall::Interrupted,
+        Ending::Waiting => Shortfall::Waiting,
+    })
+}
+
 impl CaseSandbox {
-    /// Runs a shell line, and judges only how it ended.
-    pub async fn run_line(
-        &mut self,
-        case: &Case,
-        line: &str,
-        stdin: &[u8],
-        timeout: Duration,
-    ) -> io::Result<CapturedRun> {
-        let impatient = !matches!(case.origin, Origin::Declared | Origin::Boundary | Origin::Tests);
-        let job = Job { impatient, ..self.job(line, timeout) };
-        let (observed, [stdout, stderr]) = self.helper.run(job, stdin).await?;
+    /// Runs an earlier step of a case, which must exit with 0.
+    pub async fn run_step(&mut self, case: &Case, line: &str) -> io::Result<CapturedRun> {
+        let job = Job { impatient: case.origin.policy().is_impatient(), ..self.job(line, case.cold_timeout) };
+        self.run_job(job, &[], 0).await
+    }
+
+    /// Judges only how it ended.
+    async fn run_job(&mut self, job: Job, stdin: &[u8], expected: i32) -> io::Result<CapturedRun> {
+        let (line, timeout) = (job.line.clone(), job.timeout);
+        let (mut observed, [stdout, stderr]) = self.helper.run(job, stdin).await?;
+        observed.files.retain(|file| !notes::is_ours(file));
         self.written.extend(observed.files.iter().cloned());
+        observed.files.truncate(MAX_LISTED_FILES);
         self.setup.is_blind |= observed.blocked.is_blind;
         let exit = observed.exit;
-        let shortfall = match (exit.ending, exit.code) {
-            (Ending::Exit, Some(code)) if code == case.expect.exit => None,
-            (Ending::Exit, code) if case.expect.exit != 0 => {
-                Some(format!("exit code {}, not {}", code.unwrap_or(-1), case.expect.exit))
-            }
-            (Ending::Exit, code) => Some(format!("exit code {}", code.unwrap_or(-1))),
-            (Ending::Signal, _) => Some(format!("it died of signal {}", exit.signal.unwrap_or(0))),
-            (Ending::Timeout, _) => Some(format!("it did not end within {} s", timeout.as_secs_f64())),
-            (Ending::Flood, _) => Some(format!("it printed more than {} MiB", MAX_OUTPUT_BYTES >> 20)),
-            (Ending::Limit, _) => exit.excess,
-            (Ending::Aborted, _) => Some("it was interrupted".into()),
-            (Ending::Waiting, _) => Some("it was stopped while it waited".into()),
-        };
         let run = Run {
             exit_code: exit.code,
             signal: exit.signal,
             files: observed.files,
             blocked_hosts: observed.blocked.hosts,
             denied: observed.blocked.denied,
-            ..self.blank_run(line, exit.ending, exit.seconds)
+            ..self.blank_run(&line, exit.ending, exit.seconds)
         };
-        Ok(CapturedRun { run, stdout, stderr, files: Vec::new(), records: Vec::new(), shortfall })
+        Ok(CapturedRun { shortfall: shortfall_of(&exit, expected, timeout), ..CapturedRun::new(run, stdout, stderr) })
+    }
+
+    /// Runs a case's command, with the observers if `is_observed`.
+    async fn run_command(
+        &mut self,
+        skill: &Skill,
+        case: &Case,
+        timeout: Duration,
+        is_observed: bool,
+    ) -> io::Result<CapturedRun> {
+        let mut job = Job { impatient: case.origin.policy().is_impatient(), ..self.job(&case.command, timeout) };
+        self.runs += 1;
+        let file = notes::file(&self.setup.view, self.runs);
+        if is_observed {
+            job.variables.extend(self.observers.variables(&self.setup, &file));
+        }
+        let mut captured = self.run_job(job, &case.stdin, case.expect.exit).await?;
+        if is_observed {
+            let files = self.helper.read(vec![format!("{file}.sh"), file]).await?;
+            let exists = |asked: &str| {
+                let written = self.written.iter().map(|file| self.setup.short_path(file));
+                let mut others = case.files.iter().map(|(file, _)| file.clone()).chain(written);
+                matches!(asked, "" | "~/")
+                    || skill.files.get(asked).is_some()
+                    || others.any(|file| file == asked || path::is_below(&file, asked))
+            };
+            captured.notes = notes::read(&files, skill, &self.setup, &exists);
+        }
+        captured.drop_quotations(skill, case);
+        Ok(captured)
     }
 
     pub fn job(&self, line: &str, timeout: Duration) -> Job {
-        let (folder, variables) =
-            (self.setup.view.skill.clone().into(), self.setup.variables.clone().into_iter().collect());
         Job {
             line: line.into(),
-            folder,
-            variables,
+            folder: self.setup.view.skill.clone().into(),
+            variables: self.setup.variables.clone().into_iter().collect(),
             timeout,
             discounts_load: self.is_alone,
             impatient: false,
@@ -130,83 +202,82 @@ impl CaseSandbox {
         made: &[String],
     ) -> io::Result<Vec<(String, Vec<u8>)>> {
         let expect = &case.expect;
+        let is_given = |file: &str| case.files.iter().any(|(input, _)| input == file);
         // A file that came with the skill, and that no run touched, is not one that the case wrote.
         let is_stale = |file: &&String| {
-            let file = crate::parse::path::join("", file);
-            (skill.files.own().any(|own| own == file) || case.files.iter().any(|(input, _)| *input == file))
-                && !self.written.contains(&file)
-                && self.written.len() < MAX_LISTED_FILES
+            let file = path::join("", file);
+            (skill.files.own().any(|own| own == file) || is_given(&file)) && !self.written.contains(&file)
         };
         let matching = self.written.iter().filter(|file| expect.writes.iter().any(|wanted| wanted.is_at(file)));
         // An eval may ask no more than that a file is there.
-        let named = expect
-            .writes
-            .iter()
-            .map(|wanted| &wanted.path)
-            .filter(|file| case.origin == Origin::Eval && case.files.iter().all(|(input, _)| input != *file));
-        let mut wanted: Vec<_> =
-            expect.files.iter().filter(|file| !is_stale(file)).chain(matching).chain(named).cloned().collect();
-        wanted.extend(made.iter().take(MAX_FILES_READ).cloned());
-        let mut seen = std::collections::HashSet::new();
-        wanted.retain(|file| seen.insert(file.clone()));
+        let asks_little = case.origin.policy().burden == Burden::Answers;
+        let named = expect.writes.iter().map(|wanted| &wanted.path).filter(|file| asks_little && !is_given(file));
+        let wanted = expect.files.iter().filter(|file| !is_stale(file)).chain(matching).chain(named);
+        let mut seen = HashSet::new();
+        let wanted =
+            wanted.chain(made.iter().take(MAX_FILES_READ)).filter(|file| seen.insert(*file)).cloned().collect();
         self.helper.read(wanted).await
     }
 }
 
 impl Runner {
-    pub async fn attempt(
+    /// Runs a case's command once, and checks what it produced.
+    pub async fn run_once(
         &self,
         sandbox: &mut CaseSandbox,
-        skill: &Skill,
-        case: &Case,
+        (skill, case): (&Skill, &Case),
         timeout: Duration,
+        is_observed: bool,
     ) -> io::Result<CapturedRun> {
-        let mut attempt = sandbox.run_line(case, &case.command, &case.stdin, timeout).await?;
-        if attempt.passed() && !matches!(case.origin, Origin::Startup | Origin::Tests) {
-            attempt.files = sandbox.read_products(skill, case, &attempt.run.files).await?;
+        let policy = case.origin.policy();
+        let mut captured = sandbox.run_command(skill, case, timeout, is_observed).await?;
+        if !captured.passed() {
+            return Ok(captured);
+        } else if policy.has_product {
+            captured.files = sandbox.read_products(skill, case, &captured.run.files).await?;
         }
-        if attempt.passed() {
-            attempt.shortfall = match case.origin {
-                Origin::Declared => output::broken_expectation(&case.expect, case.schema.as_ref(), attempt.product()),
-                Origin::Documented | Origin::Sweep => self.empty_success(skill, case, &attempt),
-                Origin::Tests => pattern!(r"Ran 0 tests|(?m)^\d+ skipped in|# pass 0")
-                    .is_match(&attempt.text())
-                    .then(|| "no test ran".into()),
-                Origin::Startup | Origin::Boundary | Origin::Eval | Origin::Host => printed_traceback(&attempt),
-            };
-            let excuse = |_| output::limits::excuse(&case.expect, case.schema.as_ref(), attempt.product());
-            if let Some(excuse) = attempt.shortfall.as_ref().and_then(excuse) {
-                (attempt.run.ending, attempt.shortfall) = (Ending::Limit, Some(excuse));
-            }
+        let swallowed = || {
+            let crash = captured.crash(skill, &sandbox.setup);
+            let counts = |crash: &Crash| !crash.caught || crash.nature == Nature::Bug || policy.burden == Burden::Works;
+            crash.filter(counts).map(|_| EmptySuccess::SwallowedError)
+        };
+        let empty = |how| Shortfall::EmptySuccess { how };
+        let shortfall = match policy.burden {
+            Burden::Promised => output::broken_expectation(&case.expect, case.schema.as_ref(), captured.product()),
+            Burden::Works => self.empty_success(skill, case, &captured).or_else(swallowed).map(empty),
+            Burden::Tested => pattern!(r"Ran 0 tests|(?m)^\d+ skipped in|# pass 0")
+                .is_match(&captured.text)
+                .then_some(Shortfall::NoTestRan),
+            Burden::Starts | Burden::Survives | Burden::Answers => swallowed().map(empty),
+        };
+        let excuse = |_| output::limits::excuse(&case.expect, case.schema.as_ref(), captured.product());
+        match shortfall.as_ref().and_then(excuse) {
+            Some(excuse) => (captured.run.ending, captured.shortfall) = (Ending::Limit, Some(excuse)),
+            None => captured.shortfall = shortfall,
         }
-        Ok(attempt)
+        Ok(captured)
     }
 
     /// Why exit code 0 proves nothing of a derived case.
-    fn empty_success(&self, skill: &Skill, case: &Case, attempt: &CapturedRun) -> Option<String> {
-        let [stdout, stderr] = [&attempt.stdout, &attempt.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    fn empty_success(&self, skill: &Skill, case: &Case, captured: &CapturedRun) -> Option<EmptySuccess> {
+        let [stdout, stderr] = [&captured.stdout, &captured.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let said = if stdout.trim().is_empty() { &stderr } else { &stdout };
         let generic = self.profiles.get(profile::DEFAULT).and_then(|profile| profile.as_ref().ok());
-        let ignores_arguments = case
-            .script
-            .as_ref()
-            .and_then(|script| skill.script(script))
-            .is_some_and(|script| script.facts.interface.takes_no_arguments());
-        let wrote = attempt.files.iter().any(|(_, content)| !content.is_empty());
-        let reason = match () {
-            () if case.misfits && ignores_arguments => "it ignored its arguments",
-            () if !attempt.run.blocked_hosts.is_empty() => "it went on without the network",
-            () if !attempt.run.denied.is_empty() => "it went on without what the sandbox denied it",
-            () if generic.is_some_and(|generic| output::is_error_report(generic, said)) => "it only reported an error",
-            () if said.trim().is_empty() && !wrote => "it printed and wrote nothing",
-            () if pattern!(r"\A\s*(?i:usage|用法) ?[:：]").is_match(said) && !wrote => "it only printed its usage",
-            () => return printed_traceback(attempt),
-        };
-        Some(format!("exit code 0, but {reason}"))
+        let script = case.script.as_ref().and_then(|script| skill.script(script));
+        let is_quoted = || said.lines().next().is_some_and(|line| !captured.text.contains(line.trim()));
+        Some(match () {
+            () if case.misfits && script.is_some_and(|script| script.facts.interface.takes_no_arguments()) => {
+                EmptySuccess::IgnoredArguments
+            }
+            () if !captured.run.blocked_hosts.is_empty() => EmptySuccess::NoNetwork,
+            () if !captured.run.denied.is_empty() => EmptySuccess::Denied,
+            () if generic.is_some_and(|generic| output::is_error_report(generic, said)) && !is_quoted() => {
+                EmptySuccess::ErrorReport
+            }
+            () if captured.wrote() => return None,
+            () if said.trim().is_empty() => EmptySuccess::Silent,
+            () if pattern!(r"\A\s*(?i:usage|用法) ?[:：]").is_match(said) => EmptySuccess::Usage,
+            () => return None,
+        })
     }
-}
-
-fn printed_traceback(attempt: &CapturedRun) -> Option<String> {
-    let found = memchr::memmem::find(&attempt.stderr, b"Traceback (most recent call last)");
-    found.map(|_| "exit code 0, but it printed a traceback".into())
 }

@@ -5,13 +5,16 @@ use crate::agent::{Agency, Breakdown, Brief, Cast, Desk, Transcript, clipped};
 use crate::blame::Judgement;
 use crate::cases::Case;
 use crate::cases::prompts::Prompt;
-use crate::model::{Blame, Cause, Ending, Mode, Point, Run, ToolCall, shortened};
+use crate::model::{
+    Blame, Cause, Check, Ending, Evidence, HostStep, Mode, Point, Reason, Run, SandboxNeed, Shortfall, ToolCall,
+    shortened,
+};
 use crate::output;
 use crate::run::Runner;
 use crate::run::case::run::CapturedRun;
 use crate::run::environment::Conditions;
 use crate::run::sandbox::{CaseSandbox, SandboxSetup};
-use crate::sandbox::TOO_LARGE;
+use crate::sandbox::{MAX_LISTED_FILES, TOO_LARGE};
 use crate::skill::{Skill, loading};
 
 /// The bytes that the judge sees of each tool's result, and of the answer and each file.
@@ -38,25 +41,22 @@ pub struct PromptRun {
     pub crash_site: Option<crate::model::Site>,
 }
 
-fn judged(blame: Blame, cause: Cause, evidence: impl Into<String>) -> Judgement {
-    Judgement { blame, cause, evidence: evidence.into() }
+/// Evidence that rests on `reason` and on an expectation that was not met.
+fn unmet(reason: Reason, shortfall: Shortfall) -> Evidence {
+    Evidence { failure: Some(shortfall.into()), ..reason.into() }
 }
 
 impl From<NoVerdict> for Judgement {
     fn from(lack: NoVerdict) -> Self {
         match lack {
-            NoVerdict::Outage(reason) => {
-                judged(Blame::Environment, Cause::Provider, format!("the judge gave no verdict: {reason}"))
+            NoVerdict::Outage(account) => {
+                Self::new(Blame::Environment, Cause::Provider, Reason::JudgeUnreachable { account })
             }
-            NoVerdict::Unfit(flaw) => judged(
-                Blame::Environment,
-                Cause::Judge,
-                format!("the judge is not used, since {flaw}; name another with --judge-model"),
-            ),
-            NoVerdict::Unreadable(reply) => judged(
+            NoVerdict::Unfit(flaw) => Self::new(Blame::Environment, Cause::Judge, Reason::JudgeUnfit { flaw }),
+            NoVerdict::Unreadable(reply) => Self::new(
                 Blame::Undetermined,
                 Cause::Judge,
-                format!("the judge's verdict could not be read: {}", shortened(reply.trim(), 120)),
+                Reason::JudgeUnreadable { reply: shortened(reply.trim(), 120) },
             ),
         }
     }
@@ -64,31 +64,32 @@ impl From<NoVerdict> for Judgement {
 
 impl From<Breakdown> for Judgement {
     fn from(breakdown: Breakdown) -> Self {
-        match breakdown {
-            Breakdown::Provider(reason) => judged(Blame::Environment, Cause::Provider, reason),
-            Breakdown::Agent(reason) => judged(Blame::Environment, Cause::Agent, reason),
-            Breakdown::Unfinished(reason) => judged(Blame::Undetermined, Cause::Timeout, reason),
-        }
+        let (blame, cause, account) = match breakdown {
+            Breakdown::Provider(account) => (Blame::Environment, Cause::Provider, account),
+            Breakdown::Agent(account) => (Blame::Environment, Cause::Agent, account),
+            Breakdown::Unfinished(account) => (Blame::Undetermined, Cause::Timeout, account),
+        };
+        Self::new(blame, cause, Reason::Breakdown { account })
     }
 }
 
 impl PromptRunner<'_> {
     /// Fails where the prompt cannot be put, or its answer could not be scored.
     pub async fn check(&self) -> Result<(), Judgement> {
+        let backend = self.runner.isolation.backend;
+        let needs = |need| {
+            Judgement::new(
+                Blame::Environment,
+                Cause::Sandbox,
+                Reason::NeedsNamespaces { need, backend: backend.to_string() },
+            )
+        };
         if let Some(flaw) = self.agency.unfit.get() {
-            return Err(judged(Blame::Environment, Cause::Agent, flaw));
+            return Err(Breakdown::Agent(flaw.clone()).into());
         } else if !self.runner.is_safe(self.case) && self.prompt.mode.needs_model() {
-            return Err(judged(
-                Blame::Environment,
-                Cause::Sandbox,
-                "a model's commands need a sandbox that holds them",
-            ));
-        } else if self.agency.program.is_some() && !self.runner.isolation.backend.has_own_network() {
-            return Err(judged(
-                Blame::Environment,
-                Cause::Sandbox,
-                "an agent's program needs the namespaces sandbox; --agent openai does not",
-            ));
+            return Err(needs(SandboxNeed::ModelsCommands));
+        } else if self.agency.program.is_some() && !backend.has_own_network() {
+            return Err(needs(SandboxNeed::AgentsProgram));
         } else if let Some(provider) = self.agency.provider.as_ref().filter(|_| self.prompt.mode.needs_model()) {
             provider.check().map_err(Breakdown::Provider)?;
         }
@@ -132,7 +133,7 @@ impl PromptRunner<'_> {
         let seen =
             crate::model::Conversation { calls: transcript.calls().map(brief).collect(), ..transcript.seen.clone() };
         let run = Run {
-            files: transcript.files.clone(),
+            files: transcript.files.iter().take(MAX_LISTED_FILES).cloned().collect(),
             blocked_hosts: transcript.blocked_hosts.clone(),
             denied: transcript.denied.clone(),
             conversation: Some(Box::new(seen)),
@@ -147,7 +148,7 @@ impl PromptRunner<'_> {
         ];
         let files = sandbox.read_products(self.skill, case, &run.files).await?;
         let (stdout, stderr) = (transcript.answer().into(), transcript.stderr.clone());
-        Ok((CapturedRun { run, stdout, stderr, files, records: records.into(), shortfall: None }, transcript))
+        Ok((CapturedRun { files, records: records.into(), ..CapturedRun::new(run, stdout, stderr) }, transcript))
     }
 
     async fn assess(&self, mut attempt: CapturedRun, transcript: &Transcript, setup: SandboxSetup) -> PromptRun {
@@ -163,20 +164,24 @@ impl PromptRunner<'_> {
                         shown.map(|(lack, _)| lack).filter(|lack| expects_any_error && lack.blame == Blame::Environment)
                     }
                     // The skill's body was in the request, and nothing stood in its way.
-                    (Some(shortfall), None) => Some(judged(Blame::Skill, Cause::Expectation, shortfall)),
-                    (Some(shortfall), Some((shown, site))) => {
-                        crash_site = site;
-                        Some(Judgement { evidence: format!("{}; {shortfall}", shown.evidence), ..shown })
+                    (Some(shortfall), None) => {
+                        Some(Judgement::new(Blame::Skill, Cause::Expectation, unmet(Reason::Failure, shortfall)))
+                    }
+                    (Some(shortfall), Some((mut shown, site))) => {
+                        (crash_site, shown.evidence.missed) = (site, Some(shortfall));
+                        Some(shown)
                     }
                 }
             }
         };
-        failure.iter_mut().for_each(|failure| failure.evidence = setup.plain(&failure.evidence));
-        attempt.shortfall = failure.as_ref().map(|failure| failure.evidence.clone());
+        failure.iter_mut().for_each(|failure| failure.evidence = setup.plain_data(failure.evidence.clone()));
         if let Some(seen) = &mut attempt.run.conversation {
             let is_scored = failure.as_ref().is_none_or(|failure| failure.blame == Blame::Skill);
-            (seen.points, seen.passed, seen.reason) =
-                (points, is_scored.then_some(failure.is_none()), attempt.shortfall.clone());
+            (seen.points, seen.passed, seen.reason) = (
+                points,
+                is_scored.then_some(failure.is_none()),
+                failure.as_ref().map(|failure| failure.evidence.to_string()),
+            );
         }
         PromptRun { attempt, setup, failure, crash_site }
     }
@@ -188,11 +193,11 @@ impl PromptRunner<'_> {
         transcript: &Transcript,
         setup: &SandboxSetup,
         points: &mut Vec<Point>,
-    ) -> Result<Option<String>, Judgement> {
+    ) -> Result<Option<Shortfall>, Judgement> {
         let typed = self.obstacle(transcript).map_or_else(|| Ok(self.typed_shortfall(attempt, transcript)), Err)?;
         let excuse = |_| output::limits::excuse(&self.case.expect, self.case.schema.as_ref(), attempt.product());
         if let Some(excuse) = typed.as_ref().and_then(excuse) {
-            return Err(judged(Blame::Environment, Cause::Resources, excuse));
+            return Err(Judgement::new(Blame::Environment, Cause::Resources, unmet(Reason::Failure, excuse)));
         }
         let (None, Some(judge), wanted @ [_, ..]) = (&typed, &self.agency.judge, &self.case.expect.judge[..]) else {
             return Ok(typed);
@@ -202,16 +207,12 @@ impl PromptRunner<'_> {
         *points = judge.grade(&self.case.command, &shown, wanted).await?;
         let Some(missed) = points.iter().find(|point| !point.passed) else { return Ok(None) };
         let shortfall =
-            format!("the judge finds “{}” unmet: {}", shortened(&missed.text, 120), shortened(&missed.evidence, 200));
+            Shortfall::unmet(Check::Judge, &shortened(&missed.text, 120), Some(shortened(&missed.evidence, 200)));
         let is_cut = |content: &Vec<u8>| {
             content == TOO_LARGE || content.len() > PRODUCT_SHOWN && str::from_utf8(content).is_ok()
         };
         match attempt.files.iter().map(|(_, content)| content).chain([&attempt.stdout]).any(is_cut) {
-            true => Err(judged(
-                Blame::Undetermined,
-                Cause::Judge,
-                format!("{shortfall}; but the output was too long to show it whole"),
-            )),
+            true => Err(Judgement::new(Blame::Undetermined, Cause::Judge, unmet(Reason::TooLongForJudge, shortfall))),
             false => Ok(Some(shortfall)),
         }
     }
@@ -222,55 +223,52 @@ impl PromptRunner<'_> {
         let dropped =
             agent.host().and_then(|host| loading::why_unloadable(self.skill, &loading::hindrances(self.skill), host));
         // What a host drops has its own finding, and other hosts may load it.
-        let of_host = |what: &str| {
-            Some(judged(
+        let of_host = |step| {
+            Some(Judgement::new(
                 Blame::Undetermined,
                 Cause::Agent,
-                format!("{agent} {what}{}", dropped.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default()),
+                Reason::HostPassedOver { agent, step, because: dropped.clone() },
             ))
         };
         let aborts = self.prompt.replies.iter().any(|reply| reply.abort_after.is_some());
         match &transcript.breakdown {
-            Some(Breakdown::Agent(_)) if dropped.is_some() && self.cast.called.is_some() => {
-                of_host("does not know the skill")
-            }
+            Some(Breakdown::Agent(_)) if dropped.is_some() && self.cast.called.is_some() => of_host(HostStep::Know),
             Some(breakdown) => Some(breakdown.clone().into()),
             None if seen.listed == Some(false)
                 && (self.cast.is_choice || self.prompt.mode == Mode::Probe && self.cast.subject.is_offered) =>
             {
-                of_host("does not list the skill")
+                of_host(HostStep::List)
             }
-            None if seen.expanded == Some(false) => {
-                of_host("did not put the skill's body and the prompt into its request")
-            }
+            None if seen.expanded == Some(false) => of_host(HostStep::Expand),
             None if aborts && transcript.ending != Ending::Aborted && transcript.calls().all(|call| !call.failed) => {
-                Some(judged(Blame::Undetermined, Cause::Input, "the call ended before the abort; lower abort_after"))
+                Some(Judgement::new(Blame::Undetermined, Cause::Input, Reason::AbortCameLate))
             }
             None => None,
         }
     }
 
-    fn typed_shortfall(&self, attempt: &CapturedRun, transcript: &Transcript) -> Option<String> {
+    fn typed_shortfall(&self, attempt: &CapturedRun, transcript: &Transcript) -> Option<Shortfall> {
         let (expect, mut calls) = (&self.case.expect, transcript.calls().collect::<Vec<_>>());
         if expect.loads == Some(false) && transcript.seen.loaded.contains(&self.cast.subject.name) {
-            return Some("the model loaded the skill for a prompt that should not".into());
+            return Some(Shortfall::unmet(Check::StaysOut, "", None));
         } else if transcript.ending == Ending::Aborted {
             let is_expected =
                 |file: &&String| expect.files.contains(file) || expect.writes.iter().any(|wanted| wanted.is_at(file));
             if let Some(command) = transcript.survivors.first() {
-                return Some(format!("`{}` went on running after the abort", shortened(command, 80)));
+                return Some(Shortfall::unmet(Check::StopsOnAbort, &shortened(command, 80), None));
             } else if let Some(file) = transcript.files.iter().find(|file| !is_expected(file)) {
-                return Some(format!("the abort left `{file}` behind"));
+                return Some(Shortfall::unmet(Check::CleansUpOnAbort, file, None));
             }
             calls.truncate(self.prompt.replies.iter().position(|reply| reply.abort_after.is_some())?);
         }
-        output::calls::broken(&expect.calls, &calls, self.prompt.mode == Mode::Scripted).or_else(|| {
-            Some(output::broken_expectation(expect, self.case.schema.as_ref(), attempt.product())?.replacen(
-                "stdout",
-                "the answer",
-                1,
-            ))
-        })
+        if let Some(flaw) = output::calls::broken(&expect.calls, &calls, self.prompt.mode == Mode::Scripted) {
+            return Some(Shortfall::unmet(Check::Calls, "", Some(flaw)));
+        }
+        let mut shortfall = output::broken_expectation(expect, self.case.schema.as_ref(), attempt.product())?;
+        if let Shortfall::Unmet { in_answer, .. } = &mut shortfall {
+            *in_answer = true;
+        }
+        Some(shortfall)
     }
 
     fn shown_to_judge(&self, attempt: &CapturedRun, transcript: &Transcript) -> String {

@@ -9,13 +9,14 @@ use crate::blame::{self, Judgement};
 use crate::cases::Case;
 use crate::cases::prompts::Prompt;
 use crate::config::profile::Profile;
-use crate::model::{Blame, ControlRun, Conversation, Layers, Lift, Mode, Origin, Outcome, PromptResult, Rate, Run};
+use crate::model::{Blame, ControlChange, Conversation, Layers, Lift, Mode, Outcome, PromptResult, Rate, Run};
 use crate::output;
-use crate::run::case::{CaseRunner, DECLARED_RUNS};
+use crate::run::case::CaseRunner;
 use crate::run::environment::Conditions;
 use crate::run::prompt::conversation::{PromptRun, PromptRunner};
 use crate::skill::Skill;
 use crate::skill::place::Listed;
+use crate::wording::Remark;
 
 pub fn cast_for(skill: &Skill, case: &Case, prompt: &Prompt) -> Cast {
     match prompt.mode {
@@ -52,60 +53,56 @@ impl CaseRunner<'_> {
         conditions: &Conditions,
         profile: Option<&Profile>,
     ) -> Result<(), Judgement> {
-        let (runner, skill, case, options) = (self.runner, self.skill, self.case, &agency.options);
+        let (runner, skill, case, options) = (self.runner, self.skill, &*self.case.clone(), &agency.options);
         let (runs, threshold) = match prompt.mode.needs_model() {
             true => (prompt.runs.unwrap_or(options.runs), prompt.threshold.unwrap_or(options.threshold)),
-            false => (prompt.runs.unwrap_or(DECLARED_RUNS), prompt.threshold.unwrap_or(1.0)),
+            false => (prompt.runs.unwrap_or(case.origin.policy().runs), prompt.threshold.unwrap_or(1.0)),
         };
         let prompt_runner =
             PromptRunner { runner, agency, skill, case, prompt, cast: &cast_for(skill, case, prompt), conditions };
         let (talks, failures) = prompt_runner.repeat(runs).await;
         for (talk, number) in talks.iter().zip(1..) {
             let run = self.store(&format!("run-{number}"), &talk.setup, &talk.attempt)?;
-            self.result.runs.push(run);
+            self.record.runs.push(run);
         }
-        self.result.crash_site = talks.iter().find_map(|talk| talk.crash_site.clone());
+        self.record.crash_site = talks.iter().find_map(|talk| talk.crash_site.clone());
         talks.first().inspect(|talk| self.record_conditions(&talk.setup, conditions));
         let (outcome, judgement, rate) = blame::prompt::tally(&failures, threshold, case.tier);
-        match judgement {
-            Some(judgement) => self.result.conclude(outcome, judgement),
-            None => self.result.conclude_passed(),
-        }
+        let is_judged = judgement.as_ref().is_none_or(|judgement| judgement.blame == Blame::Skill);
+        self.record.failure = judgement.map(|judgement| (outcome, judgement));
+        self.record.crash_site.take_if(|_| outcome == Outcome::Passed);
         let good = talks
             .iter()
             .find(|talk| talk.failure.is_none())
             .filter(|_| outcome == Outcome::Passed && prompt.mode == Mode::Called);
         if let Some((talk, profile)) = good.zip(profile) {
             match output::limits::judge_if_read(profile, talk.attempt.product()) {
-                Ok(mut check) => {
-                    check.problems.iter_mut().for_each(|problem| *problem = talk.setup.plain(problem));
-                    self.result.output = Some(check);
-                }
-                Err(reason) => self.result.notes.push(talk.setup.plain(&reason)),
+                Ok(check) => self.record.output = Some(talk.setup.plain_data(check)),
+                Err(remark) => self.record.remarks.push(remark),
             }
         }
         let unscored = failures.iter().flatten().find(|failure| failure.blame != Blame::Skill);
-        if let Some((rate, why)) = rate.zip(unscored).filter(|_| self.result.judged()) {
-            self.result.notes.push(format!("{} of {runs} runs were scored: {}", rate.of, why.evidence));
+        if let Some((rate, why)) = rate.zip(unscored).filter(|_| is_judged) {
+            self.record.remarks.push(Remark::PartlyScored { scored: rate.of, of: runs, why: why.evidence.clone() });
         }
-        self.result.notes.extend(prompt.skipped_checks.iter().map(|check| format!("skipped: {check}")));
+        self.record.remarks.extend(prompt.skipped_checks.iter().cloned().map(Remark::SkippedCheck));
         if prompt.mode == Mode::Called
-            && case.origin == Origin::Declared
+            && case.origin.policy().is_promised()
             && !case.expect.has_typed_checks()
             && case.expect.judge.is_empty()
         {
-            self.result.notes.push("it expects nothing, so any answer passes".into());
+            self.record.remarks.push(Remark::ExpectsNothing);
         }
-        let seen = conversations(&self.result.runs);
+        let seen = conversations(&self.record.runs);
         let always =
             |layer: fn(&Conversation) -> Option<bool>| seen.iter().filter_map(|run| layer(run)).reduce(|a, b| a && b);
-        let flow = (prompt.mode == Mode::Scripted && self.result.judged()).then(|| self.result.passed());
+        let flow = (prompt.mode == Mode::Scripted && is_judged).then_some(outcome == Outcome::Passed);
         let layers = Layers { load: always(|run| run.listed), expand: always(|run| run.expanded), flow };
-        let lift = match rate.filter(|_| options.lift && prompt.mode == Mode::Called && self.result.judged()) {
+        let lift = match rate.filter(|_| options.lift && prompt.mode == Mode::Called && is_judged) {
             Some(with) => Some(self.lift(prompt_runner, runs, with).await?),
             None => None,
         };
-        self.result.prompt = Some(PromptResult {
+        self.record.prompt = Some(PromptResult {
             mode: prompt.mode,
             layers,
             rate,
@@ -118,22 +115,16 @@ impl CaseRunner<'_> {
 
     async fn lift(&mut self, with_skill: PromptRunner<'_>, runs: usize, with: Rate) -> Result<Lift, Judgement> {
         let prompt = Prompt { is_bare: true, ..with_skill.prompt.clone() };
-        let (case, cast) =
-            (Case { prompt: Some(prompt.clone()), ..self.case.clone() }, Cast::without(self.skill, &self.case.command));
+        let (case, cast) = (
+            Case { prompt: Some(prompt.clone()), ..(*self.case).clone() },
+            Cast::without(self.skill, &self.case.command),
+        );
         let (talks, _) = PromptRunner { case: &case, prompt: &prompt, cast: &cast, ..with_skill }.repeat(runs).await;
         for (talk, number) in talks.iter().zip(1..) {
             let run = self.store(&format!("control-{number}"), &talk.setup, &talk.attempt)?;
-            self.result.control_runs.push(ControlRun {
-                change: "without the skill".into(),
-                passed: talk.failure.is_none(),
-                lacked: Vec::new(),
-                run,
-            });
+            self.record.controls.push((ControlChange::WithoutSkill, talk.failure.is_none(), run));
         }
-        let arms = [
-            conversations(&self.result.runs),
-            conversations(self.result.control_runs.iter().map(|control| &control.run)),
-        ];
+        let arms = [conversations(&self.record.runs), conversations(self.record.controls.iter().map(|(.., run)| run))];
         let [loaded, bare] = arms.map(|arm| arm.into_iter().filter(|run| run.passed.is_some()).collect::<Vec<_>>());
         let without = Rate::of(bare.iter().filter_map(|run| run.passed));
         let proved = 2 * bare.len() > runs

@@ -56,7 +56,7 @@ impl Runner {
         PromptRunner { runner: self, agency, skill, case: &case, prompt: &prompt, cast, conditions }
             .run_once()
             .await
-            .map_err(|obstacle| obstacle.evidence)
+            .map_err(|obstacle| obstacle.evidence.to_string())
     }
 
     fn pick(&self, skill: &Skill, (id, number): (&str, usize), talk: PromptRun) -> Pick {
@@ -76,5 +76,5 @@ impl Runner {
 
 fn loaded_in(talk: &PromptRun) -> Result<Vec<String>, String> {
     let loaded = talk.attempt.run.conversation.iter().flat_map(|seen| seen.loaded.clone()).collect();
-    talk.failure.as_ref().map_or(Ok(loaded), |failure| Err(failure.evidence.clone()))
+    talk.failure.as_ref().map_or(Ok(loaded), |failure| Err(failure.evidence.to_string()))
 }

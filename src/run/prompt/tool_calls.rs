@@ -2,7 +2,7 @@
 
 use crate::agent::Transcript;
 use crate::blame::{Failure, Judgement, Observations, Setting};
-use crate::model::{Blame, Cause, Ending, Mode, Run, Site, ToolCall};
+use crate::model::{Blame, Cause, Ending, Mode, Reason, Run, Shortfall, Site, ToolCall};
 use crate::parse::path;
 use crate::run::prompt::conversation::PromptRunner;
 use crate::run::sandbox::SandboxSetup;
@@ -30,16 +30,13 @@ impl PromptRunner<'_> {
                     .iter()
                     .chain(unanswered)
                     .next()
-                    .map(|host| format!("the sandbox blocked a connection to {host}")),
+                    .map(|host| Reason::Blocked { hosts: vec![host.clone()] }),
             ),
-            (
-                Cause::Device,
-                self.prompt.platforms.first().map(|platform| format!("its file asks for the platform {platform}")),
-            ),
+            (Cause::Device, self.prompt.platforms.first().map(|name| Reason::Platform { name: name.clone() })),
         ];
-        let lack = lacks.into_iter().find_map(|(cause, evidence)| {
-            Some((Judgement { blame: Blame::Environment, cause, evidence: evidence? }, None))
-        });
+        let lack = lacks
+            .into_iter()
+            .find_map(|(cause, evidence)| Some((Judgement::new(Blame::Environment, cause, evidence?), None)));
         of_calls.or(lack)
     }
 
@@ -66,7 +63,9 @@ impl PromptRunner<'_> {
                 ..run.clone()
             },
             text: &text,
-            shortfall: "a command failed",
+            notes: &Default::default(),
+            shortfall: &Shortfall::ExitCode { code: call.failed.into(), expected: 0 },
+            has_report: false,
             folder,
             installed: &self.conditions.environment.packages,
             refusal: self.conditions.refusal.as_ref().map(|refusal| (refusal.cause, &refusal.problem)),

@@ -1,16 +1,18 @@
 //! A sandbox that is set up for one case: its folders, variables, tools and mocks.
 
+pub mod notes;
 mod programs;
 pub mod variables;
 mod withheld;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::path::Path;
 use std::sync::Arc;
 
 use tokio::task::JoinSet;
 
+use self::notes::Observers;
 use crate::agent::RELAY_ADDRESS;
 use crate::cases::Case;
 use crate::config::health;
@@ -35,6 +37,8 @@ pub struct SandboxSetup {
     /// Names the case's own folders.
     pub label: String,
     pub variables: BTreeMap<String, String>,
+    /// The names of our own files on its search path.
+    pub own_programs: Vec<String>,
     pub host_folders: Vec<HostFolder>,
     pub redactor: Redactor,
     /// Whether the sandbox could not tell what it denied.
@@ -51,7 +55,10 @@ pub struct CaseSandbox {
     /// Whether it has the machine to itself, as far as this scan goes.
     pub is_alone: bool,
     /// The files that its runs have made or changed.
-    pub written: Vec<String>,
+    pub written: BTreeSet<String>,
+    pub observers: Observers,
+    /// How often the case's command has run in it.
+    pub runs: usize,
     _serving: JoinSet<()>,
     _scratch: Option<Scratch>,
 }
@@ -90,7 +97,8 @@ impl Runner {
         let gateway =
             Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
                 .map_err(|error| failed(&error))?;
-        let mut tools = programs::wrappers();
+        let (mut tools, observers) = (programs::wrappers(), Observers::for_case(skill, case));
+        tools.extend(observers.files());
         tools.extend(
             conditions
                 .stand_ins
@@ -140,7 +148,9 @@ impl Runner {
         if !case.files.is_empty() {
             sandbox.write(&case.files).await.map_err(|error| failed(&error))?;
         }
-        let setup = SandboxSetup { view: spec.view, label, variables, host_folders, redactor, is_blind: false };
+        let own_programs = spec.tools.into_iter().map(|(name, _)| name).collect();
+        let setup =
+            SandboxSetup { view: spec.view, own_programs, label, variables, host_folders, redactor, is_blind: false };
         Ok(CaseSandbox {
             helper: sandbox,
             setup,
@@ -148,7 +158,9 @@ impl Runner {
             relay,
             streams: Streams::Captured,
             is_alone: false,
-            written: Vec::new(),
+            written: BTreeSet::new(),
+            observers,
+            runs: 0,
             _serving: serving,
             _scratch: scratch,
         })

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::cases::Case;
-use crate::model::{AccessKind, Run};
+use crate::config::symptoms::Symptom;
+use crate::model::{AccessKind, Reason, Run};
 use crate::parse::pattern;
+use crate::run::case::run::CapturedRun;
 use crate::run::sandbox::SandboxSetup;
 use crate::run::sandbox::variables::read_by;
 use crate::sandbox::view::is_private;
@@ -31,46 +33,48 @@ impl SandboxSetup {
         unset
     }
 
-    /// The programs that the script starts or looks for, and that are not on the case's search path.
-    pub fn missing_programs(&self, skill: &Skill, case: &Case) -> Vec<String> {
-        let looks_for = pattern!(r#"(?:which\(['"]|command -v )([\w.+-]+)"#);
-        let scripts = case.code(skill);
-        let started = scripts
-            .iter()
-            .flat_map(|script| &script.facts.actions)
-            .filter(|action| action.kind == AccessKind::Program)
-            .map(|action| action.subject.as_str());
-        let names = started.chain(
-            scripts
-                .iter()
-                .flat_map(|script| looks_for.captures_iter(&script.source).map(|found| found.extract::<1>().1[0])),
-        );
+    /// Whether this is a program's name, and no program of that name is on the case's search path.
+    pub fn lacks_program(&self, name: &str) -> bool {
         let on_host = |folder: &Path| {
-            self.view
-                .shown
-                .iter()
+            let mut shown = self.view.shown.iter();
+            shown
                 .find_map(|(source, target)| Some(source.join(folder.strip_prefix(target).ok()?)))
                 .unwrap_or(folder.into())
         };
-        let folders: Vec<_> = self
-            .variables
-            .get("PATH")
-            .iter()
-            .flat_map(|path| path.split(':'))
-            .map(|folder| on_host(Path::new(folder)))
-            .collect();
-        let is_missing = |name: &&str| {
-            name.starts_with(char::is_alphanumeric)
-                && !name.contains('.')
-                && *name != "uv"
-                && folders.iter().all(|folder| !folder.join(name).exists())
-        };
-        names.filter(is_missing).map(String::from).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        let mut folders = self.variables.get("PATH").into_iter().flat_map(|path| path.split(':'));
+        pattern!(r"^[A-Za-z0-9][\w.+-]*$").is_match(name)
+            && self.own_programs.iter().all(|own| own != name)
+            && folders.all(|folder| !on_host(Path::new(folder)).join(name).exists())
+    }
+
+    /// The program that a text says is missing. Only a control run can tell whether it is one.
+    pub fn programs_named_missing(&self, text: &str) -> impl Iterator<Item = String> {
+        let by_a_shell = |line: &str| pattern!(r"sh: |line \d+: |: \d+: |ENOENT|env: ").is_match(line);
+        let seen =
+            Symptom::Program.find(text).filter(|seen| by_a_shell(&seen.line) && self.lacks_program(&seen.subject));
+        seen.map(|seen| seen.subject).into_iter()
+    }
+
+    /// The absent programs that a run was seen or says to look for; with `suspects_code`, those that its code names too.
+    pub fn missing_programs(&self, skill: &Skill, case: &Case, run: &CapturedRun, suspects_code: bool) -> Vec<String> {
+        let looks_for = pattern!(r#"(?:which\(['"]|command -v )([\w.+-]+)"#);
+        let scripts = if suspects_code { case.code(skill) } else { Vec::new() };
+        let actions = scripts.iter().flat_map(|script| &script.facts.actions);
+        let started = actions.filter(|action| action.kind == AccessKind::Program).map(|action| action.subject.clone());
+        let sought =
+            scripts.iter().flat_map(|script| looks_for.captures_iter(&script.source).map(|found| found[1].to_owned()));
+        let named = Symptom::Program.find(&run.text).map(|seen| seen.subject);
+        let names = started
+            .chain(sought)
+            .filter(|name| !name.contains('.'))
+            .chain(named)
+            .chain(run.notes.missing_programs().cloned());
+        names.filter(|name| self.lacks_program(name)).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     /// What a weaker sandbox kept from a run. One that does not tell is taken to have kept what the code reaches for.
-    pub fn withheld(&self, skill: &Skill, case: &Case, run: &Run) -> Option<String> {
-        let backend = self.view.backend;
+    pub fn withheld(&self, skill: &Skill, case: &Case, run: &Run) -> Option<Reason> {
+        let backend = self.view.backend.to_string();
         let reaches_out = |text: &str| {
             pattern!(r"/tmp\b|/dev/shm|https?://|\bsocket\b|\bmultiprocessing\b")
                 .find(text)
@@ -83,11 +87,8 @@ impl SandboxSetup {
                 .or_else(|| reaches_out(&case.command))
         };
         match run.denied.first() {
-            Some(what) => Some(format!("the {backend} sandbox denied it {what}")),
-            None => Some(format!(
-                "its code has `{}`, which the {backend} sandbox denies unseen",
-                self.is_blind.then(suspected)??
-            )),
+            Some(what) => Some(Reason::Denied { backend, what: what.clone() }),
+            None => Some(Reason::MayBeDenied { backend, what: self.is_blind.then(suspected)?? }),
         }
     }
 
@@ -140,6 +141,22 @@ impl SandboxSetup {
             })
         };
         on_host.and_then(|path| path.canonicalize().ok()).is_some_and(is_unseen)
+    }
+
+    /// A path as the case saw it, counted from the skill's copy or from `~/`.
+    pub fn short_path(&self, file: &str) -> String {
+        let below = |top: &Path| Path::new(file).strip_prefix(top).ok().map(Path::to_string_lossy);
+        match (below(&self.view.skill), below(&self.view.home)) {
+            (Some(rest), _) => crate::parse::path::join("", &rest),
+            (_, Some(rest)) => format!("~/{rest}"),
+            _ if file.starts_with('/') => file.into(),
+            _ => crate::parse::path::join("", file),
+        }
+    }
+
+    /// Data in which every text is fit for a report.
+    pub fn plain_data<T: serde::Serialize + serde::de::DeserializeOwned>(&self, data: T) -> T {
+        crate::redact::in_texts(data, &|text| *text = self.plain(text))
     }
 
     /// Text fit for a report: masked, and the same from one sandbox to the next.
