@@ -15,24 +15,65 @@ pub struct Table {
     platform: HashSet<String>,
     renamed: HashMap<String, Vec<String>>,
     brings: HashMap<String, Vec<String>>,
+    idle_scripts: HashSet<String>,
+    /// The packages of `same` and `renamed`.
+    #[serde(skip)]
+    listed: HashSet<String>,
+}
+
+/// A language whose packages are not installed.
+#[derive(Deserialize)]
+pub struct OtherLanguage {
+    pub name: String,
+    pub manifests: Vec<String>,
+    pub extensions: Vec<String>,
+    pub programs: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Settings {
+    prefixes: Vec<String>,
+    of_access: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct Tables {
     python: Table,
     node: Table,
+    other_language: Vec<OtherLanguage>,
+    settings: Settings,
 }
 
+static TABLES: LazyLock<Tables> = LazyLock::new(|| {
+    let mut tables: Tables = super::embedded(include_str!("../../rules/packages.toml"));
+    tables.python.brings = tables.python.brings.into_iter().map(|(name, list)| (normalise(&name), list)).collect();
+    for table in [&mut tables.python, &mut tables.node] {
+        table.listed = table.same.iter().chain(table.renamed.values().flatten()).map(|name| normalise(name)).collect();
+    }
+    tables
+});
+
 pub fn get(ecosystem: Ecosystem) -> &'static Table {
-    static TABLES: LazyLock<Tables> = LazyLock::new(|| {
-        let mut tables: Tables = super::embedded(include_str!("../../rules/packages.toml"));
-        tables.python.brings = tables.python.brings.into_iter().map(|(name, list)| (normalise(&name), list)).collect();
-        tables
-    });
     match ecosystem {
         Ecosystem::Python => &TABLES.python,
         Ecosystem::Node => &TABLES.node,
     }
+}
+
+pub fn other_languages() -> &'static [OtherLanguage] {
+    &TABLES.other_language
+}
+
+/// Whether a setting of pip, uv or npm says how an index is reached, and not what is taken from it.
+pub fn is_access_setting(name: &str) -> bool {
+    let name = name.to_ascii_uppercase().replace('-', "_");
+    TABLES.settings.of_access.iter().any(|word| name.contains(word))
+}
+
+/// Whether a variable of the user's would change what is installed, or how Python or Node runs a script.
+pub fn is_steering_variable(name: &str) -> bool {
+    let capitals = name.to_ascii_uppercase();
+    TABLES.settings.prefixes.iter().any(|prefix| capitals.starts_with(prefix)) && !is_access_setting(name)
 }
 
 /// The part of an import that names a package: `a` of `a.b`, `google.genai`, `@scope/name` of `@scope/name/x`.
@@ -77,7 +118,12 @@ impl Table {
 
     /// Whether a package is one of those that may be installed unasked.
     pub fn lists(&self, package: &str) -> bool {
-        self.same.iter().chain(self.renamed.values().flatten()).any(|known| normalise(known) == package)
+        self.listed.contains(package)
+    }
+
+    /// Whether a package is known to work without its install script.
+    pub fn has_idle_script(&self, package: &str) -> bool {
+        self.idle_scripts.contains(package)
     }
 
     /// Whether installing `package` also installs the provider of an import.

@@ -24,7 +24,9 @@ pub struct Python {
 #[derive(Debug, Clone)]
 pub struct Node {
     pub executable: PathBuf,
+    /// The major version.
     pub version: String,
+    pub release: String,
 }
 
 #[derive(Default)]
@@ -75,6 +77,10 @@ impl Python {
 }
 
 impl Node {
+    fn new(executable: PathBuf, release: &str) -> Option<Self> {
+        Some(Self { executable, version: release.split('.').next()?.into(), release: release.into() })
+    }
+
     /// The program, and npm's code where that lies beside it.
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
         let prefix = self.executable.ancestors().nth(2).map(Path::to_owned).unwrap_or_default();
@@ -83,10 +89,14 @@ impl Node {
 }
 
 impl Interpreters {
-    /// The usual `python3` if it fits, or else the oldest other one that does.
     pub async fn python(&self, range: Option<&str>, oldest: Option<PythonVersion>) -> Option<Python> {
+        self.python_in(range.as_slice(), oldest).await
+    }
+
+    /// The usual `python3` if it is in all the ranges, or else the oldest other one that is.
+    pub async fn python_in(&self, ranges: &[&str], oldest: Option<PythonVersion>) -> Option<Python> {
         let fits = |python: &&Python| {
-            Some(python.version) >= oldest && range.is_none_or(|range| admits_python(range, python.version))
+            Some(python.version) >= oldest && ranges.iter().all(|range| admits_python(range, python.version))
         };
         let usual = self.usual.get_or_init(|| async {
             Python::probe(&which::which("python3").or_else(|_| which::which("python")).ok()?).await
@@ -106,12 +116,11 @@ impl Interpreters {
                 |file: &PathBuf| file.ends_with("bin/node") && file.metadata().is_ok_and(|file| file.len() > 20 << 20);
             if let Some(executable) = found.canonicalize().ok().filter(is_real) {
                 let answer = tool.args(["--version"]).ask().await?;
-                return Some(Node { executable, version: answer.trim_start_matches('v').split('.').next()?.into() });
+                return Node::new(executable, answer.trim().trim_start_matches('v'));
             }
-            let answer =
-                tool.args(["-p", "process.versions.node.split('.')[0] + ' ' + process.execPath"]).ask().await?;
+            let answer = tool.args(["-p", "process.versions.node + ' ' + process.execPath"]).ask().await?;
             let (version, executable) = answer.trim().split_once(' ')?;
-            Some(Node { executable: executable.into(), version: version.into() })
+            Node::new(executable.into(), version)
         };
         self.node.get_or_init(|| probe).await.as_ref()
     }

@@ -5,26 +5,29 @@
 
 mod bytecode;
 pub mod interpreter;
+mod node;
 pub mod npm;
+mod python;
+mod shelf;
 mod uv;
+mod uv_errors;
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::sync::{OnceCell, Semaphore};
+use futures_util::future::LocalBoxFuture;
 
 use self::interpreter::{Interpreters, Python};
-use crate::cache::{self, Cache};
-use crate::config::Permissions;
-use crate::model::{Cause, InstallProblem, digest};
+use self::shelf::Shelf;
+use crate::config::{Permissions, packages};
+use crate::model::{Cause, InstallProblem};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::script::PythonVersion;
+use crate::skill::{Gap, LocalPackage, Locked, Setup};
 
 const TIME_BUDGET: Duration = Duration::from_secs(180);
 const SIZE_BUDGET_MB: u64 = 500;
-const PARALLEL_INSTALLS: usize = 3;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Wish {
@@ -32,6 +35,7 @@ pub struct Wish {
     /// The `requires-python` range.
     pub python: Option<String>,
     pub oldest_python: Option<PythonVersion>,
+    pub setup: Setup,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -40,155 +44,121 @@ pub struct Environment {
     pub python: Option<(PathBuf, Python)>,
     pub node_modules: Option<PathBuf>,
     pub packages: Vec<Requirement>,
+    pub locals: Vec<LocalPackage>,
+    /// Where the install, though it succeeded, is not the one that the author would get.
+    pub gaps: Vec<Gap>,
 }
 
-/// Why an environment could not be made.
+/// Why an environment could not be made, or not as the author meant it.
 #[derive(Debug, Clone)]
 pub struct Refusal {
     pub cause: Cause,
     pub problem: InstallProblem,
 }
 
-impl Refusal {
-    fn machine(reason: impl Into<String>) -> Self {
-        Self { cause: Cause::Package, problem: reason.into().into() }
-    }
-
-    /// The requirements could not be met on any machine.
-    fn requirements(reason: String) -> Self {
-        Self { cause: Cause::Requirements, problem: reason.into() }
+/// Only where it is proved do the requirements take the blame, so this never gives it to them.
+impl From<InstallProblem> for Refusal {
+    fn from(problem: InstallProblem) -> Self {
+        let cause = match problem {
+            InstallProblem::NoPython { .. }
+            | InstallProblem::UnfitPython { .. }
+            | InstallProblem::OtherInterpreter { .. } => Cause::Interpreter,
+            InstallProblem::NoProgram { .. } => Cause::Program,
+            _ => Cause::Package,
+        };
+        Self { cause, problem }
     }
 }
 
 impl From<std::io::Error> for Refusal {
     fn from(error: std::io::Error) -> Self {
-        Self::machine(match error.kind() {
-            std::io::ErrorKind::TimedOut => {
-                format!("the install took longer than its budget of {} s", TIME_BUDGET.as_secs())
-            }
-            _ => format!("the install could not be made: {error}"),
+        Self::from(match error.kind() {
+            std::io::ErrorKind::TimedOut => InstallProblem::TooSlow { seconds: TIME_BUDGET.as_secs() },
+            _ => InstallProblem::System { error: error.to_string() },
         })
     }
 }
 
-type Slot = Arc<OnceCell<Result<PathBuf, Refusal>>>;
+/// The part of a wish that falls to one ecosystem.
+struct Order<'a> {
+    wish: &'a Wish,
+    packages: Vec<&'a Requirement>,
+    lock: Option<&'a Locked>,
+    locals: Vec<&'a LocalPackage>,
+}
+
+impl<'a> Order<'a> {
+    fn new(wish: &'a Wish, ecosystem: Ecosystem) -> Self {
+        let mut packages: Vec<_> = wish.packages.iter().filter(|package| package.ecosystem == ecosystem).collect();
+        packages.sort();
+        packages.dedup();
+        let lock = wish.setup.locks.iter().find(|locked| locked.lock.ecosystem == ecosystem);
+        let locals = wish.setup.locals.iter().filter(|local| local.ecosystem == ecosystem).collect();
+        Self { wish, packages, lock, locals }
+    }
+
+    /// The same for two orders that give the same environment.
+    fn key(&self) -> String {
+        let choice = (!self.packages.is_empty()).then_some((&self.wish.setup.terms, self.lock));
+        format!("{:?}", (&self.packages, choice, &self.locals))
+    }
+}
+
+trait Installer {
+    /// Adds this ecosystem's part to an environment.
+    fn provide<'a>(
+        &'a self,
+        provisioner: &'a Provisioner,
+        order: Order<'a>,
+        environment: &'a mut Environment,
+    ) -> LocalBoxFuture<'a, Result<(), Refusal>>;
+}
 
 pub struct Provisioner {
-    cache: PathBuf,
-    may_install: bool,
+    shelf: Shelf,
     permissions: Permissions,
     pub interpreters: Interpreters,
-    uv: OnceCell<Result<uv::Uv, Refusal>>,
-    slots: Mutex<HashMap<PathBuf, Slot>>,
-    installs: Semaphore,
+    installers: [(Ecosystem, Box<dyn Installer>); 2],
 }
 
 impl Provisioner {
     pub fn new(cache: PathBuf, may_install: bool, permissions: Permissions) -> Self {
-        let (interpreters, installs) = (Interpreters::default(), Semaphore::new(PARALLEL_INSTALLS));
-        Self { cache, may_install, permissions, interpreters, uv: OnceCell::new(), slots: Mutex::default(), installs }
+        Self {
+            shelf: Shelf::new(cache, may_install),
+            permissions,
+            interpreters: Interpreters::default(),
+            installers: [
+                (Ecosystem::Python, Box::new(python::PythonInstaller::default())),
+                (Ecosystem::Node, Box::new(node::NodeInstaller)),
+            ],
+        }
     }
 
     pub async fn prepare(&self, wish: &Wish) -> Result<Environment, Refusal> {
-        let specs = |ecosystem| {
-            let mut packages: Vec<_> = wish.packages.iter().filter(|package| package.ecosystem == ecosystem).collect();
-            packages.sort();
-            packages.dedup();
-            packages
+        let mut environment = Environment {
+            packages: wish.packages.clone(),
+            locals: wish.setup.locals.clone(),
+            ..Environment::default()
         };
-        let (for_python, for_node) = (specs(Ecosystem::Python), specs(Ecosystem::Node));
-        let mut environment = Environment { packages: wish.packages.clone(), ..Environment::default() };
-        let mut python = self.interpreters.python(wish.python.as_deref(), wish.oldest_python).await;
-        while let Some(chosen) = python.take() {
-            match self.python_environment(&chosen, &for_python).await {
-                Ok(folder) => environment.python = Some((folder, chosen)),
-                Err(refusal) if refusal.cause == Cause::Interpreter => {
-                    let newer = Some((chosen.version.0, chosen.version.1 + 1));
-                    python = Some(self.interpreters.python(wish.python.as_deref(), newer).await.ok_or(refusal)?);
-                }
-                Err(refusal) => return Err(refusal),
-            }
-        }
-        if environment.python.is_none()
-            && (!for_python.is_empty() || wish.python.is_some() || wish.oldest_python.is_some())
-        {
-            let oldest = wish.oldest_python.map(|(major, minor)| format!(">={major}.{minor}"));
-            let wanted: Vec<_> = wish.python.iter().cloned().chain(oldest).collect();
-            return Err(Refusal {
-                cause: Cause::Interpreter,
-                problem: format!("this machine has no Python {}", wanted.join(",")).into(),
-            });
-        }
-        if !for_node.is_empty() {
-            let node = self
-                .interpreters
-                .node()
-                .await
-                .ok_or(Refusal { cause: Cause::Program, problem: "this machine has no node".into() })?;
-            let install = async |folder: &Path| npm::install(folder, &for_node, &self.cache, &self.permissions).await;
-            environment.node_modules =
-                Some(self.cached("node", &node.version, &for_node, install).await?.join("node_modules"));
+        for (ecosystem, installer) in &self.installers {
+            installer.provide(self, Order::new(wish, *ecosystem), &mut environment).await?;
         }
         Ok(environment)
     }
+}
 
-    async fn python_environment(&self, python: &Python, packages: &[&Requirement]) -> Result<PathBuf, Refusal> {
-        let install = async |folder: &Path| {
-            python.create_environment(folder)?;
-            if !packages.is_empty() {
-                let uv = self.uv.get_or_init(|| uv::Uv::find(python, &self.cache, &self.permissions)).await;
-                uv.as_ref().map_err(Refusal::clone)?.install(folder, packages).await?;
-                bytecode::compile(python, folder, &self.cache).await;
-            }
-            Ok(())
-        };
-        self.cached("python", &format!("{:?} {}", python.version, python.executable.display()), packages, install).await
-    }
+/// The user's variables that an installer must not see.
+fn steering_variables() -> impl Iterator<Item = OsString> {
+    std::env::vars_os().map(|(name, _)| name).filter(|name| name.to_str().is_some_and(packages::is_steering_variable))
+}
 
-    /// Builds an environment beside its place and renames it, so that one that exists is whole.
-    async fn cached(
-        &self,
-        kind: &str,
-        interpreter: &str,
-        packages: &[&Requirement],
-        build: impl AsyncFnOnce(&Path) -> Result<(), Refusal>,
-    ) -> Result<PathBuf, Refusal> {
-        let parts = [env!("CARGO_PKG_VERSION"), interpreter, std::env::consts::ARCH, std::env::consts::OS];
-        let shelf = self.cache.join(kind);
-        let folder =
-            shelf.join(digest(parts.into_iter().chain(packages.iter().map(|package| package.spec.as_str())), 20));
-        let slot = self
-            .slots
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner())
-            .entry(folder.clone())
-            .or_default()
-            .clone();
-        let make = async {
-            if folder.is_dir() {
-                cache::touch(&folder);
-                return Ok(folder);
-            } else if !self.may_install && !packages.is_empty() {
-                return Err(Refusal::machine("its packages are not in the cache, and --no-install was given"));
-            }
-            let _turn = if packages.is_empty() { None } else { self.installs.acquire().await.ok() };
-            std::fs::create_dir_all(&shelf).map_err(|error| {
-                Refusal::machine(format!(
-                    "the cache {} cannot be written ({error}); set SKILLPULSE_CACHE_DIR",
-                    self.cache.display()
-                ))
-            })?;
-            let draft = tempfile::Builder::new().prefix(cache::DRAFT).tempdir_in(&shelf)?;
-            let built = build(draft.path()).await;
-            Cache(&self.cache).grew(packages.is_empty().then_some(0));
-            built?;
-            match std::fs::rename(draft.path(), &folder) {
-                // Another scan may have got there first.
-                Err(error) if !folder.is_dir() => Err(error.into()),
-                _ => Ok(folder),
-            }
-        };
-        slot.get_or_init(|| make).await.clone()
+/// Writes a local package's program, unless an installed one has its name.
+fn write_program(file: &Path, line: &str) -> std::io::Result<()> {
+    use std::io::Write;
+    use std::os::unix::fs::OpenOptionsExt;
+    match std::fs::File::options().write(true).create_new(true).mode(0o755).open(file) {
+        Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => Ok(()),
+        opened => writeln!(opened?, "#!/bin/sh\nexec {line} \"$@\""),
     }
 }
 

@@ -1,16 +1,27 @@
 //! Installs Python packages with uv, whose errors say whose fault a failure is. pip's do not.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use tempfile::NamedTempFile;
+
 use super::interpreter::Python;
-use super::{Refusal, SIZE_BUDGET_MB, TIME_BUDGET};
-use crate::config::Permissions;
-use crate::model::{Cause, shortened};
-use crate::parse::manifest::Requirement;
+use super::uv_errors::{classify, lacks_wheel};
+use super::{Order, Refusal, SIZE_BUDGET_MB, TIME_BUDGET, steering_variables};
+use crate::config::{Permissions, packages};
+use crate::model::{Cause, InstallProblem};
+use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::pattern;
 use crate::process::Tool;
+use crate::skill::{Gap, Locked};
+
+/// The release that is installed where the machine has none. Its messages are the ones that `uv_errors` knows.
+const VERSION: &str = "0.13.15";
+/// How many packages are asked about when uv passed over their newest releases.
+const MAX_PASSED_OVER: usize = 8;
 
 /// pip's settings, and the variables that give uv the same.
 const CARRIED_OVER: &[(&str, &str)] = &[
@@ -27,16 +38,35 @@ pub struct Uv {
     program: PathBuf,
     variables: Vec<(&'static str, OsString)>,
     no_index: bool,
+    /// It may hold a password, so it lies in no environment.
+    settings: NamedTempFile,
+}
+
+/// What the user's `uv.toml` says about reaching an index. With a file of our own, uv looks for no other.
+fn access_settings() -> std::io::Result<NamedTempFile> {
+    let named = std::env::var_os("UV_CONFIG_FILE").map(PathBuf::from);
+    let usual = crate::config::user_config_home().map(|home| home.join("uv/uv.toml"));
+    let mut files = named.into_iter().chain(usual).chain(["/etc/uv/uv.toml".into()]);
+    let source = files.find_map(|file| crate::skill::read_text(&file).ok()).map(|(text, _)| text);
+    let mut table: toml::Table = source.unwrap_or_default().parse().unwrap_or_default();
+    table.retain(|key, _| key == "pip" || packages::is_access_setting(key));
+    if let Some(pip) = table.get_mut("pip").and_then(toml::Value::as_table_mut) {
+        pip.retain(|key, _| packages::is_access_setting(key));
+    }
+    let mut file = NamedTempFile::new()?;
+    write!(file, "{table}")?;
+    Ok(file)
 }
 
 impl Uv {
     pub async fn find(python: &Python, cache: &Path, permissions: &Permissions) -> Result<Self, Refusal> {
-        let pip = || Tool::new(&python.executable, Path::new("/")).args(["-I", "-m", "pip"]);
-        let settings = pip().args(["config", "list"]).ask().await.unwrap_or_default();
+        let pip =
+            || Tool::new(&python.executable, Path::new("/")).without(steering_variables()).args(["-I", "-m", "pip"]);
+        let of_pip = pip().args(["config", "list"]).ask().await.unwrap_or_default();
         let setting = |key: &str| {
             let listed = ["install", "global"]
                 .iter()
-                .find_map(|section| settings.lines().find_map(|line| line.strip_prefix(&format!("{section}.{key}="))));
+                .find_map(|section| of_pip.lines().find_map(|line| line.strip_prefix(&format!("{section}.{key}="))));
             let from_variable = std::env::var(format!("PIP_{}", key.replace('-', "_").to_uppercase())).ok();
             from_variable
                 .or(listed.map(|value| value.trim_matches('\'').replace("\\n", " ")))
@@ -57,150 +87,161 @@ impl Uv {
             variables.extend((!has_own && !value.is_empty()).then(|| (*variable, value.into())));
         }
         variables.extend(permissions.python_index.as_ref().map(|index| ("UV_DEFAULT_INDEX", index.into())));
-        // uv would otherwise look for settings above the cache, which may lie in the scanned tree.
-        let own_settings = crate::config::user_config_home()
-            .map(|home| home.join("uv/uv.toml"))
-            .into_iter()
-            .chain(["/etc/uv/uv.toml".into()]);
-        variables.push(match own_settings.into_iter().find(|file| file.is_file()) {
-            Some(file) => ("UV_CONFIG_FILE", file.into()),
-            None => ("UV_NO_CONFIG", "1".into()),
-        });
+        if variables.iter().any(|(name, _)| *name == "UV_EXTRA_INDEX_URL")
+            && std::env::var_os("UV_INDEX_STRATEGY").is_none()
+        {
+            // pip takes the best release of all its indexes, where uv would stop at the first that has the name.
+            variables.push(("UV_INDEX_STRATEGY", "unsafe-best-match".into()));
+        }
+        let settings = access_settings()?;
         let no_index = setting("no-index").is_some_and(|value| ["1", "true", "yes"].contains(&&*value));
-        let kept = cache.join("installer");
+        let kept = cache.join("installer").join(VERSION);
         if let Ok(program) = which::which("uv")
             && Tool::new(&program, Path::new("/")).args(["--version"]).ask().await.is_some()
         {
-            return Ok(Self { program, variables, no_index });
+            return Ok(Self { program, variables, no_index, settings });
         }
         if !kept.is_dir() {
             let draft = tempfile::Builder::new().prefix(crate::cache::DRAFT).tempdir_in(cache)?;
             let install = pip().envs(permissions.python_index.iter().map(|index| ("PIP_INDEX_URL", index)));
-            let install =
-                install.args(["install", "--quiet", "--retries", "1", "--only-binary", ":all:", "uv", "--target"]);
+            let install = install.envs([("PIP_REQUIRE_VIRTUALENV", "0"), ("PIP_USER", "0")]);
+            let install = install.args(["install", "--quiet", "--retries", "1", "--only-binary", ":all:"]);
+            let install = install.args([&format!("uv=={VERSION}"), "--target"]);
             let done = install.args([draft.path()]).run(TIME_BUDGET).await?;
             if !done.success {
-                let reason = done.stderr.lines().last().unwrap_or_default();
-                return Err(Refusal::machine(format!("uv is not on PATH, and pip could not install it: {reason}")));
+                let said = done.stderr.lines().last().unwrap_or_default().into();
+                return Err(InstallProblem::NoInstaller { said }.into());
             }
+            std::fs::create_dir_all(cache.join("installer"))?;
             _ = std::fs::rename(draft.path(), &kept);
         }
-        Ok(Self { program: kept.join("bin/uv"), variables, no_index })
+        Ok(Self { program: kept.join("bin/uv"), variables, no_index, settings })
     }
 
     fn pip(&self, verb: &str, folder: &Path, list: &str) -> Tool {
-        let tool =
-            Tool::new(&self.program, folder).envs(self.variables.clone()).args(["pip", verb, "--only-binary", ":all:"]);
-        let tool = tool
+        let tool = Tool::new(&self.program, folder).without(steering_variables()).envs(self.variables.clone());
+        let tool = tool.envs([("UV_CONFIG_FILE", self.settings.path())]).envs([("UV_NO_WRAP", "1")]);
+        tool.without(["RUST_LOG"])
+            .args(["pip", verb, "--only-binary", ":all:"])
             .args(["--python".as_ref(), folder.join("bin/python").as_os_str()])
-            .args(self.no_index.then_some("--no-index"));
-        tool.envs([("UV_NO_WRAP", "1"), ("UV_COMPILE_BYTECODE", "0")])
+            .args(self.no_index.then_some("--no-index"))
             .args((verb == "install").then_some("-r"))
             .args([list])
     }
 
-    pub async fn install(&self, folder: &Path, packages: &[&Requirement]) -> Result<(), Refusal> {
+    pub async fn install(&self, folder: &Path, order: &Order<'_>) -> Result<Vec<Gap>, Refusal> {
         let started = Instant::now();
-        std::fs::write(
-            folder.join("wanted.txt"),
-            packages.iter().map(|package| format!("{}\n", package.spec)).collect::<String>(),
-        )?;
-        let resolved =
-            self.pip("compile", folder, "wanted.txt").args(["--format", "pylock.toml"]).run(TIME_BUDGET).await?;
+        write_list(folder, "wanted.txt", order.packages.iter().copied())?;
+        let options = options(folder, order)?;
+        let resolve = self.pip("compile", folder, "wanted.txt").args(&options).args(["--format", "pylock.toml"]);
+        let resolved = resolve.envs([("RUST_LOG", "uv_resolver=debug")]).run(TIME_BUDGET).await?;
         // An older uv knows no such format, and then only the time budget holds.
         if !resolved.success && !resolved.stderr.contains("--format") {
-            return Err(self.refusal(&resolved.stderr, folder).await);
+            return Err(self.refusal(&resolved.stderr, folder, order).await);
         }
-        if let Some(reason) = over_budget(&resolved.stdout) {
-            return Err(Refusal::machine(reason));
+        let plan: toml::Table = resolved.stdout.parse().unwrap_or_default();
+        let releases = plan.get("packages").and_then(toml::Value::as_array).map_or(&[][..], Vec::as_slice);
+        if let Some(problem) = over_budget(releases) {
+            return Err(problem.into());
         }
-        let installed =
-            self.pip("install", folder, "wanted.txt").run(TIME_BUDGET.saturating_sub(started.elapsed())).await?;
-        if installed.success { Ok(()) } else { Err(self.refusal(&installed.stderr, folder).await) }
+        let install = self.pip("install", folder, "wanted.txt").args(&options);
+        let installed = install.run(TIME_BUDGET.saturating_sub(started.elapsed())).await?;
+        if !installed.success {
+            return Err(self.refusal(&installed.stderr, folder, order).await);
+        }
+        let (mut gaps, passed_over) = (Vec::new(), passed_over(&resolved.stderr));
+        let chosen =
+            releases.iter().filter_map(|release| release.get("name")?.as_str().zip(release.get("version")?.as_str()));
+        for (name, version) in chosen.filter(|(name, _)| passed_over.contains(name)).take(MAX_PASSED_OVER) {
+            let newer = Requirement::python(&format!("{name}>{version}")).ok();
+            write_list(folder, "newer.txt", order.packages.iter().copied().chain(&newer))?;
+            if lacks_wheel(&self.pip("compile", folder, "newer.txt").args(&options).run(TIME_BUDGET).await?.stderr) {
+                let is_declared = order.packages.iter().any(|package| package.name == name);
+                let declared = order.packages.iter().map(|package| package.name.clone());
+                gaps.push(Gap {
+                    problem: InstallProblem::OlderRelease { package: name.into(), version: version.into() },
+                    through: declared.filter(|declared| !is_declared || declared == name).collect(),
+                });
+            }
+        }
+        Ok(gaps)
     }
 
-    async fn refusal(&self, stderr: &str, folder: &Path) -> Refusal {
-        let mut refusal = classify(stderr);
-        if refusal.cause == Cause::Requirements {
-            // An index that has no packages at all says the same of each.
-            let has_known = std::fs::write(folder.join("known.txt"), "packaging\n").is_ok()
-                && self.pip("compile", folder, "known.txt").args(["--refresh"]).ask().await.is_some();
-            refusal.cause = if has_known && !self.no_index { Cause::Requirements } else { Cause::Package };
-        }
-        refusal
-    }
-}
-
-fn classify(stderr: &str) -> Refusal {
-    let text =
-        stderr.split_whitespace().filter(|word| !word.starts_with(['×', '╰', '├', '│'])).collect::<Vec<_>>().join(" ");
-    let told = text.find("Because").map_or(text.as_str(), |at| &text[at..]);
-    let reason = format!("uv says: {}", shortened(told.split(", we can conclude").next().unwrap_or(told), 240));
-    let of_machine = pattern!(
-        r"Failed to (fetch|download)|not found in the cache|no usable wheels|no wheels|\b40[13]\b|network was disabled"
-    );
-    let cause = match () {
-        () if pattern!(r"does not satisfy Python>|requires Python >").is_match(&text) => Cause::Interpreter,
-        // A local version, such as `2.5.1+cpu`, is on its makers' own index and never on a public one.
-        () if pattern!(r"no versions? of \S+\d\+").is_match(&text) => Cause::Package,
-        () if of_machine.is_match(&text) || text.contains("Python") => Cause::Package,
-        () if pattern!(
-            r"there (is|are) no versions? of|Failed to parse|not found in the package registry|you require"
-        )
-        .is_match(&text) =>
-        {
-            Cause::Requirements
-        }
-        () => Cause::Package,
-    };
-    Refusal { cause, problem: reason.into() }
-}
-
-fn over_budget(lock: &str) -> Option<String> {
-    let lock: toml::Table = lock.parse().ok()?;
-    let size = |package: &toml::Value| {
-        package.get("wheels")?.as_array()?.iter().filter_map(|wheel| wheel.get("size")?.as_integer()).max()
-    };
-    let packages = lock.get("packages")?.as_array()?;
-    let megabytes = packages.iter().filter_map(size).sum::<i64>() as u64 / 1_000_000;
-    // Not every index gives sizes. CUDA's libraries alone are several times the budget.
-    let needs_cuda = packages
-        .iter()
-        .filter_map(|package| package.get("name")?.as_str())
-        .any(|name| name.starts_with("nvidia-cudnn"));
-    match () {
-        () if megabytes > SIZE_BUDGET_MB => {
-            Some(format!("its packages come to {megabytes} MB, over the budget of {SIZE_BUDGET_MB} MB"))
-        }
-        () => {
-            needs_cuda.then(|| format!("its packages bring CUDA's libraries, over the budget of {SIZE_BUDGET_MB} MB"))
-        }
+    async fn refusal(&self, stderr: &str, folder: &Path, order: &Order<'_>) -> Refusal {
+        let refusal = Refusal::from(classify(stderr, &order.packages));
+        // An index that has no packages at all says the same of each.
+        let is_proved = matches!(refusal.problem, InstallProblem::Unsatisfiable { .. })
+            && !self.no_index
+            && std::fs::write(folder.join("known.txt"), "packaging\n").is_ok()
+            && self.pip("compile", folder, "known.txt").args(["--refresh"]).ask().await.is_some();
+        if is_proved { Refusal { cause: Cause::Requirements, ..refusal } } else { refusal }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn write_list<'a>(folder: &Path, name: &str, packages: impl Iterator<Item = &'a Requirement>) -> std::io::Result<()> {
+    let lines =
+        packages.filter(|package| package.ecosystem == Ecosystem::Python).map(|package| format!("{}\n", package.spec));
+    std::fs::write(folder.join(name), lines.collect::<String>())
+}
 
-    #[test]
-    fn unsatisfiable_alone_decides_nothing() {
-        for (said, cause) in [
-            ("Because there is no version of six==99 and you require six==99", Cause::Requirements),
-            ("Because there is no version of x==2.5+cpu and y depends on x==2.5+cpu", Cause::Package),
-            ("Because you require six==1.15 and six==1.16", Cause::Requirements),
-            ("Because x==1 has no usable wheels and you require x==1", Cause::Package),
-            ("Because x was not found in the package registry and you require x. hint: 403 Forbidden", Cause::Package),
-            (
-                "Because the current Python version (3.11) does not satisfy Python>=3.12 and you require x",
-                Cause::Interpreter,
+/// The author's terms as uv's options, with the files that these name.
+fn options(folder: &Path, order: &Order) -> std::io::Result<Vec<String>> {
+    let (terms, pins) = (&order.wish.setup.terms, order.lock.map(pins).unwrap_or_default());
+    write_list(folder, "constraints.txt", terms.constraints.iter().chain(&pins))?;
+    write_list(folder, "overrides.txt", terms.overrides.iter().map(|found| &found.package))?;
+    let mut options = vec!["--constraint=constraints.txt".into(), "--override=overrides.txt".into()];
+    options.extend(terms.exclude_newer.iter().map(|(package, moment)| match package {
+        Some(package) => format!("--exclude-newer-package={package}={moment}"),
+        None => format!("--exclude-newer={moment}"),
+    }));
+    options.extend(terms.prerelease.iter().map(|value| format!("--prerelease={value}")));
+    options.extend(terms.resolution.iter().map(|value| format!("--resolution={value}")));
+    Ok(options)
+}
+
+/// A lock's versions as constraints. Where a package has several, their markers choose, or else the resolver does.
+fn pins(locked: &Locked) -> Vec<Requirement> {
+    let mut by_name = BTreeMap::<_, Vec<_>>::new();
+    for release in locked.lock.releases.iter().filter(|release| !locked.stale.contains(&release.name)) {
+        by_name.entry(&release.name).or_default().push(release);
+    }
+    let mut lines = Vec::new();
+    for (name, releases) in by_name {
+        match releases[..] {
+            [only] => lines.push(format!("{name}=={}", only.version)),
+            _ if releases.iter().all(|release| release.marker.is_some()) => lines.extend(
+                releases
+                    .iter()
+                    .filter_map(|release| Some(format!("{name}=={}; {}", release.version, release.marker.as_ref()?))),
             ),
-            ("error: Failed to fetch: `https://index.example/x/`", Cause::Package),
-        ] {
-            assert_eq!(
-                classify(&format!("{said}, we can conclude that your requirements are unsatisfiable.")).cause,
-                cause,
-                "{said}"
-            );
+            _ => {
+                let at_most = |version: &str| Requirement::python(&format!("{name}<={version}")).ok();
+                let mut bounds = releases.iter().filter_map(|release| at_most(&release.version));
+                let widest = bounds.find(|bound| releases.iter().all(|release| bound.admits(&release.version)));
+                lines.extend(widest.map(|bound| bound.spec));
+            }
         }
     }
+    lines.iter().filter_map(|line| Requirement::python(line).ok()).collect()
+}
+
+/// The packages of which the resolver's log shows more than one try. Why it tried again, only a new question tells.
+fn passed_over(log: &str) -> BTreeSet<&str> {
+    let tries = pattern!(r"Searching for a compatible version of ([\w.-]+) ").captures_iter(log);
+    let mut seen = BTreeSet::new();
+    tries.filter_map(|found| Some(found.get(1)?.as_str())).filter(|name| !seen.insert(*name)).collect()
+}
+
+fn over_budget(releases: &[toml::Value]) -> Option<InstallProblem> {
+    let size = |release: &toml::Value| {
+        release.get("wheels")?.as_array()?.iter().filter_map(|wheel| wheel.get("size")?.as_integer()).max()
+    };
+    let megabytes =
+        Some(releases.iter().filter_map(size).sum::<i64>() as u64 / 1_000_000).filter(|sum| *sum > SIZE_BUDGET_MB);
+    // Not every index gives sizes. CUDA's libraries alone are several times the budget.
+    let needs_cuda = releases
+        .iter()
+        .filter_map(|release| release.get("name")?.as_str())
+        .any(|name| name.starts_with("nvidia-cudnn"));
+    (megabytes.is_some() || needs_cuda).then_some(InstallProblem::TooLarge { megabytes, budget: SIZE_BUDGET_MB })
 }

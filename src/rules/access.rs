@@ -2,12 +2,12 @@
 
 use crate::model::{Access, AccessKind, CaseResult};
 use crate::parse::action::outside_folder;
-use crate::parse::manifest::{Ecosystem, Requirement};
+use crate::parse::manifest::{Ecosystem, Requirement, Source};
 use crate::parse::pattern;
 use crate::redact::is_secret_name;
 use crate::skill::Skill;
 
-fn is_pinned(package: &Requirement) -> bool {
+fn is_exact(package: &Requirement) -> bool {
     match package.ecosystem {
         Ecosystem::Python => {
             package.spec.split(';').next().is_some_and(|bounds| bounds.contains("==") && !bounds.contains('*'))
@@ -41,13 +41,18 @@ pub fn from_code(skill: &Skill) -> Vec<Access> {
     let mut unpinned = |name: &str, evidence: String| {
         all.push(Access { kind: AccessKind::UnpinnedDependency, subject: name.into(), evidence })
     };
+    let locks: Vec<_> = skill.entry_points().flat_map(|script| skill.needs(&[script]).setup.locks).collect();
+    let is_pinned =
+        |package: &Requirement| is_exact(package) || locks.iter().any(|locked| locked.lock.find(package).is_some());
     for (file, manifest) in skill.scripts.first().into_iter().flat_map(|_| &skill.declarations().manifests) {
-        manifest
-            .requirements
-            .iter()
-            .filter(|package| !is_pinned(package))
-            .for_each(|package| unpinned(&package.name, format!("{file} | {}", package.spec)));
-        manifest.unindexed.iter().for_each(|name| unpinned(name, format!("{file} | from an address or a folder")));
+        for package in &manifest.requirements {
+            match manifest.sources.get(&package.name) {
+                Some(Source::Address) => unpinned(&package.name, format!("{file} | from an address")),
+                Some(Source::Folder(_) | Source::Workspace) => {}
+                _ if is_pinned(package) => {}
+                _ => unpinned(&package.name, format!("{file} | {}", package.spec)),
+            }
+        }
     }
     for script in skill.entry_points() {
         let needs = skill.needs(&[script]);

@@ -28,7 +28,7 @@ pub use entry::{Obstruction, Unreadable};
 pub use evals::Evals;
 pub use inventory::{Inventory, Kind, read_bytes, read_text};
 pub use invocations::Invocation;
-pub use needs::{Needs, Undeclared};
+pub use needs::{Gap, LocalPackage, Locked, Needs, Setup, Undeclared};
 pub use scripts::{Role, Script};
 
 use crate::config::Config;

@@ -1,4 +1,4 @@
-//! Why an install was not made.
+//! Why an install was not made, or not as the skill's author would make it.
 
 use std::fmt::{Display, Formatter, Result};
 
@@ -6,8 +6,124 @@ use crate::model::InstallProblem;
 
 impl Display for InstallProblem {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
+        write!(f, "{}; {}", self.fact(), self.remedy())
+    }
+}
+
+impl InstallProblem {
+    fn fact(&self) -> String {
         match self {
-            Self::Failed { text } => write!(f, "{text}"),
+            Self::BrokenManifest { file, line, reason } => format!("{file}:{line}: {reason}"),
+            Self::Unsatisfiable { installer, said, .. } | Self::InstallerFailed { installer, said, .. } => {
+                format!("{installer} says: {said}")
+            }
+            Self::NoPython { range } => format!("this machine has no Python {range}").trim_end().into(),
+            Self::UnfitPython { said, .. } => format!("uv says: {said}"),
+            Self::OtherInterpreter { program, range, found, asked_by } => {
+                format!("`{asked_by}` asks for {program} {range}, and the case had {found}")
+            }
+            Self::NoProgram { program } => format!("this machine has no {program}"),
+            Self::NoInstaller { said } => format!("uv is not on PATH, and pip could not install it: {said}"),
+            Self::NoWheel { package, unbuilt } if package == unbuilt => {
+                format!("`{package}` has no wheel for this machine, and skillpulse builds nothing")
+            }
+            Self::NoWheel { package, unbuilt } => {
+                format!(
+                    "`{package}` needs `{unbuilt}`, which has no wheel for this machine, and skillpulse builds nothing"
+                )
+            }
+            Self::OlderRelease { package, version } => {
+                format!(
+                    "the case had `{package}` {version}, because the newer releases that its author gets need a build"
+                )
+            }
+            Self::TooLarge { megabytes: Some(megabytes), budget } => {
+                format!("its packages come to {megabytes} MB, over the budget of {budget} MB")
+            }
+            Self::TooLarge { megabytes: None, budget } => {
+                format!("its packages bring CUDA's libraries, over the budget of {budget} MB")
+            }
+            Self::TooSlow { seconds } => format!("the install took longer than its budget of {seconds} s"),
+            Self::NotCached => "its packages are not in the cache, and --no-install was given".into(),
+            Self::Cache { folder, error } => format!("the cache {folder} cannot be written ({error})"),
+            Self::System { error } => format!("the install could not be made: {error}"),
+            Self::Address { package, file } => {
+                format!("`{file}` takes `{package}` from git, a URL or an archive, which skillpulse does not install")
+            }
+            Self::OtherIndex { package, file } => {
+                format!("`{file}` names an index for `{package}`, and skillpulse uses only this machine's")
+            }
+            Self::Conda { package, file } => {
+                format!("`{file}` takes `{package}` from conda, which skillpulse does not use")
+            }
+            Self::MissingFolder { folder, file } => {
+                format!("`{file}` names the local package `{folder}`, which is not in the scanned library")
+            }
+            Self::Build { package } => {
+                format!("the local package `{package}` must be compiled, and skillpulse builds nothing")
+            }
+            Self::InstallScript { package } => {
+                format!("`{package}` has an install script, which skillpulse does not run")
+            }
+            Self::OwnInstallScript { file, script } => {
+                format!("`{file}` has a `{script}` script, which skillpulse does not run")
+            }
+            Self::UnreadKey { file, key } => {
+                format!(
+                    "`{file}` has `{key}`, which may change what is installed and which skillpulse could not follow"
+                )
+            }
+            Self::UnreadLock { file } => {
+                format!("the lock file `{file}` cannot be read, so its versions were not used")
+            }
+            Self::OtherReleases { lock: Some(file) } => {
+                format!("the versions in `{file}` could not be installed here, so the case had others")
+            }
+            Self::OtherReleases { lock: None } => {
+                "the versions of its `exclude-newer` date could not be installed here, so the case had others".into()
+            }
+            Self::Held { package } => format!("a lock file or an override holds `{package}` at another version"),
+            Self::TwoVersions { package } => {
+                format!("its local packages need different versions of `{package}`, and the case had only one")
+            }
+            Self::OtherLanguage { language, file } => {
+                format!("`{file}` lists {language} packages, which skillpulse does not install")
+            }
+        }
+    }
+
+    /// What to do next, in a few words.
+    pub(crate) fn remedy(&self) -> String {
+        match self {
+            Self::BrokenManifest { .. } => "correct that line".into(),
+            Self::Unsatisfiable { .. } => "check the name and its bounds".into(),
+            Self::InstallerFailed { installer, .. } => format!("check that {installer} reaches its index"),
+            Self::NoPython { range } => format!("install Python {range}").trim_end().into(),
+            Self::UnfitPython { .. } => "install a newer Python".into(),
+            Self::OtherInterpreter { program, range, .. } => format!("install {program} {range}"),
+            Self::NoProgram { program } => format!("install {program}"),
+            Self::NoInstaller { .. } => "install uv".into(),
+            Self::NoWheel { unbuilt: package, .. } => {
+                format!("build a wheel of `{package}` into a folder that PIP_FIND_LINKS names")
+            }
+            Self::OlderRelease { .. } => "build the missing wheels into a folder that PIP_FIND_LINKS names".into(),
+            Self::TooSlow { .. } => "scan again, as finished downloads are kept".into(),
+            Self::NotCached => "scan without --no-install".into(),
+            Self::Cache { .. } => "set SKILLPULSE_CACHE_DIR".into(),
+            Self::System { .. } => "run `skillpulse doctor`".into(),
+            Self::Address { package, .. } | Self::Conda { package, .. } => {
+                format!("require a release of `{package}` from an index")
+            }
+            Self::OtherIndex { .. } => "give that index in your own pip or npm settings".into(),
+            Self::MissingFolder { folder, .. } => format!("bundle `{folder}` with the skill"),
+            Self::OwnInstallScript { .. } => "bundle what that script makes".into(),
+            Self::UnreadLock { .. } => "write the lock file again, as text".into(),
+            Self::OtherReleases { .. } => "use the author's interpreter and a full index".into(),
+            Self::Held { package } | Self::TwoVersions { package } => format!("settle on one version of `{package}`"),
+            Self::OtherLanguage { language, .. } => format!("install its {language} packages system-wide"),
+            Self::TooLarge { .. } | Self::Build { .. } | Self::InstallScript { .. } | Self::UnreadKey { .. } => {
+                "try the script by hand after a full install".into()
+            }
         }
     }
 }

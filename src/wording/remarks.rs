@@ -84,7 +84,7 @@ impl Display for Remedy {
             Self::InstallProgram { name } => write!(f, "install {name}"),
             Self::SetVariable { name } => write!(f, "set {name}, and scan with --pass-env {name}"),
             Self::MockHost { host } => write!(f, "declare a case with a mock of {host}, or use --allow-network"),
-            Self::MendInstall { problem } => write!(f, "{problem}"),
+            Self::MendInstall { problem } => write!(f, "{}", problem.remedy()),
             Self::ProvidePackage { name } => write!(f, "declare a package from an index that provides `{name}`"),
             Self::NewerPython => write!(f, "install a newer or a complete Python"),
             Self::DeclareCase => write!(f, "declare a case in health.toml that gives the script a real input"),

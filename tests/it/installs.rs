@@ -1,11 +1,31 @@
 //! Environments, and whose fault a failed install is. These tests need the package index that pip and npm use.
 
+mod local;
+mod locks;
+mod not_checked;
+mod terms;
+
 use crate::harness::{Library, items, text};
 
 const USES_SIX: (&str, &str) = ("scripts/a.py", "import six\nprint(six.__version__)");
 
 fn with_requirements(requirements: &str) -> Library {
     Library::with_case("python scripts/a.py", "", &[USES_SIX, ("requirements.txt", requirements)])
+}
+
+/// What a script prints that shows the version of `six`, among these files.
+#[track_caller]
+fn six_with(files: &[(&str, &str)]) -> String {
+    Library::with_case("python scripts/a.py", "", &[&[USES_SIX], files].concat()).scan(&["--case", "it"]).printed()
+}
+
+/// The same for a script that prints the versions of `debug` and of the `ms` that it loads.
+#[track_caller]
+fn debug_with(files: &[(&str, &str)]) -> String {
+    let script = "const paths = [require.resolve('debug')];\n\
+        console.log(require('debug/package.json').version, require(require.resolve('ms/package.json', {paths})).version);";
+    let files = [&[("scripts/a.js", script)], files].concat();
+    Library::with_case("node scripts/a.js", "", &files).scan(&["--case", "it"]).printed()
 }
 
 mod needs_sandbox {

@@ -18,9 +18,9 @@ pub fn check(context: &Context, out: &mut Findings) {
     let used = skill.scripts.iter().filter(|s| s.role == crate::skill::Role::Entry || s.is_live() && named(&s.path));
     for script in used {
         let needs = skill.needs(&[script]);
-        for import in
-            needs.undeclared.iter().filter(|import| import.need != Need::Optional && needs.broken_manifest.is_none())
-        {
+        // What was not read or not installed may declare it, or bring it along.
+        let is_known = needs.broken_manifest.is_none() && !needs.gaps.iter().any(|gap| needs.meets(gap));
+        for import in needs.undeclared.iter().filter(|import| import.need != Need::Optional && is_known) {
             // What is declared may bring it along, and an unknown name may be a module of the user's project.
             let unsure = import.package.is_none() || !needs.from_manifest.is_empty() || !needs.unavailable.is_empty();
             report_undeclared(import, out).soften_if(

@@ -123,7 +123,7 @@ impl CaseRunner<'_> {
         let (withheld, own_products) = (setup.withheld(skill, &case, &failed.run), self.own_products(made));
         let lacks_package =
             [Symptom::Module, Symptom::NodePackage, Symptom::Program].iter().any(|it| it.find(text).is_some());
-        let refusal = conditions.refusal.as_ref().or(None.filter(|_| lacks_package));
+        let refusal = conditions.refusal.as_ref().or(conditions.aside.as_ref().filter(|_| lacks_package));
         let failure = Failure {
             run: &failed.run,
             notes: &failed.notes,
@@ -227,7 +227,8 @@ impl CaseRunner<'_> {
         wish.packages.extend(packages.iter().cloned());
         wish.oldest_python = ahead.map(|ahead| (major, minor + ahead)).or(wish.oldest_python);
         let better = self.runner.install(wish).await.map_err(|refusal| refusal.problem)?;
-        Ok(Conditions { refusal: conditions.refusal.clone().or(better.refusal.clone()), ..better })
+        let refusal = conditions.refusal.clone().or(better.refusal.clone());
+        Ok(Conditions { refusal, aside: conditions.aside.clone(), ..better })
     }
 
     async fn restart_with(

@@ -49,7 +49,7 @@ pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) ->
 
 /// The manifest and the line that ask for the package which cannot be installed.
 fn declaration_of(skill: &Skill, problem: &InstallProblem) -> Option<(String, u32)> {
-    let (name, mut manifests) = (&*problem.to_string(), skill.declarations().manifests.iter());
+    let (name, mut manifests) = (problem.subject()?, skill.declarations().manifests.iter());
     let (file, _) = manifests.find(|(_, manifest)| manifest.requirements.iter().any(|package| package.name == name))?;
     let source = normalise(&skill.read(file)?);
     Some((file.clone(), text::line_at(&source, source.find(name).unwrap_or(0))))

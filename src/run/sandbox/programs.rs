@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::parse::manifest::Ecosystem;
 use crate::provision::Environment;
 use crate::run::Runner;
 use crate::sandbox::view::View;
@@ -12,7 +13,10 @@ const UV_RUN: &str = r#"#!/bin/sh
 shift
 while [ $# -gt 0 ]; do
     case "$1" in
-    --with | --with-requirements | --python | -p | --project | --extra | --group | --index) shift ;;
+    --with | -w | --with-requirements | --with-editable | --python | -p | --project | --package) shift ;;
+    --extra | --group | --index | --index-url | --extra-index-url | --default-index | --env-file) shift ;;
+    --exclude-newer | --prerelease | --resolution) shift ;;
+    --directory) shift; cd "$1" || exit ;;
     -m | *.py) exec python "$@" ;;
     -*) ;;
     *) exec "$@" ;;
@@ -24,6 +28,24 @@ done
 /// Scripts of our own, by name, for the tools that would install packages.
 pub fn wrappers() -> Vec<(String, String)> {
     vec![("uv".into(), UV_RUN.into())]
+}
+
+/// The entries of a `node_modules` that has the installed packages and the local ones, which lie in the skill's copy.
+fn node_links(environment: &Environment, folder: &Path, inside: &Path, skill: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let locals = environment.locals.iter().filter(|local| local.ecosystem == Ecosystem::Node);
+    let mut links: Vec<_> = locals.map(|local| (PathBuf::from(&local.name), skill.join(&local.folder))).collect();
+    let mut pending = Vec::from_iter((!links.is_empty()).then(PathBuf::new));
+    while let Some(scope) = pending.pop() {
+        for entry in folder.join(&scope).read_dir().into_iter().flatten().flatten() {
+            let name = scope.join(entry.file_name());
+            if entry.file_name().as_encoded_bytes().starts_with(b"@") {
+                pending.push(name);
+            } else {
+                links.push((name.clone(), inside.join(name)));
+            }
+        }
+    }
+    links
 }
 
 impl Runner {
@@ -38,6 +60,7 @@ impl Runner {
             let modules = view.show(folder, Path::new("/node_modules"));
             let bun = environment.packages.iter().filter(|package| package.name.starts_with("@oven/"));
             programs.extend(bun.map(|package| modules.join(&package.name).join("bin")).chain([modules.join(".bin")]));
+            view.node_links = node_links(environment, folder, &modules, &view.skill);
             view.node_modules = Some(modules);
         }
         if let Some(node) = self.provisioner.interpreters.node().await {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::cases::Case;
-use crate::config::EnvPolicy;
+use crate::config::{EnvPolicy, packages};
 use crate::model::{HostFolder, Origin};
 use crate::parse::one_of;
 use crate::parse::script::VariableUse;
@@ -16,8 +16,8 @@ use crate::skill::Skill;
 use crate::skill::place::is_too_wide;
 
 /// These would bring the host's packages in, or name what the sandbox hides.
-const OF_THE_HOST: &str = "PYTHONPATH PYTHONHOME PYTHONSTARTUP PYTHONUSERBASE PYTHONPYCACHEPREFIX VIRTUAL_ENV NODE_PATH NODE_OPTIONS \
-    DISPLAY WAYLAND_DISPLAY SSH_AUTH_SOCK DBUS_SESSION_BUS_ADDRESS BASH_ENV ENV PWD OLDPWD LD_PRELOAD MPLCONFIGDIR";
+const OF_THE_HOST: &str = "VIRTUAL_ENV DISPLAY WAYLAND_DISPLAY SSH_AUTH_SOCK DBUS_SESSION_BUS_ADDRESS BASH_ENV ENV PWD \
+    OLDPWD LD_PRELOAD MPLCONFIGDIR";
 const PROXIES: &str = "http_proxy https_proxy all_proxy no_proxy";
 pub const TRUSTED_CERTIFICATES: &[&str] =
     &["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
@@ -57,6 +57,7 @@ impl Runner {
             };
             let is_useless = one_of(name, OF_THE_HOST)
                 || name.starts_with("XDG_")
+                || packages::is_steering_variable(name) && !concerns(skill, case, name)
                 || self.agency.as_ref().is_some_and(|agency| agency.has_key_in(name))
                     && !(may_have_credentials && concerns(skill, case, name))
                 || agents_settings.clone().any(|start| name.starts_with(start))

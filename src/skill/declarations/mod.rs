@@ -1,20 +1,36 @@
 //! What a skill says that it needs, wherever its author put it.
 
-use std::collections::BTreeSet;
+mod files;
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde_json::Value;
 
-use super::{Skill, read_text};
+use super::Skill;
+use crate::parse::manifest::lock::Lock;
 use crate::parse::manifest::{Ecosystem, Manifest, Requirement, dotenv_names};
 use crate::parse::text::has_word;
 use crate::parse::{install, one_of, path, pattern};
 
+/// Each with its path from the skill.
+type Manifests = Vec<(String, Manifest)>;
+
 #[derive(Debug, Default)]
 pub struct Declarations {
-    /// The skill's own manifests by path, with what they include. A script's inline block stands under its path.
-    pub manifests: Vec<(String, Manifest)>,
+    /// The skill's own manifests, with what they include. A script's inline block stands under its path.
+    pub manifests: Manifests,
+    /// Those of the enclosing plugin or repository, nearest first.
+    pub(super) enclosing: Manifests,
+    /// The install lines that have more to say than names.
+    pub(super) install_lines: Manifests,
     /// From install lines, frontmatter, and the manifests of the enclosing plugin or repository.
     pub loose: Vec<Requirement>,
+    /// The members of all workspaces, with their names and folders.
+    pub(super) members: OnceLock<Vec<(Ecosystem, String, String)>>,
+    /// The Python packages that some manifest takes from a folder.
+    pub(super) projects: OnceLock<Vec<(Manifests, String)>>,
+    pub(super) locks: Mutex<HashMap<String, Option<Arc<Lock>>>>,
     /// Named in `.env.example` or `env_overrides`.
     pub variables: BTreeSet<String>,
     /// Every document of the skill, joined.
@@ -22,21 +38,9 @@ pub struct Declarations {
     lower_prose: String,
 }
 
-fn parse_manifest(file: &str, read: impl Fn() -> Option<String>) -> Option<Manifest> {
-    match path::file_name(file) {
-        "pyproject.toml" => Some(Manifest::pyproject(&read()?)),
-        "package.json" => Some(Manifest::package_json(&read()?)),
-        name if name.contains("requirements") && name.ends_with(".txt") => {
-            let mut manifest = Manifest::requirements_txt(&read()?);
-            if name != "requirements.txt" {
-                // A variant for tests or for one device, or prose that only has the name.
-                manifest =
-                    Manifest { optional: manifest.requirements, unindexed: manifest.unindexed, ..Manifest::default() };
-            }
-            Some(manifest)
-        }
-        _ => None,
-    }
+/// A requirements file for tests or for one device, or prose that only has the name.
+pub(super) fn is_variant(file: &str) -> bool {
+    file.ends_with(".txt") && path::file_name(file) != "requirements.txt"
 }
 
 fn strings(value: &Value) -> Vec<&str> {
@@ -53,8 +57,11 @@ impl Declarations {
         let mut this = Self::default();
         for file in skill.files.own() {
             let name = path::file_name(file);
-            if let Some(mut manifest) = parse_manifest(file, || skill.read(file)) {
-                include(skill, file, &mut manifest);
+            if let Some(mut manifest) = skill.manifest(file) {
+                if is_variant(file) {
+                    manifest.optional.append(&mut manifest.requirements);
+                    manifest.error = None;
+                }
                 this.manifests.push((file.into(), manifest));
             } else if name.contains("env") && one_of(path::extension(name), "example sample template dist") {
                 this.variables.extend(dotenv_names(&skill.read(file).unwrap_or_default()).map(str::to_owned));
@@ -69,24 +76,58 @@ impl Declarations {
             }
         }
         this.lower_prose = this.prose.to_ascii_lowercase();
-        this.loose = install::requirements(&this.prose);
+        this.add_install_lines(skill, &skill.found.entry, install::lines(&this.prose));
         for script in &skill.scripts {
-            this.manifests.extend(Manifest::inline(&script.source).map(|manifest| (script.path.clone(), manifest)));
-            this.loose.extend(install::requirements(&script.source));
+            if let Some(mut manifest) = Manifest::inline(&script.source) {
+                skill.complete(path::parent(&script.path), &mut manifest);
+                this.manifests.push((script.path.clone(), manifest));
+            }
+            this.add_install_lines(skill, &script.path, install::lines(&script.source));
         }
         let keys = "dependencies requires requirements packages pip python-packages python_packages install";
         for text in skill.frontmatter.find(|key| one_of(key, keys)).into_iter().flat_map(strings) {
             this.loose.extend(text.split(", ").filter_map(|one| Requirement::python(one.trim()).ok()));
         }
-        for folder in skill.found.place.above(&skill.found.dir) {
-            for name in ["requirements.txt", "pyproject.toml", "package.json"] {
-                let manifest = parse_manifest(name, || Some(read_text(&folder.join(name)).ok()?.0)).unwrap_or_default();
-                this.loose.extend(manifest.requirements.into_iter().chain(manifest.optional));
+        for folder in skill.folders_above() {
+            for name in ["requirements.txt", "pyproject.toml", "uv.toml", "Pipfile", "package.json"] {
+                let file = path::join(&folder, name);
+                if let Some(manifest) = skill.manifest(&file) {
+                    this.loose.extend(manifest.declared().cloned());
+                    this.enclosing.push((file, manifest));
+                }
             }
         }
         let overrides = skill.health.cases.iter().flat_map(|case| case.env_overrides.keys());
         this.variables.extend(overrides.chain(skill.health.env_overrides.keys()).cloned());
         this
+    }
+
+    fn add_install_lines(&mut self, skill: &Skill, file: &str, lines: Vec<Manifest>) {
+        for mut line in lines {
+            // A line may count from any folder, or speak of the reader's own project.
+            let bundled = |written: &String| {
+                let from_skill = path::join("", written);
+                let endings = written.match_indices('/').map(|(at, _)| &written[at + 1..]);
+                let found =
+                    [from_skill.as_str()].into_iter().chain(endings).find(|file| skill.read_near(file).is_some());
+                found.map(str::to_owned).or_else(|| Some(skill.files.ending_with(&from_skill).next()?.path.clone()))
+            };
+            let by_address = line.constraint_files.iter().filter(|written| written.contains("://"));
+            line.unread.extend(by_address.map(|written| format!("-c {}", path::file_name(written))));
+            line.includes = line.includes.iter().filter_map(bundled).collect();
+            line.constraint_files = line.constraint_files.iter().filter_map(bundled).collect();
+            let is_package = |folder: &str| {
+                let mut files = Ecosystem::Python.package_files().iter().map(|name| path::join(folder, name));
+                files.any(|file| skill.files.get(&file).is_some() && skill.manifest(&file).is_some())
+            };
+            line.folders.retain(|local| is_package(&local.path));
+            skill.complete("", &mut line);
+            self.loose.extend(line.released().cloned());
+            let is_plain = line.folders.is_empty() && line.sources.is_empty() && line.unread.is_empty();
+            if !is_plain || line.has_own_index || line.terms != Default::default() {
+                self.install_lines.push((file.into(), line));
+            }
+        }
     }
 
     pub fn declares_variable(&self, name: &str) -> bool {
@@ -128,20 +169,5 @@ impl Declarations {
     /// The packages in `optional_requirements`.
     pub fn optional(skill: &Skill, ecosystem: Ecosystem) -> Vec<Requirement> {
         skill.health.optional_requirements.iter().filter_map(|text| Requirement::named(ecosystem, text)).collect()
-    }
-}
-
-/// Adds what a requirements file names with `-r`, as far as it is bundled.
-fn include(skill: &Skill, file: &str, manifest: &mut Manifest) {
-    let mut pending: Vec<_> = manifest.includes.iter().map(|other| path::join(path::parent(file), other)).collect();
-    let mut read = vec![file.to_owned()];
-    while let Some(other) = pending.pop() {
-        if let Some(source) = skill.read(&other).filter(|_| !read.contains(&other)) {
-            let included = Manifest::requirements_txt(&source);
-            pending.extend(included.includes.iter().map(|next| path::join(path::parent(&other), next)));
-            manifest.requirements.extend(included.requirements);
-            manifest.unindexed.extend(included.unindexed);
-            read.push(other);
-        }
     }
 }
