@@ -1,19 +1,21 @@
 //! Where cases come from: `health.toml`, and what can be derived from a skill's scripts and documents.
 
 pub mod boundary;
+mod data;
 mod declared;
 mod documented;
 mod inputs;
 mod launch;
 pub mod mend;
-mod office;
 mod plan;
 pub mod prompts;
 mod result;
 mod samples;
 mod startup;
+mod study;
 pub mod sweep;
 mod tests;
+mod usage;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -51,6 +53,10 @@ pub struct Case {
     pub stdin: Vec<u8>,
     /// Files to put into the skill's copy first.
     pub files: Vec<(String, Vec<u8>)>,
+    /// The paths that its steps and its command are to write.
+    pub outputs: Vec<String>,
+    /// The arguments that we chose, and so may change.
+    pub guesses: Vec<String>,
     pub made_up: Vec<String>,
     pub inputs: Inputs,
     /// Whether the command is one that the documents give in full.
@@ -91,6 +97,8 @@ impl Case {
             source: None,
             stdin: Vec::new(),
             files: Vec::new(),
+            outputs: Vec::new(),
+            guesses: Vec::new(),
             made_up: Vec::new(),
             inputs: Inputs::AsWritten,
             is_documented: false,
@@ -151,6 +159,10 @@ fn numbered(cases: impl IntoIterator<Item = Case>) -> Vec<Case> {
         ..case
     };
     cases.into_iter().zip(1..).map(with_number).collect()
+}
+
+fn asks_for_help(word: &crate::parse::command::Word) -> bool {
+    matches!(word.text.as_str(), "--help" | "-h")
 }
 
 fn quote(word: &str) -> String {

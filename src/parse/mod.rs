@@ -14,6 +14,7 @@ pub mod path;
 pub mod python;
 pub mod script;
 mod sections;
+pub mod shape;
 pub mod shell;
 pub mod text;
 pub mod toolchain;
