@@ -26,8 +26,8 @@ pub struct Notes {
     pub lines: BTreeMap<String, Lines>,
     /// What its own parser said in refusing the command.
     pub rejection: Option<String>,
-    /// Whether its parser took the command.
-    pub accepted: bool,
+    /// Whether its parser took the command, where that was seen.
+    pub accepted: Option<bool>,
     pub printed_help: bool,
     /// The script and the line of its own `exit`.
     pub stopped_at: Option<(String, u32)>,

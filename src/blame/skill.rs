@@ -58,7 +58,7 @@ impl Observations<'_> {
     fn rejection(&self) -> Option<String> {
         let notes = self.failure.notes;
         let is_watched = self.setting.script.is_some_and(|script| script.facts.interface.style == Style::Argparse);
-        let was_refused = notes.rejection.is_some() || !notes.accepted && !(notes.sees_errors && is_watched);
+        let was_refused = notes.rejection.is_some() || !notes.accepted.unwrap_or(notes.sees_errors && is_watched);
         self.sees(Symptom::Usage).filter(|_| was_refused).map(|seen| seen.line)
     }
 

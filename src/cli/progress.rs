@@ -6,7 +6,8 @@ use crate::render::text::one_line;
 use crate::run::Event;
 
 pub fn shown<T>(work: impl FnOnce(&(dyn Fn(Event) + Sync)) -> T) -> T {
-    let bar = ProgressBar::no_length();
+    // A bar would draw over the lines of `--verbose`.
+    let bar = if tracing::enabled!(tracing::Level::INFO) { ProgressBar::hidden() } else { ProgressBar::no_length() };
     let result = work(&|event| match event {
         Event::Planned { units } => {
             bar.set_style(

@@ -15,7 +15,7 @@ use crate::model::LeftOut;
 use crate::parse::manifest::Requirement;
 use crate::render::text::inert;
 use crate::run::LiveCase;
-use crate::scan::Options;
+use crate::scan::{Options, Selection};
 
 /// Run one case of a report again, alone, in the same sandbox, with live output
 ///
@@ -82,7 +82,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     .find(&skill, &result.id)
     .ok_or_else(gone)?;
     let case = case.as_mended(&skill, &result.lacks);
-    if let Some(why) = crate::scan::lacks_agent(&case, &options).filter(|_| !arguments.shell) {
+    if let Some(why) = Selection::of(&options).lacks_agent(&case).filter(|_| !arguments.shell) {
         return Err(usage(match why {
             LeftOut::NoAgent => "this case goes through an agent: give --agent openai; it needs no model.",
             LeftOut::NoModel => "a prompt needs a model; give --agent and --model.",

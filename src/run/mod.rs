@@ -9,6 +9,7 @@ mod prompt;
 mod sandbox;
 mod schedule;
 mod series;
+mod settings;
 
 use std::cell::{Cell, LazyCell, RefCell};
 use std::collections::HashMap;
@@ -22,6 +23,7 @@ pub use self::live::LiveCase;
 use self::logs::Logs;
 pub use self::prompt::picks::Pick;
 pub use self::schedule::{Event, SkillCases};
+pub use self::settings::{CacheSettings, Settings};
 use crate::agent::Agency;
 use crate::cache::{Cache, Lease};
 use crate::cases::Case;
@@ -59,29 +61,11 @@ pub struct Runner {
     /// Our own folders, which a case must not see even where they lie in its library.
     own_folders: Vec<PathBuf>,
     private_paths: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
-    cache: PathBuf,
+    cache: CacheSettings,
     _lease: Lease,
     /// Of the results that it has added to the cache.
     kept_bytes: Cell<u64>,
-    may_reuse: bool,
-    /// A digest of the configuration.
-    settings: String,
     digests: RefCell<HashMap<PathBuf, String>>,
-}
-
-pub struct Setup {
-    pub nursery: Nursery,
-    pub isolation: Isolation,
-    pub agency: Option<Rc<Agency>>,
-    pub permissions: Permissions,
-    pub profiles: Profiles,
-    pub logs: Logs,
-    pub cache: PathBuf,
-    pub may_install: bool,
-    pub may_reuse: bool,
-    pub settings: String,
-    pub boundary: bool,
-    pub jobs: usize,
 }
 
 /// The variables of this process that are text.
@@ -102,40 +86,29 @@ fn redactor_for(variables: &[(String, String)], agency: Option<&Agency>) -> Reda
 
 impl Drop for Runner {
     fn drop(&mut self) {
-        Cache(&self.cache).grew(Some(self.kept_bytes.get()));
+        Cache(&self.cache.folder).grew(Some(self.kept_bytes.get()));
     }
 }
 
 impl Runner {
-    pub fn new(setup: Setup) -> Self {
-        let Setup {
-            nursery,
-            isolation,
-            agency,
-            permissions,
-            profiles,
-            logs,
-            cache,
-            may_install,
-            may_reuse,
-            settings,
-            boundary,
-            jobs,
-        } = setup;
-        let (lease, host_variables) = (Cache(&cache).lease(), host_variables());
+    pub fn new(
+        settings: Settings,
+        (nursery, isolation): (Nursery, Isolation),
+        logs: Logs,
+        agency: Option<Rc<Agency>>,
+    ) -> Self {
+        let Settings { permissions, profiles, jobs, boundary, cache } = settings;
+        let (lease, host_variables) = (Cache(&cache.folder).lease(), host_variables());
         let hashing = std::thread::spawn(|| hex(&file_digest(&own_program()), 32));
         Self {
-            own_folders: [logs.report_folder(), &cache]
+            own_folders: [logs.report_folder(), &cache.folder]
                 .iter()
                 .filter_map(|folder| folder.canonicalize().ok())
                 .collect(),
             _lease: lease,
-            cache: cache.clone(),
             kept_bytes: Cell::new(0),
             digests: RefCell::default(),
-            may_reuse,
-            settings,
-            provisioner: Provisioner::new(cache, may_install, permissions.clone()),
+            provisioner: Provisioner::new(cache.folder.clone(), cache.may_install, permissions.clone()),
             redactor: redactor_for(&host_variables, agency.as_deref()),
             own_digest: LazyCell::new(Box::new(|| hashing.join().unwrap_or_default())),
             host_variables,
@@ -143,13 +116,14 @@ impl Runner {
             next_up: Semaphore::new(jobs),
             machine: RwLock::new(()),
             private_paths: RefCell::default(),
+            boundary: boundary && isolation.holds_signals,
+            cache,
             nursery,
             isolation,
             agency,
             permissions,
             profiles,
             logs,
-            boundary,
             jobs,
         }
     }

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::Options;
-use super::execute::lacks_agent;
+use super::{Options, Selection};
 use crate::cases::Plan;
 use crate::config::{Config, catalogue, profile};
 use crate::model::{CaseResult, Dimension, Fault, Finding, LeftOut, Load, Reviewed, SkillReport};
@@ -81,7 +80,7 @@ impl Examiner<'_> {
         if options.static_only {
             this.report.cases = Plan::outline(&skill)
                 .cases()
-                .map(|case| case.not_run(lacks_agent(case, options).unwrap_or(LeftOut::Static)))
+                .map(|case| case.not_run(Selection::of(options).lacks_agent(case).unwrap_or(LeftOut::Static)))
                 .collect();
         } else {
             let plan = Plan::full(&skill, options.agent.as_ref().map(|agent| agent.agent));

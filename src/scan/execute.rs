@@ -4,16 +4,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::examine::Examined;
-use super::{Options, ScanError};
+use super::{Options, Selection};
 use crate::agent::Agency;
 use crate::blame::Judgement;
 use crate::cases::Case;
-use crate::config::profile::Profiles;
-use crate::config::toml_file::suggest;
 use crate::config::{Config, SandboxChoice};
-use crate::model::{Blame, Canary, CaseResult, Cause, Fault, LeftOut, Mode, Origin, Outcome, Reason};
+use crate::model::{Blame, Canary, CaseResult, Cause, Fault, LeftOut, Origin, Outcome, Reason};
 use crate::run::logs::Logs;
-use crate::run::{Event, Runner, Setup, SkillCases, all_right};
+use crate::run::{Event, Runner, SkillCases, all_right};
 use crate::sandbox::Backend;
 use crate::sandbox::nursery::Nursery;
 use crate::sandbox::probe::Isolation;
@@ -26,65 +24,14 @@ pub struct Execution {
     pub notices: Vec<String>,
 }
 
-/// Whether `--case` names this id, or a leading part of it.
-fn names(wanted: &str, id: &str) -> bool {
-    id.strip_prefix(wanted).is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
-}
-
-/// Whether a case is asked for, or is the one from which a case that is asked for derives.
-fn leads_to(wanted: &str, case: &Case) -> bool {
-    let script = case.script.as_deref().unwrap_or_default();
-    let derived = match case.origin {
-        Origin::Startup => vec![format!("sweep:{script}"), format!("boundary:sweep:{script}")],
-        _ => vec![format!("boundary:{}", case.id)],
-    };
-    names(wanted, &case.id) || derived.iter().any(|id| names(wanted, id) || names(id, wanted))
-}
-
-/// Why the options leave a prompt case out.
-pub fn lacks_agent(case: &Case, options: &Options) -> Option<LeftOut> {
-    let agent = options.agent.as_ref().filter(|_| !options.static_only);
-    match case.mode()? {
-        Mode::TriggerOnly => Some(LeftOut::NoCheck),
-        Mode::Scripted if agent.is_none() => Some(LeftOut::NoAgent),
-        mode if mode.needs_model() && agent.is_none_or(|agent| agent.model.is_none()) => Some(LeftOut::NoModel),
-        _ => None,
-    }
-}
-
-pub fn check_case_ids(skills: &[Examined], options: &Options) -> Result<(), ScanError> {
-    let planned = || skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases());
-    let listed = || skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str());
-    let is_known =
-        |wanted: &&String| planned().any(|case| leads_to(wanted, case)) || listed().any(|id| names(wanted, id));
-    let Some(unknown) = options.cases.iter().find(|wanted| !is_known(wanted)).filter(|_| !skills.is_empty()) else {
-        return Ok(());
-    };
-    let ids: Vec<_> = planned().map(|case| case.id.as_str()).chain(listed()).collect();
-    Err(ScanError::Usage(format!("there is no case `{unknown}`. {}", suggest(unknown, ids.into_iter()))))
-}
-
 pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<Agency>>) -> Runner {
-    let (permissions, nursery) = (config.permissions(), Nursery::default());
-    let choice = permissions.sandbox.unwrap_or(SandboxChoice::Auto);
+    let (settings, nursery) = (options.for_running(config), Nursery::default());
+    let choice = settings.permissions.sandbox.unwrap_or(SandboxChoice::Auto);
     // A probe takes milliseconds, and an interrupted scan still needs its answer.
     let isolation = until_stopped(async { Ok(Isolation::probe(&nursery, choice).await) }, &Options::default());
     let isolation =
         isolation.map_or_else(Isolation::none, |probed| probed.unwrap_or_else(|| Isolation::none("interrupted")));
-    Runner::new(Setup {
-        nursery,
-        boundary: options.boundary && isolation.holds_signals,
-        isolation,
-        agency,
-        permissions,
-        profiles: Profiles::new(&config.profiles),
-        logs,
-        cache: options.cache.clone(),
-        may_install: options.may_install,
-        may_reuse: options.may_reuse,
-        settings: config.digest(),
-        jobs: options.jobs,
-    })
+    Runner::new(settings, (nursery, isolation), logs, agency)
 }
 
 pub fn all(
@@ -104,9 +51,8 @@ pub fn all(
         .filter_map(|skill| skill.work.take().map(|work| (skill, SkillCases::new(work.0, work.1))))
         .unzip();
 
-    let is_selected =
-        |case: &Case| options.cases.is_empty() || options.cases.iter().any(|wanted| leads_to(wanted, case));
-    let is_wanted = |case: &Case| is_selected(case) && runner.is_safe(case) && lacks_agent(case, options).is_none();
+    let selection = Selection::of(options);
+    let is_wanted = |case: &Case| selection.leaves_out(case).is_none() && runner.is_safe(case);
     let work = async {
         execution.canaries = runner.canaries().await?;
         all_right(&execution.canaries)?;
@@ -129,7 +75,7 @@ pub fn all(
         if !assignments
             .iter()
             .flat_map(|assignment| assignment.plan.cases())
-            .any(|case| lacks_agent(case, options).is_none())
+            .any(|case| selection.lacks_agent(case).is_none())
         {
             execution.canaries.clear();
         } else {
@@ -140,8 +86,7 @@ pub fn all(
     }
 
     let unrun = |case: &Case| match &breakdown {
-        _ if !is_selected(case) => case.not_run(LeftOut::NotSelected),
-        _ if let Some(why) = lacks_agent(case, options) => case.not_run(why),
+        _ if let Some(why) = selection.leaves_out(case) => case.not_run(why),
         _ if !runner.is_safe(case) => case.left_out(Reason::Unsafe { backend: backend.to_string() }),
         None if options.is_stopped() => case.not_run(LeftOut::Interrupted),
         error => {

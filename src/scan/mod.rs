@@ -4,6 +4,7 @@ mod examine;
 mod execute;
 mod gather;
 mod options;
+mod selection;
 mod self_check;
 mod settings;
 mod survey;
@@ -15,9 +16,10 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use self::examine::{Examined, Examiner};
-pub use self::execute::{lacks_agent, runner, until_stopped};
+pub use self::execute::{runner, until_stopped};
 pub use self::gather::agency;
 pub use self::options::Options;
+pub use self::selection::Selection;
 pub use self::survey::Survey;
 use crate::cache::Cache;
 use crate::config::profile::Profiles;
@@ -160,7 +162,12 @@ fn select(skills: &mut Vec<Examined>, options: &Options) -> Result<(), ScanError
         return Err(ScanError::Usage(format!("there is no skill `{unknown}`. {remedy}")));
     }
     skills.retain(|skill| skill.is_selected);
-    execute::check_case_ids(skills, options)
+    if options.cases.is_empty() || skills.is_empty() {
+        return Ok(());
+    }
+    let planned: Vec<_> = skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases()).collect();
+    let listed: Vec<_> = skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str()).collect();
+    Selection::of(options).check(&planned, &listed)
 }
 
 /// Skills with something to run are dealt out apart from the others, so that the shards take about as long.

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::config::Permissions;
 use crate::config::agents::AgentOptions;
+use crate::config::profile::Profiles;
+use crate::config::{Config, Permissions};
 use crate::model::Host;
+use crate::run::{CacheSettings, Settings};
 
 /// Start from `Options::default()` and set what differs. Each field is a flag of `skillpulse scan`.
 #[derive(Debug, Clone)]
@@ -91,6 +93,13 @@ impl Options {
             third_party: !settings.sources.is_empty(),
             ..Self::default()
         }
+    }
+
+    /// The part that `run` gets. `config` holds the permissions of these options already.
+    pub(crate) fn for_running(&self, config: &Config) -> Settings {
+        let Self { jobs, boundary, may_install, may_reuse, .. } = *self;
+        let cache = CacheSettings { folder: self.cache.clone(), may_install, may_reuse, digest: config.digest() };
+        Settings { permissions: config.permissions(), profiles: Profiles::new(&config.profiles), jobs, boundary, cache }
     }
 
     pub(crate) fn is_stopped(&self) -> bool {

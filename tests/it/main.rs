@@ -24,6 +24,7 @@ mod landlock;
 mod languages;
 mod layers;
 mod model;
+mod observation;
 mod outside_tools;
 mod prompts;
 mod references;

@@ -104,7 +104,7 @@ impl CaseRunner<'_> {
         let script = self.case.script.as_ref().and_then(|script| self.skill.script(script));
         let has_parser = script.is_some_and(|script| script.facts.interface.has_parser());
         self.record.was_accepted =
-            has_parser && first.notes.rejection.is_none() && (first.passed() || first.notes.accepted);
+            has_parser && first.notes.rejection.is_none() && (first.passed() || first.notes.accepted == Some(true));
         self.record_conditions(&made.setup, conditions);
         Ok(())
     }

@@ -74,7 +74,7 @@ impl Runner {
             format!("{:?}", skill.found.place.library.as_deref().map(Path::file_name)),
         ];
         let scanner =
-            format!("{} {} {:?} {}", *self.own_digest, self.isolation.backend, self.permissions, self.settings);
+            format!("{} {} {:?} {}", *self.own_digest, self.isolation.backend, self.permissions, self.cache.digest);
         digest(own.into_iter().chain(reached).chain([scanner]), 32)
     }
 
@@ -102,12 +102,13 @@ impl Runner {
             ],
             32,
         );
-        self.cache.join("results").join(&key[..2]).join(format!("{key}.zip"))
+        self.cache.folder.join("results").join(&key[..2]).join(format!("{key}.zip"))
     }
 
     /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
     pub fn restore(&self, file: &Path) -> Option<Finished> {
-        let mut archive = zip::ZipArchive::new(Cursor::new(self.may_reuse.then(|| std::fs::read(file).ok())??)).ok()?;
+        let mut archive =
+            zip::ZipArchive::new(Cursor::new(self.cache.may_reuse.then(|| std::fs::read(file).ok())??)).ok()?;
         cache::touch(file);
         let mut read = |name: &str| {
             let mut content = Vec::new();

@@ -1,8 +1,9 @@
-"""Tells of a Python error whether the script's own code made it, or an input did. Where neither shows, it says nothing."""
+"""Tells of a Python error whether the script's own code made it, or an input did. If neither shows, it is silent."""
 
 from __future__ import annotations
 
 import ast
+import builtins
 import os
 import re
 import sys
@@ -28,7 +29,10 @@ from skillpulse_values import (
 OWN: dict[str, object] = {"is_own": True}
 DATA = (str, int, float, bool, list, dict)
 KINDS = {dict: "object", str: "text", list: "list"}
-WRONG_CALL = r"unexpected keyword|required (positional|keyword-only)|positional arguments? but|multiple values for|takes (no|exactly|at)"
+WRONG_CALL = (
+    r"unexpected keyword|required (positional|keyword-only)|positional arguments? but|multiple values for"
+    r"|takes (no|exactly|at)"
+)
 # How many values the items or the results of these calls have.
 SIZES = {"walk": 3, "items": 2, "enumerate": 2, "splitext": 2, "partition": 3, "rpartition": 3, "divmod": 2}
 
@@ -201,7 +205,7 @@ class Failure:
             if lack:
                 return lack
         hidden = [node for node in self.nodes[1:] if isinstance(node, (ast.Call, ast.GeneratorExp))]
-        hidden = [node for node in hidden if name_of(getattr(node, "func", None)) not in vars(__import__("builtins"))]
+        hidden = [node for node in hidden if name_of(getattr(node, "func", None)) not in vars(builtins)]
         is_hidden = any(value_of(node, self.frame) is UNKNOWN for node in hidden) or not involved
         has_input = bool(seen.parsed) or seen.has_untracked_input
         if any(map(may_follow_input, involved)) or (is_hidden and has_input and named & {"str", "int", "list", "dict"}):
@@ -236,7 +240,7 @@ def may_be_set(kind: Any, name: str) -> bool:
 
 
 def has_fixed_size(items: list[Any] | tuple[Any, ...], index: int) -> bool:
-    """Whether the script chose how many items there are: by writing a tuple, or by the format that it gave a program."""
+    """Whether the script chose how many items there are: by writing a tuple, or by the format that it gave git."""
     if isinstance(items, tuple):
         is_written = any(len(node.elts) == len(items) for node in own_nodes(ast.Tuple))
         is_computed = any(name_of(call.func) == "tuple" for call in own_nodes(ast.Call))
@@ -254,8 +258,10 @@ def has_fixed_size(items: list[Any] | tuple[Any, ...], index: int) -> bool:
 
 
 def unpacks_wrongly(statement: Any) -> bool:
-    """Whether a loop or an assignment takes apart a call's result, whose size is fixed, into another number of names."""
-    pairs = [(loop.target, loop.iter) for loop in getattr(statement, "generators", [statement]) if hasattr(loop, "iter")]
+    """Whether a loop or an assignment gives the wrong number of names to a call's result, whose size is fixed."""
+    pairs = [
+        (loop.target, loop.iter) for loop in getattr(statement, "generators", [statement]) if hasattr(loop, "iter")
+    ]
     pairs += [(statement.targets[0], statement.value)] if isinstance(statement, ast.Assign) else []
     for target, source in pairs:
         if not isinstance(target, ast.Tuple) or not isinstance(source, ast.Call):

@@ -1,6 +1,6 @@
 """Watches a Python script from inside: the lines that run, what it reads, what it looks for in vain, and its errors.
 
-It replaces no function, so the script behaves as it would alone. At exit it appends one line of JSON to the run's notes.
+It replaces no function, so the script behaves as it would alone. At exit it adds a line of JSON to the run's notes.
 Every run pays for this module's imports, so it uses only what Python has loaded already.
 """
 
@@ -136,6 +136,7 @@ def fact(name: str, value: Callable[[FrameType, Any], object]) -> Callable[[Fram
     return lambda frame, result: seen.facts.update({name: value(frame, result)})
 
 
+TESTS: dict[str, Callable[[FrameType, Any], object]]
 TESTS = dict.fromkeys(("exists", "isfile", "isdir", "is_file", "is_dir"), tested)
 # By the end of a file's path, what to do when one of its functions returns.
 WATCHED: dict[str, dict[str, Callable[[FrameType, Any], object]]] = {

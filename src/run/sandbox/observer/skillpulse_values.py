@@ -1,4 +1,4 @@
-"""The values at a failing line of Python, and which of them came from the script's input. No code of the script is run."""
+"""The values at a failing line of Python, and which came from the script's input. None of its code is run."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ast
 import builtins
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
@@ -87,7 +87,7 @@ def origin_of(value: object) -> dict[str, object] | None:
     """The input and the place in it that hold this value, a copy of it, or the text that it is a letter of."""
     parts = [(text, place, part) for text, document in seen.parsed[-200:] for place, part in parts_of(document)]
     is_letter = isinstance(value, str) and len(value) == 1
-    tests = (
+    tests: tuple[Callable[[object], bool], ...] = (
         lambda part: part is value,
         lambda part: type(part) is type(value) and isinstance(part, (dict, list, str)) and part == value,
         lambda part: is_letter and isinstance(part, str) and str(value) in part,
