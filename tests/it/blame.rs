@@ -30,7 +30,7 @@ fn poor_output_lowers_the_score_and_does_not_fail_the_case() {
     ran.judged("it", "passed");
     assert_eq!(
         (text(&ran.demo()["verdict"]), &ran.demo()["dimensions"]["output"], &ran.demo()["score"]),
-        ("degraded", &0.into(), &85.into())
+        ("degraded", &0.into(), &79.into())
     );
 }
 

@@ -14,8 +14,8 @@ fn only_a_gate_that_was_asked_for_fails() {
         (&["--fail-on", "fatal"], 0),
         (&["--fail-on", "error"], 1),
         (&["--fail-on", "warning"], 1),
-        (&["--fail-under", "90"], 0),
-        (&["--fail-under", "99"], 1),
+        (&["--fail-under", "79"], 0),
+        (&["--fail-under", "80"], 1),
     ] {
         assert_eq!(library.try_scan(flags).exits(code).paths(), ["demo"]);
     }

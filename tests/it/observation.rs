@@ -89,7 +89,7 @@ mod needs_sandbox {
             "row = {'words': len(text)}\nprint(row['count'])",
             "print(text.split().join(' '))",
             "print('Words: ' + len(text))",
-            "print(('a', text)[2])",
+            "row = ('a', text)\nprint(row[2])",
             "for _, names in os.walk('.'):\n    print(names)",
             "print(re.match('(.)', text).group(2))",
             "try:\n    print(pathlib.Path('a').extension)\nexcept Exception as error:\n    sys.exit(f'Failed: {error}')",
@@ -198,7 +198,8 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn healthy_takes_half_of_the_scripts_and_trying_less_never_covers_more() {
-        let (works, refuses) = ("import sys\nprint(int(sys.argv[1]) * 2)", "raise SystemExit('usage: no')");
+        let (works, refuses) =
+            ("import sys\nprint(int(sys.argv[1]) * 2)", "import sys\nsys.exit(f'cannot use {sys.argv[1]}')");
         for (commands, verdict) in [("a b", "healthy"), ("a b c", "unverified")] {
             let library = Library::demo("", &[("a.py", works), ("b.py", refuses)]);
             let lines: Vec<_> = commands.split(' ').map(|name| format!("python {name}.py 4")).collect();

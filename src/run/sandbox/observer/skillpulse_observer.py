@@ -21,7 +21,7 @@ HOME = os.environ.get("HOME", "") + "/"
 NOTES = os.environ.get("SKILLPULSE_NOTES", "")
 SEARCH_PATH = list(sys.path)
 STANDARD = os.path.dirname(os.__file__) + "/"
-SYSTEM = ("/usr/", "/etc/", "/proc/", "/lib", "/env/", sys.prefix + "/", sys.base_prefix + "/")
+SYSTEM = ("/usr/", "/etc/", "/proc/", "/lib/", "/env/", sys.prefix + "/", sys.base_prefix + "/")
 MOST_NOTED = 200
 MOST_ERRORS = 30
 # A function whose lines have run this often has shown what it does, and tracing it further would only slow it.
@@ -240,7 +240,7 @@ def explain(error: Exception, site: tuple[FrameType, int, int], is_raised_here: 
 
 def opened(path: object, _mode: object, flags: int) -> None:
     file, who = absolute(path), asker(sys._getframe(3))
-    if not file or not who or file.startswith(SYSTEM):
+    if not file or not who or (file.startswith(SYSTEM) and not file.startswith(SKILL)):
         return
     if flags & (os.O_WRONLY | os.O_CREAT):
         seen.written.add(file)
