@@ -175,7 +175,12 @@ impl Baseline {
             partial: report.settings.partial || report.settings.shard.is_some() || report.interrupted,
             rules: report.self_check.rules.iter().map(|rule| rule.id.clone()).collect(),
             skills: report.skills.iter().map(SavedSkill::of).collect(),
-            history: vec![Version { label: label.unwrap_or(date).into(), date: date.into(), scores }],
+            history: vec![Version {
+                label: label.unwrap_or(date).into(),
+                date: date.into(),
+                scores,
+                standings: BTreeMap::new(),
+            }],
         }
     }
 

@@ -60,4 +60,7 @@ pub struct Version {
     pub date: String,
     /// The scores that differ from the version before, by path; null for a skill that is gone.
     pub scores: BTreeMap<String, Option<u8>>,
+    /// The verdict and the proof of each skill whose score, verdict or proof differs. 0.1.0 saved none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub standings: BTreeMap<String, super::Standing>,
 }

@@ -17,6 +17,7 @@ mod report;
 mod review;
 mod score;
 mod self_check;
+mod standing;
 mod trigger;
 
 pub use access::*;
@@ -34,6 +35,7 @@ pub use report::*;
 pub use review::*;
 pub use score::*;
 pub use self_check::*;
+pub use standing::*;
 pub use trigger::*;
 
 /// Defines an enum of fixed words, spelt the same in JSON, TOML, flags and text.

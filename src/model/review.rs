@@ -11,6 +11,11 @@ words! { Ruling { Confirmed = "confirmed", FalseAlarm = "false-alarm" } }
 pub struct Reviewed {
     pub score: Option<u8>,
     pub verdict: Verdict,
+    /// Absent from reports of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<super::ProofCounts>,
     pub decisions: Vec<AppliedDecision>,
 }
 

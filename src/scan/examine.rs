@@ -178,7 +178,14 @@ impl Examined {
         score::apply(&mut report, &basis, &config.weights());
         if let decisions @ [_, ..] = &reviews.about(&report)[..] {
             let decided = |from: &SkillReport| {
-                Some(Reviewed { score: from.score, verdict: from.verdict, decisions: decisions.into() })
+                let (coverage, proof) = (Some(from.coverage), from.proof_counts());
+                Some(Reviewed {
+                    score: from.score,
+                    verdict: from.verdict,
+                    coverage,
+                    proof,
+                    decisions: decisions.into(),
+                })
             };
             report.reviewed = decided(&report);
             let mut rescored = review::without_false_alarms(&report);
