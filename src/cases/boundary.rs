@@ -25,9 +25,9 @@ fn odd_inputs() -> [(ScenarioKind, Vec<u8>, String); 4] {
 }
 
 fn faults(mock: &Mock) -> [(ScenarioKind, Mock); 4] {
-    let answer = |status, body: &str| Mock { status: Some(status), body: body.into(), ..mock.clone() };
+    let answer = |status, body: &str| Mock { status: Some(status), body: body.into(), ..mock.emptied() };
     [
-        (ScenarioKind::ApiTimeout, Mock { delay: 86_400.0, ..mock.clone() }),
+        (ScenarioKind::ApiTimeout, Mock { delay: 86_400.0, ..mock.emptied() }),
         (
             ScenarioKind::ApiRateLimit,
             Mock {

@@ -2,7 +2,7 @@
 
 pub mod boundary;
 mod data;
-mod declared;
+pub mod declared;
 mod documented;
 mod inputs;
 mod launch;
@@ -72,6 +72,7 @@ pub struct Case {
     pub schema: Option<serde_json::Value>,
     pub mocks: Vec<Mock>,
     pub stand_ins: Vec<StandIn>,
+    pub steps: Vec<declared::Step>,
     /// Made-up values for variables that it would lack.
     pub dummies: BTreeMap<String, String>,
     pub scenario: Option<Scenario>,
@@ -112,6 +113,7 @@ impl Case {
             schema: None,
             mocks: Vec::new(),
             stand_ins: Vec::new(),
+            steps: Vec::new(),
             dummies: BTreeMap::new(),
             scenario: None,
             needs,

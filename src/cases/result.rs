@@ -42,7 +42,11 @@ impl Case {
     pub fn substitutes(&self) -> Vec<Substitute> {
         let programs = self.stand_ins.iter().map(|stand_in| Substitute::Program { name: stand_in.program.clone() });
         let replies = self.mocks.iter().map(|mock| Substitute::Reply { url: mock.url.clone() });
-        programs.chain(replies).chain(self.dummies.keys().map(|name| Substitute::Key { name: name.clone() })).collect()
+        let keys = self.dummies.keys().map(|name| Substitute::Key { name: name.clone() });
+        programs.chain(replies).chain(keys).fold(Vec::new(), |mut all, substitute| {
+            all.extend((!all.contains(&substitute)).then_some(substitute));
+            all
+        })
     }
 
     /// The case as it last ran, after it was given each of `lacks` in turn.
@@ -77,6 +81,7 @@ impl Case {
             grounds: None,
             remedy: None,
             work: None,
+            worked_in_steps: Vec::new(),
             against: self.substitutes(),
             lacks: Vec::new(),
             lines_run: BTreeMap::new(),

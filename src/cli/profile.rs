@@ -75,11 +75,16 @@ struct Check<'a> {
 }
 
 impl Check<'_> {
-    /// A sample is stdout alone, so what a case expects of files and requests is left aside.
+    /// A sample is stdout alone, so what a case expects of stderr, files and requests is left aside.
     fn problems(&self, profile: &Profile, stdout: &[u8]) -> Vec<String> {
         let product = Product { stdout, ..Product::default() };
-        let of_stdout =
-            |case: &Case| Expect { files: Vec::new(), writes: Vec::new(), requests: Vec::new(), ..case.expect.clone() };
+        let of_stdout = |case: &Case| Expect {
+            files: Vec::new(),
+            writes: Vec::new(),
+            requests: Vec::new(),
+            stderr: Default::default(),
+            ..case.expect.clone()
+        };
         let broken = self
             .case
             .and_then(|case| output::broken_expectation(&of_stdout(case), case.schema.as_ref(), product))

@@ -103,6 +103,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         live.refusal().inspect(|reason| notice(&format!("notice: some of its packages are missing: {reason}")));
         let ended = if arguments.shell {
             live.run_earlier_steps().await?;
+            live.step_failure().inspect(|failure| notice(&format!("notice: the case did not pass {failure}")));
             notice(&format!("You are in the case's sandbox; `exit` leaves it. `eval \"$CASE\"` runs: {command}"));
             live.shell().await.map(|()| None)?
         } else if case.prompt.is_some() {

@@ -210,6 +210,9 @@ pub struct CaseResult {
     /// What its passing shows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub work: Option<Work>,
+    /// The scripts that did their job in its declared steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub worked_in_steps: Vec<String>,
     /// The stand-ins, dummy keys and mocks that it ran with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub against: Vec<Substitute>,

@@ -29,6 +29,9 @@ pub struct Evidence {
     pub missed: Option<Shortfall>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
+    /// The declared step that did not pass, counted from 1. The case's own command was then not run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -95,6 +98,10 @@ words! {
         StaysOut = "stays-out",
         StopsOnAbort = "stops-on-abort",
         CleansUpOnAbort = "cleans-up-on-abort",
+        StderrContains = "stderr-contains",
+        StderrNotContains = "stderr-not-contains",
+        StderrMatches = "stderr-matches",
+        StderrNotMatches = "stderr-not-matches",
     }
 }
 
@@ -263,7 +270,7 @@ tagged! {
 
 impl From<Reason> for Evidence {
     fn from(reason: Reason) -> Self {
-        Self { reason, failure: None, missed: None, repeats: None }
+        Self { reason, failure: None, missed: None, repeats: None, step: None }
     }
 }
 

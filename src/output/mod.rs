@@ -19,6 +19,8 @@ use crate::sandbox::TOO_LARGE;
 #[derive(Debug, Default, Clone, Copy)]
 pub struct Product<'a> {
     pub stdout: &'a [u8],
+    /// Only `expect.stderr` looks at it.
+    pub stderr: &'a [u8],
     /// The files that it made, and those that its case expects, by path.
     pub files: &'a [(String, Vec<u8>)],
     pub requests: &'a [Request],
@@ -51,9 +53,9 @@ impl<'a> Product<'a> {
 
 /// The first expectation that the product breaks. The exit code is judged apart.
 pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, product: Product) -> Option<Shortfall> {
-    let stdout = String::from_utf8_lossy(product.stdout);
+    let [stdout, stderr] = [product.stdout, product.stderr].map(String::from_utf8_lossy);
     let has_file = |name: &String| product.files.iter().any(|(path, _)| path == name);
-    let matches = |source: &str| regex::Regex::new(source).is_ok_and(|pattern| pattern.is_match(&stdout));
+    let matches = |source: &str, text: &str| regex::Regex::new(source).is_ok_and(|pattern| pattern.is_match(text));
     let is_written = |wanted: &ExpectedFile| {
         let holds = |content: &[u8]| wanted.contains.as_ref().is_none_or(|text| text_of(content).contains(text));
         product.files.iter().any(|(path, content)| wanted.is_at(path) && holds(content))
@@ -70,8 +72,12 @@ pub fn broken_expectation(expect: &Expect, schema: Option<&serde_json::Value>, p
     };
     first(Check::Contains, &expect.contains, &|text| !stdout.contains(text))
         .or_else(|| first(Check::NotContains, &expect.not_contains, &|text| stdout.contains(text)))
-        .or_else(|| first(Check::Matches, &expect.matches, &|source| !matches(source)))
-        .or_else(|| first(Check::NotMatches, &expect.not_matches, &|source| matches(source)))
+        .or_else(|| first(Check::Matches, &expect.matches, &|source| !matches(source, &stdout)))
+        .or_else(|| first(Check::NotMatches, &expect.not_matches, &|source| matches(source, &stdout)))
+        .or_else(|| first(Check::StderrContains, &expect.stderr.contains, &|text| !stderr.contains(text)))
+        .or_else(|| first(Check::StderrNotContains, &expect.stderr.not_contains, &|text| stderr.contains(text)))
+        .or_else(|| first(Check::StderrMatches, &expect.stderr.matches, &|source| !matches(source, &stderr)))
+        .or_else(|| first(Check::StderrNotMatches, &expect.stderr.not_matches, &|source| matches(source, &stderr)))
         .or_else(|| {
             let wanted = expect.writes.iter().find(|wanted| !is_written(wanted))?;
             Some(Shortfall::unmet(Check::Writes, &wanted.path, wanted.contains.clone()))

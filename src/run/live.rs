@@ -5,15 +5,17 @@ use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 
 use crate::cases::Case;
-use crate::model::Run;
+use crate::model::{Evidence, Reason, Run};
 use crate::parse::manifest::Requirement;
 use crate::process::supervise::{Job, Streams};
 use crate::redact::Redactor;
 use crate::run::Runner;
+use crate::run::case::run::CapturedRun;
 use crate::run::environment::{Conditions, Learned};
 use crate::run::prompt::cast_for;
 use crate::run::prompt::conversation::PromptRunner;
 use crate::run::sandbox::CaseSandbox;
+use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
 pub struct LiveCase<'a> {
@@ -22,7 +24,8 @@ pub struct LiveCase<'a> {
     case: &'a Case,
     sandbox: CaseSandbox,
     conditions: Conditions,
-
+    /// The declared step that did not pass, by its index.
+    failed_step: Option<(usize, CapturedRun)>,
     /// The threads that pass live output on.
     relays: Vec<std::thread::JoinHandle<()>>,
 }
@@ -52,7 +55,7 @@ impl<'a> LiveCase<'a> {
         let conditions = runner.conditions(&case.needs, &Learned { packages: added, oldest_python: None }).await;
         let conditions = conditions.map_err(|refusal| io::Error::other(refusal.problem.to_string()))?;
         let sandbox = runner.open_sandbox(skill, case, &conditions).await.map_err(io::Error::other)?;
-        Ok(Self { runner, skill, case, sandbox, conditions, relays: Vec::new() })
+        Ok(Self { runner, skill, case, sandbox, conditions, failed_step: None, relays: Vec::new() })
     }
 
     /// Why it lacks some of what the skill declares.
@@ -80,18 +83,38 @@ impl<'a> LiveCase<'a> {
     }
 
     pub async fn run_earlier_steps(&mut self) -> io::Result<()> {
-        for line in &self.case.setup {
-            self.sandbox.run_step(self.case, line).await?;
-        }
+        let earlier = self.runner.run_earlier_steps(&mut self.sandbox, (self.skill, self.case), true).await?;
+        self.failed_step = earlier.failed;
         Ok(())
+    }
+
+    /// Why the case's command would not be run: a step before it did not pass.
+    pub fn step_failure(&self) -> Option<String> {
+        let (index, run) = self.failed_step.as_ref()?;
+        let failure = run.shortfall.clone().map(Into::into);
+        let evidence = Evidence { failure, step: Some(index + 1), ..Reason::Failure.into() };
+        Some(self.sandbox.setup.plain(&evidence.to_string()))
     }
 
     /// Runs the case once, and says why it did not pass.
     pub async fn run(&mut self) -> io::Result<(Run, Option<String>)> {
+        if let Some((_, failed)) = &self.failed_step {
+            return Ok((failed.run.clone(), self.step_failure()));
+        }
         let attempt =
             self.runner.run_once(&mut self.sandbox, (self.skill, self.case), self.case.cold_timeout, true).await?;
-
         Ok((attempt.run, attempt.shortfall.map(|reason| self.sandbox.setup.plain(&reason.to_string()))))
+    }
+
+    /// Runs the case's command once, and judges only how it ended. Its files are all that its runs have written so far.
+    pub async fn sample(&mut self) -> io::Result<CapturedRun> {
+        let (sandbox, case) = (&mut self.sandbox, self.case);
+        sandbox.gateway.rewind();
+        let mut captured = sandbox.run_command(self.skill, case, case.cold_timeout, true).await?;
+        let written = sandbox.written.iter().map(|file| sandbox.setup.short_path(file));
+        let written = written.filter(|file| !file.starts_with('/')).take(MAX_LISTED_FILES).collect();
+        captured.files = sandbox.helper.read(written).await?;
+        Ok(captured)
     }
 
     /// Holds the conversation of a prompt case once. Returns its transcript too.
@@ -132,8 +155,9 @@ impl<'a> LiveCase<'a> {
     /// The skill's copy as it is now, and what was written elsewhere.
     pub async fn files(&mut self) -> io::Result<Vec<(String, Vec<u8>)>> {
         let supplied = self.case.files.iter().map(|(path, _)| path.as_str()).filter(|path| !path.ends_with('/'));
+        let written = self.sandbox.written.union(&self.sandbox.written_earlier).cloned();
         let paths: std::collections::BTreeSet<_> =
-            self.skill.files.own().chain(supplied).map(String::from).chain(self.sandbox.written.clone()).collect();
+            self.skill.files.own().chain(supplied).map(String::from).chain(written).collect();
         self.read(paths.into_iter().collect()).await
     }
 

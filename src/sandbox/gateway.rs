@@ -4,6 +4,8 @@
 //! arrives at says where it was meant to go.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -18,8 +20,9 @@ use tokio_rustls::TlsAcceptor;
 use url::Url;
 
 use super::protocol::MAX_LISTENERS;
-use crate::config::health::Mock;
+use crate::config::health::{Mock, MockReply};
 use crate::model::{Request, shortened};
+use crate::parse::path;
 
 /// One listener is kept for an agent's relay.
 const MAX_ROUTES: usize = MAX_LISTENERS - 1;
@@ -40,9 +43,29 @@ struct Route {
     service: Service,
 }
 
+struct Mocked {
+    url: Url,
+    method: Option<String>,
+    answers: Vec<MockReply>,
+    /// How many requests it has answered, and how many it had when the case's steps were done.
+    asked: AtomicUsize,
+    marked: AtomicUsize,
+}
+
+impl Mocked {
+    fn new(mock: &Mock) -> Result<Self, Failure> {
+        let (asked, marked) = Default::default();
+        Ok(Self { url: Url::parse(&mock.url)?, method: mock.method.clone(), answers: mock.answers(), asked, marked })
+    }
+
+    fn next_answer(&self) -> &MockReply {
+        &self.answers[self.asked.fetch_add(1, Relaxed).min(self.answers.len() - 1)]
+    }
+}
+
 pub struct Gateway {
     routes: Vec<Route>,
-    mocks: Vec<(Url, Mock)>,
+    mocks: Vec<Mocked>,
     /// The throw-away authority's certificate, and a server that it vouches for.
     tls: Option<(String, TlsAcceptor)>,
     requests: Mutex<Vec<Request>>,
@@ -67,10 +90,9 @@ fn throw_away_authority(hosts: Vec<String>) -> Result<(String, TlsAcceptor), Fai
 impl Gateway {
     /// `allowed` holds `HOST` for ports 80 and 443, or `HOST:PORT`.
     pub fn new(mocks: &[Mock], allowed: &[String]) -> Result<Arc<Self>, Failure> {
-        let mocks: Vec<_> =
-            mocks.iter().map(|mock| Ok((Url::parse(&mock.url)?, mock.clone()))).collect::<Result<_, Failure>>()?;
+        let mocks: Vec<_> = mocks.iter().map(Mocked::new).collect::<Result<_, _>>()?;
         let mut this = Self { routes: Vec::new(), mocks: Vec::new(), tls: None, requests: Mutex::default() };
-        for (url, _) in &mocks {
+        for Mocked { url, .. } in &mocks {
             let service = if url.scheme() == "https" { Service::Https } else { Service::Http };
             this.add_route(url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or(80), service);
         }
@@ -112,6 +134,16 @@ impl Gateway {
     /// The certificate that the case must trust, in PEM.
     pub fn authority(&self) -> Option<&str> {
         self.tls.as_ref().map(|(certificate, _)| certificate.as_str())
+    }
+
+    /// Notes how far each sequence of replies has come.
+    pub fn mark(&self) {
+        self.mocks.iter().for_each(|mock| mock.marked.store(mock.asked.load(Relaxed), Relaxed));
+    }
+
+    /// Takes each sequence back to its mark, so that every run of a case gets the same replies.
+    pub fn rewind(&self) {
+        self.mocks.iter().for_each(|mock| mock.asked.store(mock.marked.load(Relaxed), Relaxed));
     }
 
     /// The requests since the last call.
@@ -175,24 +207,48 @@ impl Gateway {
         let (head, body) = request.into_parts();
         let url = Url::parse(&format!("{origin}{}", head.uri.path_and_query().map_or("/", |path| path.as_str())))?;
         let body = Limited::new(body, 16 << 20).collect().await?.to_bytes();
-        let fitting = self.mocks.iter().filter(|(wanted, mock)| {
-            fits(wanted, &url)
+        let fitting = self.mocks.iter().filter(|mock| {
+            fits(&mock.url, &url)
                 && mock.method.as_ref().is_none_or(|method| method.eq_ignore_ascii_case(head.method.as_str()))
         });
-        let mock = fitting.rev().max_by_key(|(wanted, _)| wanted.as_str().len()).map(|(_, mock)| mock);
-        let status = mock.map(|mock| mock.status.unwrap_or(200));
+        let reply = fitting.rev().max_by_key(|mock| mock.url.as_str().len()).map(Mocked::next_answer);
+        let status = reply.map(|reply| reply.status.unwrap_or(200));
         let body = shortened(&String::from_utf8_lossy(&body), 16_384);
         self.record(Request { method: head.method.to_string(), url: url.into(), body, status });
         let mut response = hyper::Response::builder().status(status.unwrap_or(404));
-        let Some(mock) = mock else { return Ok(response.body("no mock is declared for this address".into())?) };
-        tokio::time::sleep(Duration::from_secs_f64(mock.delay)).await;
-        if !mock.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
-            let is_json = mock.body.trim_start().starts_with(['{', '[']);
-            response =
-                response.header("content-type", if is_json { "application/json" } else { "text/plain; charset=utf-8" });
+        let Some(reply) = reply else { return Ok(response.body("no mock is declared for this address".into())?) };
+        tokio::time::sleep(Duration::from_secs_f64(reply.delay.unwrap_or_default())).await;
+        let body = reply.file_content.as_deref().unwrap_or(reply.body.as_bytes());
+        if !reply.headers.keys().any(|name| name.eq_ignore_ascii_case("content-type")) {
+            response = response.header("content-type", content_type(reply.body_file.as_deref(), body));
         }
-        let response = mock.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
-        Ok(response.body(mock.body.clone().into())?)
+        let response = reply.headers.iter().fold(response, |response, (name, value)| response.header(name, value));
+        Ok(response.body(body.to_vec().into())?)
+    }
+}
+
+/// By the name of its file, or else by its first bytes.
+fn content_type(file: Option<&str>, body: &[u8]) -> &'static str {
+    match file.map(|file| path::extension(file).to_lowercase()).unwrap_or_default().as_str() {
+        "html" | "htm" => "text/html; charset=utf-8",
+        "csv" => "text/csv; charset=utf-8",
+        "sse" => "text/event-stream",
+        "xml" => "application/xml",
+        "pdf" => "application/pdf",
+        "zip" => "application/zip",
+        "svg" => "image/svg+xml",
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "mp3" => "audio/mpeg",
+        "wav" => "audio/wav",
+        "mp4" => "video/mp4",
+        _ => match std::str::from_utf8(body) {
+            Ok(text) if text.trim_start().starts_with(['{', '[']) => "application/json",
+            Ok(_) => "text/plain; charset=utf-8",
+            Err(_) => "application/octet-stream",
+        },
     }
 }
 

@@ -40,7 +40,8 @@ fn shows_work(case: &CaseResult, script: &str) -> bool {
         calls.any(|call| call.arguments.contains(path::file_name(script)) && !call.arguments.contains("--help"));
     let has_run =
         case.script.as_deref() == Some(script) || case.lines_run.get(script).is_some_and(|it| it.share() >= MOST_LINES);
-    case.proves_work() && (is_called || case.work == Some(Work::Done) && has_run)
+    let worked_in_a_step = case.worked_in_steps.iter().any(|worked| worked == script);
+    worked_in_a_step || case.proves_work() && (is_called || case.work == Some(Work::Done) && has_run)
 }
 
 /// The share of its lines that ran in any case.

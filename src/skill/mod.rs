@@ -1,6 +1,7 @@
 //! Finds skills and loads them. Each file is read and parsed once, and loading always yields a skill: what is broken
 //! is a fact for the rules.
 
+mod case_files;
 pub mod content;
 mod declarations;
 pub mod discover;

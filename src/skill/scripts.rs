@@ -150,8 +150,13 @@ pub fn assign_roles(skill: &mut Skill) {
         return;
     }
     let documented = skill.invocations.iter().filter(|call| !call.is_sourced()).filter_map(|call| call.script);
-    let declared =
-        skill.health.cases.iter().flat_map(|case| skill.scripts_run_by(&case.run)).filter_map(|(_, index)| index);
+    let declared = skill
+        .health
+        .cases
+        .iter()
+        .flat_map(|case| case.commands())
+        .flat_map(|line| skill.scripts_run_by(line))
+        .filter_map(|(_, index)| index);
     for index in documented.chain(declared).collect::<Vec<_>>() {
         skill.scripts[index].documented = true;
     }

@@ -23,6 +23,7 @@ impl Display for Evidence {
                 write!(f, "not checked: only {scored} of {of} runs could be scored; ")?
             }
         }
+        self.step.iter().try_for_each(|number| write!(f, "in step {number}: "))?;
         write!(f, "{sentence}")?;
         self.missed.iter().try_for_each(|missed| write!(f, "; {missed}"))
     }
@@ -206,6 +207,10 @@ fn unmet(check: Check, subject: &str, detail: Option<&str>, in_answer: bool) -> 
         (Check::NotContains, _) => format!("{output} contains `{subject}`"),
         (Check::Matches, _) => format!("{output} does not match `{subject}`"),
         (Check::NotMatches, _) => format!("{output} matches `{subject}`"),
+        (Check::StderrContains, _) => format!("stderr does not contain `{subject}`"),
+        (Check::StderrNotContains, _) => format!("stderr contains `{subject}`"),
+        (Check::StderrMatches, _) => format!("stderr does not match `{subject}`"),
+        (Check::StderrNotMatches, _) => format!("stderr matches `{subject}`"),
         (Check::Writes, Some(text)) => format!("no file `{subject}` was written with `{text}` in it"),
         (Check::Writes, None) => format!("no file `{subject}` was written"),
         (Check::Files, _) => format!("the file `{subject}` was not written"),

@@ -39,8 +39,15 @@ pub fn check(context: &Context, out: &mut Findings) {
             let message = format!("the input `{input}` is not in the skill");
             report(input, table.key("inputs").text(input).invalid(message, "Add it, or correct its path."));
         }
+        for (file, invalid) in skill.unusable_sources(case, table) {
+            report(file, invalid);
+        }
     }
-    let schemas = cases().map(|(case, table)| (&case.expect.json_schema, table.key("expect").key("json_schema")));
+    let expectations = cases().flat_map(|(case, table)| {
+        let of_steps = case.steps.iter().enumerate().map(move |(at, step)| (&step.expect, table.key("step").item(at)));
+        of_steps.chain([(&case.expect, table)])
+    });
+    let schemas = expectations.map(|(expect, table)| (&expect.json_schema, table.key("expect").key("json_schema")));
     for (path, place) in schemas.chain([(&health.input_schema, top.key("input_schema"))]) {
         if let Some(path) = path
             && let Err(reason) = skill.read_json(path).and_then(|document| schema::compile(&document).map(drop))

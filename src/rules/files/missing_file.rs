@@ -27,8 +27,10 @@ pub fn check(context: &Context, out: &mut Findings) {
             .suggest(suggestion(skill, reference).or(in_plugin).as_deref());
     }
     for case in &skill.health.cases {
-        for (resolved, _) in skill.scripts_run_by(&case.run) {
-            let creates_it = case.run.matches(&resolved.rest).count() > 1;
+        for (resolved, _) in case.commands().flat_map(|line| skill.scripts_run_by(line)) {
+            let is_set_up = |target: String| resolved.rest == target || path::is_below(&resolved.rest, &target);
+            let creates_it = case.commands().flat_map(|line| line.matches(&resolved.rest)).count() > 1
+                || case.files.iter().map(|file| file.target()).any(is_set_up);
             if resolved.target == Target::Unresolved
                 && resolved.base != Base::Other
                 && !creates_it

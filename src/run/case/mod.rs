@@ -6,6 +6,7 @@ mod lacks;
 pub mod record;
 mod reuse;
 pub mod run;
+mod steps;
 mod work;
 
 use std::io;
@@ -19,7 +20,9 @@ use crate::blame::crash::Nature;
 use crate::cases::{Case, Plan};
 use crate::config::profile::{self, Profile};
 use crate::config::symptoms::Symptom;
-use crate::model::{Blame, CaseResult, Cause, ControlChange, Ending, Outcome, Reason, Repeats, SandboxNeed, Work};
+use crate::model::{
+    Blame, CaseResult, Cause, ControlChange, Ending, Evidence, Outcome, Reason, Repeats, SandboxNeed, Work,
+};
 use crate::output;
 use crate::rules::Findings;
 use crate::run::Runner;
@@ -60,7 +63,10 @@ pub struct Finished {
 pub struct SandboxRuns {
     pub setup: SandboxSetup,
     pub earlier: Vec<CapturedRun>,
+    /// Those of its command; or else the one run of `failed_step`.
     pub runs: Vec<CapturedRun>,
+    /// The index of the declared step at which it ended.
+    pub failed_step: Option<usize>,
 }
 
 /// How the runs of one sandbox are made.
@@ -180,13 +186,14 @@ impl<'a> CaseRunner<'a> {
 
     async fn run_and_judge(&mut self, mut conditions: Conditions, profile: Option<&Profile>) -> Result<(), Judgement> {
         // The first pass that showed no work. It stands if no better input leads to more.
-        let (mut idle_pass, mut restarts) = (None, 0);
+        let (mut idle_pass, mut restarts, mut manner) = (None, 0, Manner::Usual);
+        let policy = self.case.origin.policy();
         loop {
-            let made =
-                self.run_in_sandbox(&self.case, &conditions, self.case.origin.policy().runs, Manner::Usual).await?;
-            let conclusion = match made.runs.iter().find(|run| !run.passed()) {
-                None => Conclusion::Passed(None),
-                Some(failed) => match self.explain_warm_failures(&made, &conditions).await? {
+            let made = self.run_in_sandbox(&self.case, &conditions, policy.runs, manner).await?;
+            let conclusion = match (made.failed_step, made.runs.iter().find(|run| !run.passed())) {
+                (_, None) => Conclusion::Passed(None),
+                (Some(index), _) => self.blame_step(index, &made, &conditions, restarts < MAX_RESTARTS).await?,
+                (None, Some(failed)) => match self.explain_warm_failures(&made, &conditions).await? {
                     Some(remark) => Conclusion::Passed(Some(remark)),
                     None => self.find_blame(&made, failed, &conditions, restarts < MAX_RESTARTS).await?,
                 },
@@ -197,6 +204,15 @@ impl<'a> CaseRunner<'a> {
                     (conditions, restarts) = (*better, restarts + 1);
                 }
                 Conclusion::Mend(mending) => self.mend(*mending, &made)?,
+                // A step that failed only beside other cases has kept the case's own command from running.
+                Conclusion::Passed(_) if made.failed_step.is_some() && policy.is_promised() => {
+                    if std::mem::replace(&mut manner, Manner::Alone) == Manner::Alone {
+                        let failure = made.runs[0].shortfall.clone().map(Into::into);
+                        let evidence = Evidence { failure, ..Reason::Failure.into() };
+                        let judgement = Judgement::new(Blame::Undetermined, Cause::ExitCode, evidence);
+                        return self.fail(&made, &conditions, judgement).await;
+                    }
+                }
                 Conclusion::Passed(remark) => {
                     let work = self.work_shown(&made, &conditions).await?;
                     let is_idle = work.is_some_and(|work| work != Work::Done);
@@ -238,11 +254,11 @@ impl<'a> CaseRunner<'a> {
         };
         drop(next_up);
         sandbox.is_alone = manner == Manner::Alone;
-        let (mut earlier, mut runs) = (Vec::new(), Vec::new());
-        for line in &case.setup {
-            earlier.push(sandbox.run_step(case, line).await?);
-        }
-        for is_first in (0..count).map(|index| index == 0) {
+        let earlier = runner.run_earlier_steps(&mut sandbox, (self.skill, case), manner == Manner::Usual).await?;
+        let (failed_step, failed_run) = earlier.failed.unzip();
+        let mut runs = Vec::from_iter(failed_run);
+        for is_first in (0..count).map(|index| index == 0).filter(|_| failed_step.is_none()) {
+            sandbox.gateway.rewind();
             let timeout = if is_first { case.cold_timeout } else { case.timeout };
             runs.push(
                 runner.run_once(&mut sandbox, (self.skill, case), timeout, is_first && manner == Manner::Usual).await?,
@@ -250,7 +266,7 @@ impl<'a> CaseRunner<'a> {
         }
         // The kernel takes a sandbox down mostly by waiting, and the next case need not wait with it.
         drop(turn);
-        Ok(SandboxRuns { setup: sandbox.close().await, earlier, runs })
+        Ok(SandboxRuns { setup: sandbox.close().await, earlier: earlier.runs, runs, failed_step })
     }
 
     /// Why later runs that fail after a good first one are no fault.
@@ -290,7 +306,8 @@ impl<'a> CaseRunner<'a> {
         self.record.work = work;
         if let Some((run, profile)) = made.runs.iter().find(|run| run.passed()).zip(profile) {
             // A refusal that the case expects, a help text and a remark on stderr are no product.
-            let only_remarks = !self.case.origin.policy().is_promised() && run.product().is_empty();
+            let may_be_quiet = !self.case.origin.policy().is_promised() || self.case.expect.stderr.asks_for_text();
+            let only_remarks = may_be_quiet && run.product().is_empty();
             if self.case.expect.exit == 0 && work != Some(Work::Help) && !only_remarks {
                 self.judge_output(made, run, profile);
             }
@@ -335,6 +352,9 @@ impl<'a> CaseRunner<'a> {
                 (judgement.blame, judgement.evidence.repeats) =
                     (Blame::Undetermined, Some(Repeats::PassedWhenRepeated));
             }
+        }
+        if let Some(index) = made.failed_step {
+            self.point_at_step(index, &mut judgement);
         }
         let not_checked = judgement.blame == Blame::Environment
             && matches!(judgement.cause, Cause::Package | Cause::Interpreter | Cause::Sandbox);

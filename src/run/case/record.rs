@@ -30,6 +30,7 @@ pub struct Record {
     pub controls: Vec<(ControlChange, bool, Run)>,
     pub remarks: Vec<Remark>,
     pub work: Option<Work>,
+    worked_in_steps: Vec<String>,
     pub lacks: Vec<Vec<Lack>>,
     pub output: Option<OutputCheck>,
     pub structure: Vec<String>,
@@ -68,6 +69,7 @@ impl Record {
             control_runs: self.controls.into_iter().map(control_run).collect(),
             notes: self.remarks.iter().map(ToString::to_string).collect(),
             work: self.work,
+            worked_in_steps: self.worked_in_steps,
             lacks: self.lacks,
             lines_run: self.lines,
             overrules_reading: case.misfits && self.was_accepted,
@@ -99,7 +101,11 @@ impl CaseRunner<'_> {
         };
         (self.record.earlier, self.record.runs) = (store("setup", &made.earlier)?, store("run", &made.runs)?);
         let first = &made.runs[0];
-        self.record.lines = first.notes.lines_run().map(|(file, lines)| (file.clone(), lines)).collect();
+        let (scripts, steps): (Vec<_>, Vec<_>) = self.steps_that_worked(made).into_iter().unzip();
+        let mut notes = first.notes.clone();
+        steps.into_iter().for_each(|step| notes.join(step.notes.clone()));
+        self.record.worked_in_steps = scripts;
+        self.record.lines = notes.lines_run().map(|(file, lines)| (file.clone(), lines)).collect();
         // A script that reads its arguments by hand may pass over a flag that it does not know.
         let script = self.case.script.as_ref().and_then(|script| self.skill.script(script));
         let has_parser = script.is_some_and(|script| script.facts.interface.has_parser());

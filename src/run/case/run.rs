@@ -61,7 +61,7 @@ impl CapturedRun {
     }
 
     pub fn product(&self) -> Product<'_> {
-        Product { stdout: &self.stdout, files: &self.files, requests: &self.run.requests }
+        Product { stdout: &self.stdout, stderr: &self.stderr, files: &self.files, requests: &self.run.requests }
     }
 
     pub fn wrote(&self) -> bool {
@@ -132,7 +132,7 @@ impl CaseSandbox {
     }
 
     /// Runs a case's command, with the observers if `is_observed`.
-    async fn run_command(
+    pub async fn run_command(
         &mut self,
         skill: &Skill,
         case: &Case,
@@ -149,7 +149,7 @@ impl CaseSandbox {
         if is_observed {
             let files = self.helper.read(vec![format!("{file}.sh"), file]).await?;
             let exists = |asked: &str| {
-                let written = self.written.iter().map(|file| self.setup.short_path(file));
+                let written = self.written.iter().chain(&self.written_earlier).map(|file| self.setup.short_path(file));
                 let mut others = case.files.iter().map(|(file, _)| file.clone()).chain(written);
                 matches!(asked, "" | "~/")
                     || skill.files.get(asked).is_some()
@@ -194,6 +194,10 @@ impl CaseSandbox {
         }
     }
 
+    fn short_paths(&self, files: &BTreeSet<String>) -> BTreeSet<String> {
+        files.iter().map(|file| self.setup.short_path(file)).collect()
+    }
+
     /// The files that a case expects, and some of the others that a run `made`.
     pub async fn read_products(
         &mut self,
@@ -203,12 +207,14 @@ impl CaseSandbox {
     ) -> io::Result<Vec<(String, Vec<u8>)>> {
         let expect = &case.expect;
         let is_given = |file: &str| case.files.iter().any(|(input, _)| input == file);
-        // A file that came with the skill, and that no run touched, is not one that the case wrote.
+        let (written, earlier) = (self.short_paths(&self.written), self.short_paths(&self.written_earlier));
+        // A file that was there before, and that no run touched, is not one that the case wrote.
         let is_stale = |file: &&String| {
-            let file = path::join("", file);
-            (skill.files.own().any(|own| own == file) || is_given(&file)) && !self.written.contains(&file)
+            let file = self.setup.short_path(file);
+            (skill.files.own().any(|own| own == file) || is_given(&file) || earlier.contains(&file))
+                && !written.contains(&file)
         };
-        let matching = self.written.iter().filter(|file| expect.writes.iter().any(|wanted| wanted.is_at(file)));
+        let matching = self.written.union(&written).filter(|file| expect.writes.iter().any(|it| it.is_at(file)));
         // An eval may ask no more than that a file is there.
         let asks_little = case.origin.policy().burden == Burden::Answers;
         let named = expect.writes.iter().map(|wanted| &wanted.path).filter(|file| asks_little && !is_given(file));

@@ -2,6 +2,7 @@
 
 pub mod notes;
 mod programs;
+mod stand_ins;
 pub mod variables;
 mod withheld;
 
@@ -56,8 +57,10 @@ pub struct CaseSandbox {
     pub is_alone: bool,
     /// The files that its runs have made or changed.
     pub written: BTreeSet<String>,
+    /// Those that the case's declared steps made or changed.
+    pub written_earlier: BTreeSet<String>,
     pub observers: Observers,
-    /// How often the case's command has run in it.
+    /// How many commands of the case have run in it.
     pub runs: usize,
     _serving: JoinSet<()>,
     _scratch: Option<Scratch>,
@@ -105,7 +108,7 @@ impl Runner {
                 .iter()
                 .map(|name| (name.clone(), format!("#!/bin/sh\n: > \"$TMPDIR/{STAND_IN_MARK}\"\n"))),
         );
-        tools.extend(case.stand_ins.iter().map(|stand_in| (stand_in.program.clone(), stand_in.script())));
+        tools.extend(stand_ins::scripts(&case.stand_ins));
         if let Some(authority) = gateway.authority() {
             let usual = variables
                 .get("SSL_CERT_FILE")
@@ -159,6 +162,7 @@ impl Runner {
             streams: Streams::Captured,
             is_alone: false,
             written: BTreeSet::new(),
+            written_earlier: BTreeSet::new(),
             observers,
             runs: 0,
             _serving: serving,

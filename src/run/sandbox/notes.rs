@@ -35,9 +35,10 @@ impl Observers {
         if case.prompt.is_some() {
             return Self::default();
         }
-        let code = case.code(skill);
-        let texts =
-            || code.iter().flat_map(|script| [&script.path, &script.source]).chain([&case.command]).chain(&case.setup);
+        let of_steps = case.steps.iter().filter_map(|step| skill.script(step.script.as_ref()?));
+        let code: Vec<_> = of_steps.flat_map(|script| skill.closure(script)).chain(case.code(skill)).collect();
+        let lines = || case.steps.iter().map(|step| &step.command).chain([&case.command]).chain(&case.setup);
+        let texts = || code.iter().flat_map(|script| [&script.path, &script.source]).chain(lines());
         Self {
             python: texts().any(|text| text.contains("py")),
             node: texts().any(|text| pattern!(r"node|npm|tsx|\.[cm]?[jt]s\b").is_match(text)),
