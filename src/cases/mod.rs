@@ -21,7 +21,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use self::inputs::supply_line;
 pub use self::plan::{Plan, Series};
 use self::prompts::Prompt;
 use crate::blame::Inputs;

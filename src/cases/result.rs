@@ -88,7 +88,6 @@ impl Case {
             overrules_reading: false,
             crash_site: None,
             made_up: self.made_up.clone(),
-            supplied: self.files.clone(),
             setup: Vec::new(),
             runs: Vec::new(),
             control_runs: Vec::new(),

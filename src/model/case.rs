@@ -231,9 +231,6 @@ pub struct CaseResult {
     /// Files and values that skillpulse supplied in the user's place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub made_up: Vec<String>,
-    /// The content of those files, for `init`.
-    #[serde(skip)]
-    pub(crate) supplied: Vec<(String, Vec<u8>)>,
     /// Earlier steps of the same block, run first in the same sandbox.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub setup: Vec<Run>,

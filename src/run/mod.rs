@@ -19,6 +19,7 @@ use std::rc::Rc;
 use tokio::sync::{RwLock, Semaphore};
 
 pub use self::canary::all_right;
+pub use self::case::run::CapturedRun;
 pub use self::live::LiveCase;
 use self::logs::Logs;
 pub use self::prompt::picks::Pick;

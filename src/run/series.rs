@@ -33,9 +33,8 @@ impl<'a> SeriesRunner<'a> {
     async fn run(&mut self, case: &Case) -> (CaseResult, Case) {
         let SkillCases { skill, plan, .. } = self.assignment;
         let key = self.assignment.key.get_or_init(|| self.runner.skill_key(skill));
-        let mut finished = CaseRunner::new(self.runner, skill, plan, case, self.history.clone()).run(Some(key)).await;
+        let finished = CaseRunner::new(self.runner, skill, plan, case, self.history.clone()).run(Some(key)).await;
         let mended = case.as_mended(skill, &finished.result.lacks);
-        finished.result.supplied.clone_from(&mended.files);
         self.history.learned = finished.learned;
         self.history.has_worked |= finished.result.work == Some(Work::Done);
         self.assignment.hand_in(finished.result.clone(), finished.findings);

@@ -1,5 +1,10 @@
 //! Mocks, allowed hosts, boundary inputs and the capability map.
 
+mod keys;
+mod replies;
+mod set_up;
+mod steps;
+
 use std::io::{Read, Write};
 use std::net::TcpListener;
 

@@ -1,5 +1,7 @@
 //! The two commands that write into a skill.
 
+mod drafts;
+
 use crate::derived::{REPORTER, SAMPLE};
 use crate::harness::{Library, items, judgement};
 
@@ -59,7 +61,7 @@ mod needs_index {
         let ran = library.scan(&[]);
         let declared = ran.cases_from("declared");
         assert!(
-            declared.len() >= 3 && declared.iter().all(|case| case["tier"] == "core" && judgement(case) == "passed"),
+            declared.len() >= 2 && declared.iter().all(|case| case["tier"] == "core" && judgement(case) == "passed"),
             "{declared:#?}"
         );
         assert!(

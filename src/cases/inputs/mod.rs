@@ -6,15 +6,14 @@ mod slot;
 use std::rc::Rc;
 
 pub use self::slot::{Role, Slot, is_output, type_in};
+use super::Case;
 use super::data::values::{self, mentions};
 use super::data::{self, Content, Wanted, formats, made};
 use super::samples::{self, File, world};
 use super::study::Study;
-use super::{Case, quote};
 use crate::blame::Inputs;
 use crate::parse::shape::{Access, Kind, Source};
 use crate::parse::{path, pattern};
-use crate::skill::Skill;
 
 pub struct Supplier<'s> {
     /// Of the script whose command is being written.
@@ -31,27 +30,6 @@ pub struct Supplier<'s> {
     pub has_input: bool,
     /// The file that each placeholder got.
     named: Vec<(String, String)>,
-}
-
-/// A shell line that makes a supplied file again; `None` for one that is not text.
-pub fn supply_line(skill: &Skill, file: &str, content: &[u8]) -> Option<String> {
-    let word = |path: &str| path.strip_prefix("~/").map_or_else(|| quote(path), |rest| format!("~/{}", quote(rest)));
-    let folder = Some(path::parent(file)).filter(|folder| !matches!(*folder, "" | "~"));
-    let same_type = skill.files.own().filter(|own| path::extension(own) == path::extension(file));
-    let line = match same_type.into_iter().find(|own| skill.read_bytes(own).as_deref() == Some(content)) {
-        _ if file.ends_with('/') => None,
-        Some(sample) => Some(format!("cp {} {}", quote(sample), word(file))),
-        None if content.contains(&0) => return None,
-        None => Some(format!("printf %s {} > {}", quote(std::str::from_utf8(content).ok()?), word(file))),
-    };
-    Some(
-        folder
-            .map(|folder| format!("mkdir -p {}", word(folder)))
-            .into_iter()
-            .chain(line)
-            .collect::<Vec<_>>()
-            .join(" && "),
-    )
 }
 
 impl<'s> Supplier<'s> {

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use self::case::DeclaredCase;
-pub use self::expect::{Expect, ExpectedFile, ExpectedRequest};
+pub use self::expect::{Expect, ExpectedFile, ExpectedRequest, ExpectedText};
 pub use self::mock::{Mock, MockReply};
 pub use self::set_up::{DeclaredStep, SetUpFile};
 pub use self::stand_in::StandIn;
