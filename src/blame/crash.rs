@@ -80,6 +80,8 @@ pub fn find(traces: Traces, skill: &Skill) -> Option<Crash> {
         let counts = match crash.nature {
             _ if crash.site.is_none() => false,
             Nature::Bug => is_printed || stopped_for_it && !raised.is_expected,
+            // To log a bad record and go on is how a script survives its data.
+            Nature::DependsOnInput if ended_well && (notes.has_parsed || !notes.read.is_empty()) => false,
             // A clause that names the error is the script's way to refuse an input.
             Nature::DependsOnInput => !raised.is_expected && (is_printed || stopped_for_it),
             Nature::Other => {
@@ -106,6 +108,10 @@ impl Crash {
         let kind = raised.kind.split(' ').next().unwrap_or_default();
         let source = site.as_ref().map_or("", |site| &site.source);
         let innermost_is = |name: &str| frames.first().is_some_and(|(file, _)| path::file_name(file) == name);
+        // A script may run code that it was given, and that code's faults are not its own.
+        let is_given =
+            |file: &str| file.ends_with('>') && !file.contains("<frozen") || Path::new(file).starts_with(folder);
+        let is_in_given_code = outer_frames.clone().any(|(file, _)| is_given(file) && !package.is_match(file));
         let mut crash = Self {
             kind: kind.into(),
             summary: shortened(format!("{}: {message}", raised.kind).trim_end_matches([':', ' ']), 300),
@@ -124,7 +130,9 @@ impl Crash {
             nature: Nature::Other,
             site,
         };
-        crash.nature = crash.nature(raised.is_own, raised_here, skill, folder);
+        if !is_in_given_code {
+            crash.nature = crash.nature(raised.is_own, raised_here, skill, folder);
+        }
         crash
     }
 
@@ -134,7 +142,6 @@ impl Crash {
         };
         let is_sound = skill.script(&site.file).is_some_and(|script| script.facts.syntax_error.is_none());
         match self.kind.as_str() {
-            // A script may run code that it was given, and that code's faults are not its own.
             "ReferenceError" | "NameError" if !raised_here => Nature::Other,
             "SyntaxError" if is_sound && site.source.contains("require(") || summary.contains("JSON") => Nature::Other,
             "SyntaxError" | "IndentationError" | "TabError" if raised_here && !self.caught => Nature::Bug,

@@ -20,6 +20,8 @@ pub struct Notes {
     pub errors: Vec<Raised>,
     pub lacks: Vec<Lack>,
     pub read: Vec<String>,
+    /// Whether it parsed JSON or its like, from wherever.
+    pub has_parsed: bool,
     pub listed: Vec<String>,
     pub programs: Vec<String>,
     pub urls: Vec<String>,
@@ -69,6 +71,7 @@ impl Notes {
         self.errors.extend(other.errors);
         self.lacks.extend(other.lacks);
         self.read.extend(other.read);
+        self.has_parsed |= other.has_parsed;
         self.listed.extend(other.listed);
         self.programs.extend(other.programs);
         self.urls.extend(other.urls);

@@ -35,7 +35,11 @@ impl Observations<'_> {
     pub(super) fn remainder(&self) -> Step {
         let (policy, run) = (self.setting.policy, self.failure.run);
         let has_parser = self.setting.script.is_some_and(|script| script.facts.interface.has_parser());
-        let breaks_help = |crash: &Crash| self.has_programming_error() || crash.is_in_parser;
+        let breaks_help = |crash: &Crash| {
+            // Node's parsers may pass `--help` on to a script that then lacks its arguments.
+            let is_node = self.setting.script.is_some_and(|script| script.language.is_node());
+            crash.is_in_parser || self.has_programming_error() && !is_node && self.failure.notes.accepted != Some(true)
+        };
         match policy.burden {
             Burden::Promised => self.broken_promise(),
             Burden::Survives if self.uncaught().is_some() => self.verdict(Blame::Skill, Cause::Crash),

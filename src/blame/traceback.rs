@@ -47,6 +47,10 @@ fn lacks_own_member(summary: &str, skill: &Skill) -> bool {
 
 pub fn read(text: &str, skill: &Skill) -> Option<Raised> {
     let (frames, summary) = [rich, python, node].iter().find_map(|read| read(text))?;
+    // `parseArgs` refuses a command by throwing.
+    if summary.contains("ERR_PARSE_ARGS") {
+        return None;
+    }
     let (kind, message) = summary.split_once(':').unwrap_or((summary, ""));
     Some(Raised {
         kind: kind.into(),

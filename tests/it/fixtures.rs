@@ -44,7 +44,7 @@ pub fn steady(value: &mut Value) {
             for (key, value) in fields {
                 match key.as_str() {
                     "seconds" => *value = json!(0.0),
-                    "started" => *value = json!("2000-01-01T00:00:00Z"),
+                    "started" if value.is_string() => *value = json!("2000-01-01T00:00:00Z"),
                     "installed" if value.is_object() => *value = json!({}),
                     "root_in_repository" => *value = json!("fixtures/library"),
                     "content_hash" => *value = json!("0".repeat(32)),
@@ -86,6 +86,18 @@ mod needs_sandbox {
 
 mod needs_index {
     use super::*;
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn no_working_skill_is_blamed_whatever_its_style() {
+        let ran = Library::empty().scan(&[&format!("{PROJECT}/fixtures/styles")]);
+        assert_eq!(ran.paths().len(), 32);
+        for skill in items(&ran.report["skills"]) {
+            let blamed = items(&skill["cases"]).iter().filter(|case| ["skill", "case"].contains(&text(&case["blame"])));
+            let alarms = items(&skill["findings"]).iter().filter(|finding| finding["severity"] != "note");
+            assert_eq!(blamed.chain(alarms).next(), None, "{}", skill["path"]);
+        }
+    }
 
     #[test]
     #[ignore = "needs a sandbox and the pip and npm indexes"]

@@ -26,6 +26,7 @@ const seen = {
   /** @type {Note[]} */ lacks: [],
   /** @type {Map<unknown, Note>} */ errors: new Map(),
   /** @type {{text: string, value: unknown}[]} */ parsed: [],
+  /** @type {string | undefined} */ rejection: undefined,
   isBusy: false,
 };
 
@@ -151,6 +152,8 @@ function noteError(error, isUncaught) {
   const places = String(error.stack).matchAll(/(?:^|\(|at )(?:file:\/\/)?(\/[^\n():]+):(\d+)(?::\d+)?\)?$/gm);
   const frames = [...places].filter(([, file]) => file !== __filename).map(([, file, line]) => [decodeURI(file), Number(line)]);
   const code = "code" in error && /^ERR_/.test(String(error.code)) ? ` [${error.code}]` : "";
+  // `parseArgs` refuses a command by throwing.
+  if (code.includes("ERR_PARSE_ARGS")) return void (seen.rejection = error.message);
   const record = { ...seen.errors.get(error), kind: error.name + code, message: error.message.slice(0, 500), frames, is_uncaught: isUncaught };
   seen.errors.set(error, record);
   return record;
@@ -226,6 +229,8 @@ function finish(ask) {
     ],
     read: [...seen.read].map(short),
     listed: [...seen.listed].map(short),
+    has_parsed: seen.parsed.length > 0,
+    rejection: seen.rejection,
     programs: [...seen.programs],
     urls: [...seen.urls],
     lines: linesRun(ask),

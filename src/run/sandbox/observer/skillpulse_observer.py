@@ -346,6 +346,7 @@ def finish() -> None:
         "lacks": seen.lacks + fruitless_searches(),
         "read": [short(path) for path in seen.read],
         "listed": [short(folder) for folder, _ in seen.listed],
+        "has_parsed": bool(seen.parsed),
         "programs": seen.programs,
         "urls": seen.urls,
         "lines": lines,
