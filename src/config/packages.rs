@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::parse::manifest::{Ecosystem, Requirement, normalise};
+use crate::parse::pattern;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -113,7 +114,11 @@ impl Table {
     pub fn provides(&self, package: &str, root: &str) -> bool {
         let package = normalise(package);
         let bare = package.trim_start_matches("python-").trim_end_matches("-python");
-        bare == normalise(root) || self.providers(root).iter().any(|name| normalise(name) == package)
+        // A fork or another build keeps the module's name, as `docopt-ng` does. A listed package is known by itself.
+        let original = pattern!(r"^py-?|-(ng|py|binary|headless|fork|next)$|-?[23]$").replace_all(bare, "");
+        bare == normalise(root)
+            || original == normalise(root) && !self.lists(&package)
+            || self.providers(root).iter().any(|name| normalise(name) == package)
     }
 
     /// Whether a package is one of those that may be installed unasked.
@@ -129,5 +134,16 @@ impl Table {
     /// Whether installing `package` also installs the provider of an import.
     pub fn brings(&self, package: &str, root: &str) -> bool {
         self.brings.get(package).is_some_and(|imports| imports.iter().any(|import| import == root))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fork_provides_the_module_of_its_original() {
+        let table = get(Ecosystem::Python);
+        assert!(table.provides("docopt-ng", "docopt") && !table.provides("markdown2", "markdown"));
     }
 }

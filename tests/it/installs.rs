@@ -163,3 +163,15 @@ mod needs_index {
         assert_eq!((text(&ran.demo()["verdict"]), &ran.demo()["dimensions"]["execution"]), ("degraded", &20.into()));
     }
 }
+
+#[test]
+fn a_path_alias_is_no_package_and_a_callers_variable_is_declared() {
+    let files = [
+        ("tsconfig.json", r#"{"compilerOptions": {"paths": {"@geo/*": ["src/*"],}}}"#),
+        ("scripts/a.ts", "import { x } from '@geo/points';\nconsole.log(x);"),
+        ("scripts/b.sh", "PROGRAM=b\n. ./scripts/common.sh"),
+        ("scripts/common.sh", ": \"${PROGRAM:?}\""),
+    ];
+    let findings = Library::demo("Run `tsx scripts/a.ts` and `bash scripts/b.sh`.", &files).lint().findings();
+    assert!(findings.iter().all(|finding| !finding.contains("undeclared")), "{findings:?}");
+}

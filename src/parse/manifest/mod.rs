@@ -194,6 +194,13 @@ pub fn registry_scopes(source: &str) -> impl Iterator<Item = &str> {
     line.captures_iter(source).map(|found| found.get(1).map_or("", |scope| scope.as_str()))
 }
 
+/// The patterns under `compilerOptions.paths` in a `tsconfig.json`.
+pub fn path_aliases(source: &str) -> Vec<String> {
+    let read = || jsonc_parser::parse_to_serde_value::<serde_json::Value>(source, &Default::default()).ok();
+    let file = text::too_deep_at(source).is_none().then(read).flatten().unwrap_or_default();
+    file["compilerOptions"]["paths"].as_object().into_iter().flat_map(|paths| paths.keys().cloned()).collect()
+}
+
 #[cfg(test)]
 pub(super) fn specs(packages: &[Requirement]) -> Vec<&str> {
     packages.iter().map(|package| package.spec.as_str()).collect()

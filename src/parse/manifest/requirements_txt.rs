@@ -12,7 +12,7 @@ impl Manifest {
         let (mut manifest, mut pending) = (Self::default(), String::new());
         let trailing = pattern!(r"(^|\s)#.*|\s--(hash|config-settings|global-option|install-option)[= ]\S+");
         let option = pattern!(r"^(--[\w-]+|-\w)[\s=]*(.*)$");
-        for (line, number) in source.lines().chain([""]).zip(1..) {
+        for (line, number) in source.lines().flat_map(|line| line.split('\r')).chain([""]).zip(1..) {
             pending += trailing.replace_all(line, "").trim_end();
             if pending.ends_with('\\') {
                 pending.pop();

@@ -1,9 +1,10 @@
 //! Variables that a script cannot do without and that nothing declares.
 
 use crate::model::Severity;
-use crate::parse::one_of;
+use crate::parse::{one_of, path, pattern};
 use crate::redact::is_secret_name;
 use crate::rules::{Context, Findings};
+use crate::skill::{Script, Skill};
 
 /// Whether a system, a shell, a CI service or a host sets the variable, and not the skill's user.
 pub fn is_ambient(name: &str) -> bool {
@@ -16,6 +17,14 @@ pub fn is_ambient(name: &str) -> bool {
         && (one_of(name, names) || prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix)))
 }
 
+/// Whether another script assigns the variable and names this one, as one that sources a library does.
+fn is_set_by_caller(skill: &Skill, script: &Script, name: &str) -> bool {
+    let assignment = pattern!(r"(?m)^[ \t]*(?:(?:export|readonly|local|declare)(?: -\w+)* +)?(\w+)=");
+    let assigns = |other: &Script| assignment.captures_iter(&other.source).any(|found| found[1] == *name);
+    let mut others = skill.scripts.iter().filter(|other| other.path != script.path && other.ecosystem().is_none());
+    others.any(|other| other.source.contains(path::file_name(&script.path)) && assigns(other))
+}
+
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     for script in skill.scripts.iter().filter(|script| script.is_live()) {
@@ -25,7 +34,10 @@ pub fn check(context: &Context, out: &mut Findings) {
             .iter()
             .filter(|used| used.required || !used.has_default && is_secret_name(&used.name))
         {
-            if !is_ambient(&used.name) && !skill.declarations().declares_variable(&used.name) {
+            if !is_ambient(&used.name)
+                && !skill.declarations().declares_variable(&used.name)
+                && !is_set_by_caller(skill, script, &used.name)
+            {
                 let message = format!("`{}` is read, but declared nowhere", used.name);
                 out.add("undeclared-variable", &used.name, (&script.path, used.line), message)
                     .soften_if(!used.required, Severity::Note);

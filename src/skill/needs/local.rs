@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Gathering;
 use crate::model::InstallProblem;
-use crate::parse::manifest::{Ecosystem, Manifest, Requirement, normalise};
+use crate::parse::manifest::{Ecosystem, Manifest, Requirement, normalise, path_aliases};
 use crate::parse::{path, pattern};
 use crate::skill::Skill;
 
@@ -41,6 +41,17 @@ impl Skill {
         let holds =
             |root: &String| ["", ".py"].iter().any(|end| self.shows(&path::join(root, &format!("{name}{end}"))));
         self.module_roots(folder, manifests).iter().any(holds)
+    }
+
+    /// Whether `paths` in a `tsconfig.json` or `jsconfig.json` above a script makes an import one of its own files.
+    pub(super) fn is_path_alias(&self, script: &str, module: &str) -> bool {
+        let files = path::ancestors(script)
+            .flat_map(|folder| ["tsconfig.json", "jsconfig.json"].map(|name| path::join(folder, name)));
+        let matches = |alias: &String| match alias.split_once('*') {
+            Some((start, end)) => !start.is_empty() && module.starts_with(start) && module.ends_with(end),
+            None => alias == module,
+        };
+        files.filter_map(|file| self.read(&file)).any(|source| path_aliases(&source).iter().any(matches))
     }
 
     /// The folder of the workspace member with this name.

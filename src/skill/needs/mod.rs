@@ -156,6 +156,7 @@ impl Skill {
         let around = || ["", ".py"].iter().any(|end| super::resolve::exists_around(self, &format!("{root}{end}")));
         import.module.starts_with(['.', '/', '#', '~'])
             || import.module.starts_with("@/")
+            || importer.ecosystem() == Some(Ecosystem::Node) && self.is_path_alias(&importer.path, &import.module)
             || !self.imported(importer, import).is_empty()
             || self
                 .files

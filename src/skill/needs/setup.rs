@@ -168,6 +168,7 @@ impl Gathering<'_> {
             match source {
                 Source::Address => self.lack(&name, InstallProblem::Address { package, file }),
                 Source::Index => self.lack(&name, InstallProblem::OtherIndex { package, file }),
+                Source::Conda if is_known => {}
                 Source::Conda => self.lack(&name, InstallProblem::Conda { package, file }),
                 Source::Catalog if self.skill.lock_file(&file).is_some() => {}
                 Source::Catalog => self.lack(&name, InstallProblem::UnreadKey { file, key: "catalog:".into() }),

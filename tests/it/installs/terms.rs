@@ -71,9 +71,9 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn the_users_settings_stay_out_of_a_case() {
-        let library = Library::with_case("echo $PYTHONSAFEPATH $NODE_ENV $npm_config_omit $PIP_INDEX_URL", "", &[]);
+        let library = Library::with_case("env | grep -E '^(PYTHONSAFE|NODE_EN|npm_config_om|PIP_INDEX_U)'", "", &[]);
         let library = library.with_variable("PYTHONSAFEPATH", "1").with_variable("NODE_ENV", "production");
         let library = library.with_variable("npm_config_omit", "dev").with_variable("PIP_INDEX_URL", "kept");
-        assert_eq!(library.scan(&[]).printed(), "kept\n");
+        assert_eq!(library.scan(&[]).printed(), "PIP_INDEX_URL=kept\n");
     }
 }
