@@ -1,5 +1,8 @@
 //! Documented commands against each kind of parser, and faults that reading code shows.
 
+mod frameworks;
+mod generated;
+
 use crate::harness::Library;
 
 const ARGPARSE: &str = "import argparse\np = argparse.ArgumentParser()\n";
@@ -25,7 +28,10 @@ fn every_kind_of_parser_tells_its_flags_from_others() {
         ("a.py", "import fire\ndef main(size=1): pass\nfire.Fire(main)"),
         ("a.py", "import sys\nif '--size' in sys.argv:\n    print(1)"),
         ("a.js", "const { program } = require('commander');\nprogram.option('--size <n>').parse();"),
-        ("a.js", "const yargs = require('yargs');\nyargs(process.argv).option('size', { type: 'number' }).parse();"),
+        (
+            "a.js",
+            "const yargs = require('yargs');\nyargs(process.argv).option('size', { type: 'number' }).strict().parse();",
+        ),
         (
             "a.ts",
             "import { parseArgs } from 'node:util';\nconst a: object = parseArgs({ options: { size: { type: 'string' } } });",
@@ -54,6 +60,15 @@ fn subcommands_choices_types_and_required_arguments_are_checked() {
 }
 
 #[test]
+fn typer_takes_its_completion_flags_unless_they_are_turned_off() {
+    let app = |settings: &str| {
+        format!("import typer\napp = typer.Typer({settings})\n@app.command()\ndef a(b: str): pass\napp()")
+    };
+    assert_eq!(drift("a.py", &app(""), "--show-completion"), [""; 0]);
+    assert_eq!(drift("a.py", &app("add_completion=False"), "--show-completion"), ["--show-completion"]);
+}
+
+#[test]
 fn a_flag_in_a_docstring_is_not_accepted_by_the_script() {
     assert_eq!(drift("a.py", "'''Usage: a.py --size N'''\nprint(1)", "--size 3"), ["--size"]);
 }
@@ -65,6 +80,20 @@ fn a_parser_that_is_not_wholly_known_proves_nothing() {
         ("a.py", &format!("{ARGPARSE}p.parse_known_args()")),
         ("a.py", &format!("{ARGPARSE}p.add_argument('--colour-name')\np.parse_args()")),
         ("a.py", "import subprocess, sys\nsubprocess.run(['tool'] + sys.argv[1:])"),
+        ("a.py", &format!("{ARGPARSE}p.add_argument('rest', nargs=argparse.REMAINDER)\np.parse_args()")),
+        ("a.py", &format!("{ARGPARSE}p.add_argument('--a', action=Mine)\np.parse_args()")),
+        ("a.py", &format!("{ARGPARSE}p.parse_args(renamed(sys.argv))")),
+        ("a.py", &format!("{ARGPARSE}add = p.add_argument\nadd('--colour')\np.parse_args()")),
+        ("a.py", "import argparse\nargparse.ArgumentParser(fromfile_prefix_chars='@').parse_args()"),
+        ("a.py", "import click\n@click.command(context_settings={'ignore_unknown_options': True})\ndef a(): pass\na()"),
+        ("a.py", "import click, shared\n@click.command()\n@shared.options\ndef a(): pass\na()"),
+        ("a.py", "import typer\nfrom shared import Tint\ndef a(tint: Tint = 'x'): pass\ntyper.run(a)"),
+        ("a.js", "require('yargs')(process.argv).option('size').parse();"),
+        ("a.js", "require('yargs')(process.argv).option('size').config().strict().parse();"),
+        ("a.js", "const { program } = require('commander');\naddColour(program);\nprogram.parse();"),
+        ("a.js", "require('commander').program.allowUnknownOption().parse();"),
+        ("a.js", "console.log(require('minimist')(process.argv.slice(2)));"),
+        ("a.js", "console.log(require('some-parser')(process.argv.slice(2)));"),
         ("a.sh", "exec tool \"$@\""),
     ] {
         assert_eq!(drift(file, source, "--colour red"), [""; 0], "{source}");

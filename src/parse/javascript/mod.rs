@@ -1,22 +1,27 @@
 //! Facts about JavaScript and TypeScript source.
 
 mod actions;
+mod parsers;
 
 use oxc_allocator::Allocator;
 use oxc_ast::ast::{
     Argument, BindingPattern, CallExpression, ComputedMemberExpression, Expression, Function, ImportDeclaration,
-    ImportExpression, LogicalExpression, ObjectExpression, ObjectPropertyKind, Statement, StaticMemberExpression,
-    StringLiteral, TryStatement, VariableDeclarator,
+    ImportExpression, LogicalExpression, Statement, StaticMemberExpression, StringLiteral, TryStatement,
+    VariableDeclarator,
 };
 use oxc_ast_visit::{Visit, walk};
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{GetSpan, SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 
-use crate::parse::interface::{Interface, Knowledge, Parameter, Style, looks_like_flag};
+use crate::parse::interface::{Interface, Knowledge, looks_like_flag};
 use crate::parse::script::{AbsolutePath, Facts, Import, Language, Need, Problem, VariableUse, is_absolute_path};
 use crate::parse::text::Lines;
 use crate::parse::{one_of, pattern};
+
+/// Packages that read the arguments without being handed them, or that take any flag.
+const PARSERS: &str = "commander yargs yargs-parser minimist meow cac sade arg mri citty command-line-args nopt \
+    optimist argparse docopt cleye type-flag zx";
 
 pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
     let (allocator, lines) = (Allocator::default(), Lines::of(source));
@@ -38,12 +43,10 @@ pub fn analyse(language: Language, file: &str, source: &str) -> Facts {
         facts: Facts::default(),
         need: Need::AtLoad,
         has_fallback: false,
-        declared: Vec::new(),
         literal_flags: Vec::new(),
-        partial: false,
     };
     reader.visit_program(&parsed.program);
-    let interface = reader.interface();
+    let interface = parsers::read(&parsed.program, source, &reader.facts.imports).unwrap_or_else(|| reader.interface());
     let acts = parsed.program.body.iter().any(acts);
     let is_program = acts && (source.starts_with("#!") || !interface.takes_no_arguments());
     Facts {
@@ -69,10 +72,7 @@ struct Reader<'s> {
     facts: Facts,
     need: Need,
     has_fallback: bool,
-    /// Options declared to commander, yargs or `parseArgs`.
-    declared: Vec<Parameter>,
     literal_flags: Vec<String>,
-    partial: bool,
 }
 
 fn text<'a>(argument: Option<&'a Argument>) -> Option<&'a str> {
@@ -80,24 +80,6 @@ fn text<'a>(argument: Option<&'a Argument>) -> Option<&'a str> {
         Argument::StringLiteral(literal) => Some(literal.value.as_str()),
         _ => None,
     }
-}
-
-fn object<'a, 'b>(expression: Option<&'b Expression<'a>>) -> Option<&'b ObjectExpression<'a>> {
-    match expression?.get_inner_expression() {
-        Expression::ObjectExpression(object) => Some(object),
-        _ => None,
-    }
-}
-
-/// The named properties; `None` where the object has others.
-fn properties<'a, 'b>(object: &'b ObjectExpression<'a>) -> Option<Vec<(String, &'b Expression<'a>)>> {
-    let named = object.properties.iter().map(|property| match property {
-        ObjectPropertyKind::ObjectProperty(property) => {
-            Some((property.key.static_name()?.into_owned(), &property.value))
-        }
-        ObjectPropertyKind::SpreadProperty(_) => None,
-    });
-    named.collect()
 }
 
 fn strings(expression: &Expression) -> Vec<String> {
@@ -108,10 +90,6 @@ fn strings(expression: &Expression) -> Vec<String> {
         }
         _ => Vec::new(),
     }
-}
-
-fn dashed(name: &str) -> String {
-    format!("{}{name}", if name.chars().count() == 1 { "-" } else { "--" })
 }
 
 impl Reader<'_> {
@@ -149,81 +127,10 @@ impl Reader<'_> {
         self.facts.imports.iter().any(|import| one_of(import.module.split('/').next().unwrap_or_default(), packages))
     }
 
-    /// `{ type: "string", short: "o", alias: [...], choices: [...] }`, as yargs and `parseArgs` write an option.
-    fn described_option(&mut self, name: &str, description: Option<&Expression>) {
-        let mut option = Parameter { max_values: 1, ..Parameter::flag(vec![dashed(name)], 0) };
-        let camel = pattern!("[A-Z]").replace_all(name, "-$0").to_lowercase();
-        option.names.extend((camel != name).then(|| dashed(&camel)));
-        for (key, value) in object(description).and_then(properties).unwrap_or_default() {
-            match (key.as_str(), strings(value)) {
-                ("short" | "alias", names) => option.names.extend(names.iter().map(|name| dashed(name))),
-                ("choices", choices) => option.choices = choices,
-                ("type", kind) if kind == ["boolean"] => {
-                    option.max_values = 0;
-                    self.declared.push(Parameter::flag(vec![format!("--no-{name}")], 0));
-                }
-                ("type", kind) if kind == ["array"] => option.max_values = usize::MAX,
-                _ => {}
-            }
-        }
-        self.declared.push(option);
-    }
-
-    fn described_options(&mut self, options: Option<&Expression>) {
-        match object(options).and_then(properties) {
-            Some(options) => options.into_iter().for_each(|(name, value)| self.described_option(&name, Some(value))),
-            None => self.partial = true,
-        }
-    }
-
-    /// `-o, --output <file>`, as commander writes an option.
-    fn spelt_option(&mut self, spelling: &str, required: bool) {
-        let names = spelling.split([' ', ',', '|']).filter(|name| name.starts_with('-')).map(Into::into).collect();
-        let mut option = Parameter::flag(names, usize::from(spelling.contains('<')));
-        option.max_values =
-            if spelling.contains("...") { usize::MAX } else { usize::from(spelling.contains(['<', '['])) };
-        self.declared.push(Parameter { required, ..option });
-    }
-
-    fn declaration(&mut self, method: &str, call: &CallExpression) {
-        let argument = |at: usize| call.arguments.get(at).and_then(Argument::as_expression);
-        match (method, text(call.arguments.first())) {
-            ("parseArgs", _) if object(argument(0)).is_some() => {
-                let settings = object(argument(0)).and_then(properties).unwrap_or_default();
-                let setting = |name: &str| settings.iter().find(|(key, _)| key == name).map(|(_, value)| *value);
-                self.partial |= matches!(setting("strict"), Some(Expression::BooleanLiteral(strict)) if !strict.value);
-                self.described_options(setting("options"));
-            }
-            _ if !self.imports("commander yargs") => {}
-            ("option" | "requiredOption", Some(spelling)) if spelling.starts_with('-') => {
-                self.spelt_option(spelling, method == "requiredOption" && !self.source.contains(".command("));
-            }
-            ("option", Some(name)) => self.described_option(name, argument(1)),
-            ("option" | "options", None) => self.described_options(argument(0)),
-            ("version", _) => self.spelt_option("-V, --version", false),
-            ("alias" | "boolean" | "string" | "number" | "array" | "describe" | "default", _) => {
-                let names = call.arguments.iter().take(2).filter_map(Argument::as_expression).flat_map(strings);
-                names.for_each(|name| self.described_option(&name, None));
-            }
-            ("addOption" | "addCommand" | "commandDir" | "allowUnknownOption" | "passThroughOptions", _) => {
-                self.partial = true
-            }
-            _ => {}
-        }
-    }
-
+    /// The command line of a script that declares none to a library that is understood.
     fn interface(&mut self) -> Interface {
         let uses_siblings = self.facts.imports.iter().any(|import| import.module.starts_with('.'));
-        if !self.declared.is_empty() {
-            // Subcommands and positional arguments are left unchecked: the options of all are allowed anywhere.
-            let rest = Parameter { names: vec!["arguments".into()], max_values: usize::MAX, ..Parameter::default() };
-            let parameters = std::mem::take(&mut self.declared).into_iter().chain([rest]).collect();
-            let knowledge = if self.partial { Knowledge::Partial } else { Knowledge::Complete };
-            return Interface { knowledge, style: Style::Strict, parameters, ..Interface::default() };
-        }
-        if self.imports("commander yargs minimist meow cac sade arg mri citty")
-            || self.source.contains("parseArgs") && self.imports("util node:util")
-        {
+        if self.imports(PARSERS) || self.source.contains("parseArgs") && self.imports("util node:util") {
             return Interface::default();
         }
         if !self.source.contains("argv") && !self.source.contains("Deno.args") {
@@ -231,7 +138,13 @@ impl Reader<'_> {
         }
         let generic = pattern!(r"(?:slice|substring)\(2|/\^-|--\$\{|['\x22]--['\x22] *\+").find_iter(self.source);
         let generic = generic.into_iter().any(|found| !self.source[..found.start()].ends_with("argv."));
-        let open = generic || uses_siblings || self.imports("child_process node:child_process");
+        // With no flag of its own, it may hand its arguments to a package.
+        let is_package =
+            |import: &Import| !pattern!(r"^(node:|(fs|path|os|url|util|crypto|https?)(/|$))").is_match(&import.module);
+        let hands_on = self.literal_flags.is_empty()
+            && !self.source.contains("argv[")
+            && self.facts.imports.iter().any(is_package);
+        let open = generic || hands_on || uses_siblings || self.imports("child_process node:child_process");
         Interface::by_hand(
             std::mem::take(&mut self.literal_flags),
             if open { Knowledge::Partial } else { Knowledge::Complete },
@@ -260,10 +173,8 @@ impl<'a> Visit<'a> for Reader<'_> {
 
     fn visit_call_expression(&mut self, call: &CallExpression<'a>) {
         walk::walk_call_expression(self, call);
-        match (call.callee_name(), text(call.arguments.first())) {
-            (Some("require"), Some(module)) => self.import(module, Need::AtLoad, call.span),
-            (Some(method), _) => self.declaration(method, call),
-            _ => {}
+        if let (Some("require"), Some(module)) = (call.callee_name(), text(call.arguments.first())) {
+            self.import(module, Need::AtLoad, call.span);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use ruff_python_ast::{Expr, Stmt};
 
-use super::syntax::{callee, each_expression, is_member, receiver, scalar, string};
+use super::syntax::{assignment, callee, each_expression, each_statement, is_member, receiver, scalar, string};
 use crate::parse::interface::{Interface, Knowledge, Style, looks_like_flag};
 use crate::parse::one_of;
 use crate::parse::script::Import;
@@ -29,13 +29,55 @@ pub fn is_read(body: &[Stmt], interface: &Interface) -> bool {
 pub fn is_inspected(body: &[Stmt]) -> bool {
     let mut inspected = false;
     each_expression(body, |expression| match expression {
-        Expr::Subscript(item) if is_argv(&item.value) => inspected |= scalar(&item.slice).is_some_and(|at| at != "0"),
+        Expr::Subscript(item) if is_argv(&item.value) => {
+            inspected |= item.ctx.is_store() || scalar(&item.slice).is_some_and(|at| at != "0")
+        }
         Expr::Compare(test) => inspected |= test.comparators.iter().any(is_argv) && string(&test.left).is_some(),
         Expr::Call(call) => inspected |= receiver(call).is_some_and(is_argv),
         Expr::Attribute(attribute) => inspected |= attribute.ctx.is_store() && is_argv(expression),
         _ => {}
     });
     inspected
+}
+
+/// Whether an expression stands for the program's arguments as they were given.
+pub fn is_untouched(expression: &Expr, body: &[Stmt]) -> bool {
+    let mut names = Vec::new();
+    let (mut untouched, mut followed) = (is_passed_on(expression, &mut names), Vec::new());
+    while let Some(name) = names.pop().filter(|_| untouched) {
+        if !followed.contains(&name) {
+            followed.push(name);
+            each_statement(body, |statement| match assignment(statement) {
+                // `args = parser.parse_args(args)` comes after the parsing.
+                Some((_, Some(Expr::Call(call)))) if callee(call).contains("parse") => {}
+                Some((target, value)) if target == name => {
+                    untouched &= value.is_some_and(|value| is_passed_on(value, &mut names))
+                }
+                _ => {}
+            });
+        }
+    }
+    untouched
+}
+
+/// Whether it hands on `sys.argv`, or one of the variables that it adds to `names`, with no change.
+fn is_passed_on<'a>(expression: &'a Expr, names: &mut Vec<&'a str>) -> bool {
+    match expression {
+        Expr::Name(name) => {
+            names.push(name.id.as_str());
+            true
+        }
+        Expr::Subscript(item) => {
+            let from = item.slice.as_slice_expr().filter(|slice| slice.upper.is_none());
+            from.and_then(|slice| scalar(slice.lower.as_deref()?)).is_some_and(|from| from == "1")
+                && is_passed_on(&item.value, names)
+        }
+        Expr::If(either) => is_passed_on(&either.body, names) && is_passed_on(&either.orelse, names),
+        Expr::BoolOp(either) => either.values.iter().all(|value| is_passed_on(value, names)),
+        Expr::Call(call) => callee(call) == "list" && call.arguments.args.iter().all(|all| is_passed_on(all, names)),
+        Expr::List(words) => words.iter().all(|word| string(word).is_some_and(|word| one_of(word, "--help -h"))),
+        _ => expression.is_none_literal_expr() || is_argv(expression),
+    }
 }
 
 pub fn read(body: &[Stmt], imports: &[Import]) -> Interface {

@@ -3,9 +3,11 @@
 mod actions;
 mod argparse;
 mod argv;
+mod click;
 mod decorated;
 mod names;
 mod syntax;
+mod typer;
 mod uses;
 
 use ruff_python_ast::{Expr, PythonVersion, Stmt};

@@ -68,6 +68,12 @@ pub fn spreads(call: &ExprCall) -> bool {
     call.arguments.args.iter().any(Expr::is_starred_expr) || call.arguments.keywords.iter().any(|k| k.arg.is_none())
 }
 
+/// Whether all of a call's arguments are in sight, and each keyword is one of `known`.
+pub fn has_only_keywords(call: &ExprCall, known: &str) -> bool {
+    let mut names = call.arguments.keywords.iter().filter_map(|keyword| keyword.arg.as_ref());
+    !spreads(call) && names.all(|name| crate::parse::one_of(name, known))
+}
+
 pub fn each_expression<'a>(body: &'a [Stmt], visit: impl FnMut(&'a Expr)) {
     struct Each<F>(F);
     impl<'a, F: FnMut(&'a Expr)> Visitor<'a> for Each<F> {
@@ -92,6 +98,21 @@ pub fn each_statement<'a>(body: &'a [Stmt], visit: impl FnMut(&'a Stmt)) {
     Each(visit).visit_body(body);
 }
 
+/// The name that a statement assigns or changes, with the value where it is assigned whole.
+pub fn assignment(statement: &Stmt) -> Option<(&str, Option<&Expr>)> {
+    let (target, value) = match statement {
+        Stmt::Assign(assign) => (&assign.targets[0], Some(&*assign.value)),
+        Stmt::AnnAssign(assign) => (&*assign.target, assign.value.as_deref()),
+        Stmt::AugAssign(assign) => (&*assign.target, None),
+        Stmt::Expr(change) => (receiver(change.value.as_call_expr()?)?, None),
+        _ => return None,
+    };
+    match target {
+        Expr::Subscript(item) => Some((item.value.as_name_expr()?.id.as_str(), None)),
+        _ => Some((target.as_name_expr()?.id.as_str(), value)),
+    }
+}
+
 /// The names that a module assigns once, at its top level.
 pub struct Constants<'a>(HashMap<&'a str, Option<&'a Expr>>);
 
@@ -99,26 +120,30 @@ impl<'a> Constants<'a> {
     pub fn of(body: &'a [Stmt]) -> Self {
         let mut values = HashMap::new();
         for statement in body {
-            let (target, value) = match statement {
-                Stmt::Assign(assign) => (&assign.targets[0], Some(&*assign.value)),
-                Stmt::AnnAssign(assign) => (&*assign.target, assign.value.as_deref()),
-                Stmt::AugAssign(assign) => (&*assign.target, None),
-                Stmt::Expr(change) => match change.value.as_call_expr().and_then(receiver) {
-                    Some(changed) => (changed, None),
-                    None => continue,
-                },
-                _ => continue,
-            };
-            let target = target.as_subscript_expr().map_or(target, |item| &item.value);
-            if let Expr::Name(name) = target {
-                values.entry(name.id.as_str()).and_modify(|known| *known = None).or_insert(value);
-            }
+            // What a function or a branch assigns or changes is no constant.
+            each_statement(std::slice::from_ref(statement), |inner| {
+                let Some((name, value)) = assignment(inner) else { return };
+                let value = value.filter(|_| std::ptr::eq(inner, statement));
+                values.entry(name).and_modify(|known| *known = None).or_insert(value);
+            });
         }
         Self(values)
     }
 
+    /// The value of a constant, or else the expression itself.
+    pub fn value<'e>(&self, expression: &'e Expr) -> &'e Expr
+    where
+        'a: 'e,
+    {
+        expression.as_name_expr().and_then(|name| *self.0.get(name.id.as_str())?).unwrap_or(expression)
+    }
+
     /// The members of a literal collection, or of a constant that holds one.
     pub fn members(&self, expression: &Expr) -> Option<Vec<String>> {
+        let scalar = |member: &Expr| match member.as_number_literal_expr().map(|literal| &literal.value) {
+            Some(Number::Float(number)) => Some(number.to_string()),
+            _ => scalar(member),
+        };
         let literal = |expression: &Expr| -> Option<Vec<String>> {
             let members: Option<Vec<_>> = match expression {
                 Expr::List(list) => list.elts.iter().map(scalar).collect(),
@@ -132,8 +157,8 @@ impl<'a> Constants<'a> {
         match expression {
             Expr::Name(name) => literal((*self.0.get(name.id.as_str())?)?),
             Expr::Call(call) if callee(call) == "keys" => self.members(receiver(call)?),
-            Expr::Call(call) if matches!(callee(call), "list" | "sorted" | "tuple" | "Choice") => {
-                self.members(call.arguments.args.first().filter(|_| keyword(call, "case_sensitive").is_none())?)
+            Expr::Call(call) if matches!(callee(call), "list" | "sorted" | "tuple") => {
+                self.members(call.arguments.args.first()?)
             }
             _ => literal(expression),
         }

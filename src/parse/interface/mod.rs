@@ -1,5 +1,7 @@
 //! A script's command line, whatever library declared it, and the check of a command against it.
 
+mod walk;
+
 use super::command::Word;
 
 /// How much of a script's command line was understood. Only `Complete` can prove that a flag is absent.
@@ -13,7 +15,6 @@ pub enum Knowledge {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Style {
-    /// Accepts unambiguous abbreviations of long flags.
     Argparse,
     /// Another library that refuses what it does not know.
     Strict,
@@ -31,6 +32,24 @@ pub enum ValueType {
     Number,
 }
 
+/// Where parsing libraries differ.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Grammar {
+    /// The start of a long flag stands for it.
+    pub abbreviates: bool,
+    /// The word after a flag that needs a value is that value, even if it starts with a dash.
+    pub takes_any_value: bool,
+    /// `--dry-run` is also `--dryRun`, `--no-dry-run` and `--dry-run.part`.
+    pub has_loose_names: bool,
+    /// Its flags may stand among the words of its subcommands.
+    pub shares_flags: bool,
+    /// Several subcommands may follow each other.
+    pub chains: bool,
+    /// A word that names no subcommand is an argument.
+    pub runs_without_subcommand: bool,
+    pub ignores_surplus: bool,
+}
+
 /// A flag with its aliases, or a positional argument.
 #[derive(Debug, Clone, Default)]
 pub struct Parameter {
@@ -40,6 +59,8 @@ pub struct Parameter {
     pub max_values: usize,
     pub required: bool,
     pub choices: Vec<String>,
+    /// Whether a choice may be written in any case.
+    pub ignores_case: bool,
     pub value_type: ValueType,
     pub help: String,
     pub default: Option<String>,
@@ -51,9 +72,12 @@ pub struct Parameter {
 pub struct Interface {
     pub knowledge: Knowledge,
     pub style: Style,
+    pub grammar: Grammar,
     /// The names of a subcommand.
     pub names: Vec<String>,
     pub parameters: Vec<Parameter>,
+    /// The words, beside `--help` and `-h`, on which it answers and ends whatever else is given: `--version`.
+    pub answers: Vec<String>,
     pub subcommands: Vec<Interface>,
 }
 
@@ -89,17 +113,47 @@ impl Parameter {
             return None;
         }
         let (parameter, value) = (self.name().to_owned(), value.to_owned());
+        let number = |text: &str| text.trim().replace('_', "").parse::<f64>().ok();
         let typed = match self.value_type {
             ValueType::Text => true,
-            ValueType::Integer => value.replace('_', "").parse::<i128>().is_ok(),
-            ValueType::Number => value.replace('_', "").parse::<f64>().is_ok(),
+            ValueType::Integer => super::pattern!(r"^\s*[-+]?[\d_]+\s*$").is_match(&value),
+            ValueType::Number => number(&value).is_some(),
         };
-        if !self.choices.is_empty() && !self.choices.contains(&value) {
+        // A choice is compared after its type has converted it.
+        let is_chosen = |choice: &String| {
+            *choice == value
+                || self.ignores_case && choice.to_lowercase() == value.to_lowercase()
+                || self.value_type != ValueType::Text && typed && number(choice) == number(&value)
+        };
+        if !self.choices.is_empty() && !self.choices.iter().any(is_chosen) {
             Some(Mismatch::InvalidChoice { parameter, value, known: self.choices.clone() })
         } else {
             (!typed && value.len() > 1).then_some(Mismatch::InvalidType { parameter, value })
         }
     }
+}
+
+/// Where branches or subcommands declare one flag in several ways, makes each declaration take what any of them does.
+pub fn widened(mut parameters: Vec<Parameter>) -> Vec<Parameter> {
+    let mut by_name = std::collections::HashMap::<String, Vec<usize>>::new();
+    for (index, flag) in parameters.iter().enumerate().filter(|(_, parameter)| parameter.is_flag()) {
+        flag.names.iter().for_each(|name| by_name.entry(name.clone()).or_default().push(index));
+    }
+    for alike in by_name.values().filter(|alike| alike.len() > 1) {
+        let all = || alike.iter().map(|index| &parameters[*index]);
+        let first = &parameters[alike[0]];
+        let differ = all().any(|other| (&other.choices, other.value_type) != (&first.choices, first.value_type));
+        let least = all().map(|other| other.min_values).min().unwrap_or_default();
+        let most = all().map(|other| other.max_values).max().unwrap_or_default();
+        for index in alike {
+            let flag = &mut parameters[*index];
+            (flag.min_values, flag.max_values, flag.required) = (least, most, false);
+            if differ {
+                (flag.choices, flag.value_type) = (Vec::new(), ValueType::Text);
+            }
+        }
+    }
+    parameters
 }
 
 pub fn looks_like_flag(word: &str) -> bool {
@@ -142,8 +196,34 @@ impl Interface {
 
     pub fn flag(&self, word: &str) -> Option<&Parameter> {
         let named = |test: &dyn Fn(&str) -> bool| self.flags().find(|flag| flag.names.iter().any(|name| test(name)));
-        let abbreviates = self.style == Style::Argparse && word.starts_with("--");
-        named(&|name| name == word).or_else(|| named(&|name| abbreviates && name.starts_with(word)))
+        let loosely = |word: &str| word.trim_start_matches('-').replace(['-', '_'], "").to_lowercase();
+        let loose = || {
+            let stem = word.split('.').next().unwrap_or_default();
+            let spellings = [loosely(stem), loosely(stem.strip_prefix("--no-").unwrap_or(stem))];
+            named(&|name| spellings.contains(&loosely(name)))
+        };
+        named(&|name| name == word)
+            .or_else(|| named(&|name| self.abbreviates(word, name)))
+            .or_else(|| self.grammar.has_loose_names.then(loose)?)
+    }
+
+    fn abbreviates(&self, word: &str, name: &str) -> bool {
+        // No setting keeps argparse from completing a flag with one dash.
+        let may = self.grammar.abbreviates || self.style == Style::Argparse && !word.starts_with("--");
+        may && word.starts_with('-') && !word.trim_start_matches('-').is_empty() && name.starts_with(word)
+    }
+
+    /// Whether the word makes it, or a subcommand, print an answer and end.
+    fn is_answered(&self, word: &str) -> bool {
+        let (name, is_cluster) = (word.split('=').next().unwrap_or_default(), self.short_cluster(word).is_some());
+        let mut answers = self.answers.iter().map(String::as_str).chain(["--help", "-h"]);
+        let is_short = |answer: &str| answer.len() == 2 && answer.starts_with('-');
+        answers.any(|answer| {
+            answer == name
+                || self.abbreviates(name, answer) && self.flags().all(|flag| !flag.names.iter().any(|own| own == name))
+                || is_short(answer)
+                    && (is_cluster && name.contains(&answer[1..]) || name.starts_with(answer) && self.has_parser())
+        }) || self.subcommands.iter().any(|subcommand| subcommand.is_answered(word))
     }
 
     fn flag_names(&self) -> Vec<String> {
@@ -152,8 +232,7 @@ impl Interface {
 
     /// What the script would refuse or ignore in `arguments`. `whole` is false for a command that may be quoted in part.
     pub fn check(&self, arguments: &[Word], whole: bool) -> Vec<Mismatch> {
-        let asks_for_help = arguments.iter().any(|word| word.text == "--help" || word.text == "-h");
-        if self.knowledge != Knowledge::Complete || asks_for_help {
+        if self.knowledge != Knowledge::Complete || arguments.iter().any(|word| self.is_answered(&word.text)) {
             return Vec::new();
         }
         let mut flags = arguments.iter().flat_map(flags_in);
@@ -167,88 +246,13 @@ impl Interface {
                 .filter(|flag| self.flag(flag).is_none() && self.short_cluster(flag).is_none())
                 .map(|flag| Mismatch::UnknownFlag { flag, known: self.flag_names() })
                 .collect(),
-            Style::Argparse | Style::Strict => self.check_parsed(arguments, whole),
+            Style::Argparse | Style::Strict => walk::check(self, arguments, whole),
         }
     }
 
     /// `-vq` or `-j4`: a known short flag with more attached.
     fn short_cluster(&self, word: &str) -> Option<&Parameter> {
-        word.get(..2).filter(|_| !word.starts_with("--")).and_then(|short| self.flag(short))
-    }
-
-    fn check_parsed(&self, arguments: &[Word], whole: bool) -> Vec<Mismatch> {
-        let (mut found, mut given, mut loose) = (Vec::new(), Vec::new(), Vec::new());
-        // A placeholder may stand for any number of words, so counting ends with the first.
-        let mut countable = true;
-        let fixed: usize = self.positionals().map(|positional| positional.min_values).sum();
-        let mut at = 0;
-        while let Some(word) = arguments.get(at) {
-            at += 1;
-            let (name, attached) = word.text.split_once('=').map_or((&*word.text, None), |(a, b)| (a, Some(b)));
-            if word.text == "--" {
-                countable = false;
-                break;
-            } else if !looks_like_flag(&word.text) {
-                if !self.subcommands.is_empty() && loose.len() >= fixed {
-                    found.extend(self.check_subcommand(word, &arguments[at..], whole && countable, found.is_empty()));
-                    return found;
-                }
-                let unknown = flags_in(word).filter(|flag| self.flag(flag).is_none());
-                found.extend(unknown.map(|flag| Mismatch::UnknownFlag { flag, known: self.flag_names() }));
-                countable &= !word.is_placeholder() && !word.text.contains('*');
-                loose.push(word);
-            } else if let Some(flag) = self.flag(name) {
-                given.push(flag.name());
-                let following = arguments[at..].iter().take_while(|next| !looks_like_flag(&next.text));
-                let values: Vec<_> = following.take(if attached.is_some() { 0 } else { flag.max_values }).collect();
-                at += values.len();
-                countable &= !values.iter().any(|value| value.text.contains("...") || value.text.starts_with('['));
-                found.extend(attached.and_then(|value| flag.check_value(word, value)));
-                found.extend(values.iter().filter_map(|value| flag.check_value(value, &value.text)));
-                if whole && attached.is_none() && values.is_empty() && flag.min_values > 0 {
-                    found.push(Mismatch::MissingValue { flag: name.into() });
-                }
-            } else {
-                countable = false;
-                if self.short_cluster(name).is_none() {
-                    found.push(Mismatch::UnknownFlag { flag: name.into(), known: self.flag_names() });
-                }
-                at += usize::from(attached.is_none() && arguments.get(at).is_some_and(|w| !looks_like_flag(&w.text)));
-            }
-        }
-        if countable {
-            found.extend(self.check_counts(&loose, &given, whole));
-        }
-        found
-    }
-
-    fn check_subcommand(&self, word: &Word, rest: &[Word], whole: bool, sure: bool) -> Vec<Mismatch> {
-        match self.subcommand(&word.text) {
-            Some(subcommand) if subcommand.knowledge == Knowledge::Complete => subcommand.check_parsed(rest, whole),
-            None if sure && !word.is_placeholder() && word.text.contains(char::is_lowercase) => {
-                let known = self.subcommands.iter().flat_map(|known| known.names.clone()).collect();
-                vec![Mismatch::UnknownSubcommand { word: word.text.clone(), known }]
-            }
-            _ => Vec::new(),
-        }
-    }
-
-    fn check_counts(&self, loose: &[&Word], given: &[&str], whole: bool) -> Vec<Mismatch> {
-        let (mut found, mut words) = (Vec::new(), loose.iter());
-        let mut spare = loose.len().saturating_sub(self.positionals().map(|positional| positional.min_values).sum());
-        for positional in self.positionals() {
-            let extra = spare.min(positional.max_values - positional.min_values);
-            spare -= extra;
-            let values: Vec<_> = words.by_ref().take(positional.min_values + extra).collect();
-            found.extend(values.iter().filter_map(|value| positional.check_value(value, &value.text)));
-            if whole && values.len() < positional.min_values {
-                found.push(Mismatch::MissingRequired { parameter: positional.name().into() });
-            }
-        }
-        found.extend(words.next().map(|word| Mismatch::Surplus { word: word.text.clone() }));
-        let missing = self.flags().filter(|flag| whole && flag.required && !given.contains(&flag.name()));
-        found.extend(missing.map(|flag| Mismatch::MissingRequired { parameter: flag.name().into() }));
-        found
+        word.get(..2).filter(|_| word.starts_with('-') && !word.starts_with("--")).and_then(|short| self.flag(short))
     }
 }
 
