@@ -60,6 +60,9 @@ impl<'a> Walk<'a> {
                 // Where the number of arguments before it is open, any word may be one more.
                 if least == most || interface.grammar.shares_flags {
                     self.take_subcommands(words);
+                    if self.countable && !words.iter().any(|word| word.is_placeholder()) {
+                        self.count();
+                    }
                 }
                 return &[];
             } else {

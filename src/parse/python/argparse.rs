@@ -287,9 +287,9 @@ pub fn value_type(converter: Option<&str>) -> ValueType {
 
 impl<'a> Visitor<'a> for Reader<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
-        let (target, value) = match statement {
-            Stmt::Assign(assign) => (&assign.targets[0], Some(&*assign.value)),
-            Stmt::AnnAssign(assign) => (&*assign.target, assign.value.as_deref()),
+        let (targets, value) = match statement {
+            Stmt::Assign(assign) => (&assign.targets[..], Some(&*assign.value)),
+            Stmt::AnnAssign(assign) => (std::slice::from_ref(&*assign.target), assign.value.as_deref()),
             Stmt::FunctionDef(function) => {
                 let outer = self.handles.clone();
                 function.parameters.iter().for_each(|parameter| _ = self.handles.remove(parameter.name().as_str()));
@@ -303,9 +303,9 @@ impl<'a> Visitor<'a> for Reader<'a> {
             _ => return walk_stmt(self, statement),
         };
         match value.and_then(|value| self.evaluate(value)) {
-            Some(handle) => _ = self.handles.insert(dotted(target), handle),
+            Some(handle) => self.handles.extend(targets.iter().map(|target| (dotted(target), handle))),
             None if self.handles.is_empty() => {}
-            None => _ = self.handles.remove(&dotted(target)),
+            None => targets.iter().for_each(|target| _ = self.handles.remove(&dotted(target))),
         }
     }
 

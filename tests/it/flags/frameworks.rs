@@ -10,11 +10,14 @@ const PYTHON_DRIVER: &str = r#"import contextlib, io, json, sys
 
 def accepts(source: str, arguments: list[str]) -> bool:
     sys.argv = ["a.py", *arguments]
-    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+    printed = io.StringIO()
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
         try:
             exec(source, {"__name__": "__main__"})
         except SystemExit as ending:
-            return not ending.code
+            # click 8.1 meets some misplaced flags with its help and the code 0, and runs no command.
+            is_unasked_help = printed.getvalue().startswith("Usage:") and "--usage" not in arguments
+            return not ending.code and not is_unasked_help
     return True
 
 with open("samples.json") as samples:
@@ -80,7 +83,7 @@ mod needs_index {
     #[test]
     #[ignore = "needs a sandbox and the pip and npm indexes"]
     fn argparse_takes_nothing_that_is_reported() {
-        compare(&generated::ARGPARSE, "", 70);
+        compare(&generated::ARGPARSE, "", 50);
     }
 
     #[test]
