@@ -25,6 +25,12 @@ fn every_kind_of_parser_tells_its_flags_from_others() {
         ("a.py", &*format!("{ARGPARSE}p.add_argument('--size')\np.parse_args()")),
         ("a.py", "import click\n@click.command()\n@click.option('--size')\ndef main(size): pass\nmain()"),
         ("a.py", "import typer\ndef main(size: int = 1): pass\ntyper.run(main)"),
+        (
+            "a.py",
+            &format!(
+                "def f():\n    p = Sql()\n    p.parse()\nclass Sql: pass\n{ARGPARSE}p.add_argument('--size')\np.parse_args()"
+            ),
+        ),
         ("a.py", "import fire\ndef main(size=1): pass\nfire.Fire(main)"),
         ("a.py", "import sys\nif '--size' in sys.argv:\n    print(1)"),
         ("a.js", "const { program } = require('commander');\nprogram.option('--size <n>').parse();"),

@@ -158,7 +158,7 @@ impl<'a> Reader<'a> {
                 self.partial |= receiver(call).is_some_and(|owner| self.is_parser(owner)) && !one_of(name, MEMBERS);
                 for argument in call.arguments.args.iter().chain(call.arguments.keywords.iter().map(|k| &k.value)) {
                     // Code that we cannot see may add to a parser that it is handed.
-                    let is_parser = self.evaluate(argument).is_some() || self.is_parser(argument);
+                    let is_parser = self.evaluate(argument).is_some() || self.receivers.contains(&dotted(argument));
                     self.partial |= is_parser && !self.functions.contains(name) && name != "set_defaults";
                 }
             }
@@ -167,8 +167,7 @@ impl<'a> Reader<'a> {
     }
 
     fn is_parser(&self, expression: &Expr) -> bool {
-        let name = dotted(expression);
-        self.handles.contains_key(&name) || self.receivers.contains(&name)
+        !self.handles.is_empty() && self.handles.contains_key(&dotted(expression))
     }
 
     fn new_parser(&mut self, call: &ExprCall, names: Vec<String>) -> Handle {
