@@ -10,7 +10,7 @@ use crate::harness::{Library, PROGRAM, PROJECT, items, text};
 use crate::tiers::require_program;
 
 /// The page as a browser shows it at one address.
-fn browse(library: &Library, address: &str) -> scraper::Html {
+pub fn browse(library: &Library, address: &str) -> scraper::Html {
     require_program("chromium");
     let profile = tempfile::tempdir().unwrap();
     let mut browser = library.command("chromium");
@@ -29,7 +29,7 @@ fn browse(library: &Library, address: &str) -> scraper::Html {
     scraper::Html::parse_document(&library.finish(&mut browser).exits(0).stdout)
 }
 
-fn texts(page: &scraper::Html, selector: &str) -> Vec<String> {
+pub fn texts(page: &scraper::Html, selector: &str) -> Vec<String> {
     page.select(&scraper::Selector::parse(selector).unwrap()).map(|element| element.text().collect()).collect()
 }
 

@@ -17,7 +17,12 @@ pub fn mismatches(skill: &Skill, call: &Invocation) -> Option<Vec<Mismatch>> {
         &call.document(skill).text[text::line_around(&call.document(skill).text, block.start).start..block.start];
     let comment = call.step(skill).comment.trim_start_matches(['#', ' ']);
     let label = &comment[..comment.floor_char_boundary(12)];
+    // Only the clause that ends in the colon is about the block: "Do not write this:", but not "If it fails, run:".
+    let lead_in = if block.inline { "" } else { call.document(skill).lead_in(block.start) };
+    let lead_in = lead_in.trim_end_matches(['*', ' ']).strip_suffix([':', '：']).unwrap_or_default();
+    let clause = lead_in.rsplit(['.', ',', ';', '，', '。', '—']).next().unwrap_or_default();
     if call.is_sourced()
+        || clause.split_whitespace().count() <= 5 && counter_example.occur_in(clause)
         || script.role == Role::Material
         || counter_example.occur_in(label)
         || counter_example.occur_in(before)

@@ -3,6 +3,7 @@
 use crate::config::catalogue;
 use crate::model::Severity;
 use crate::parse::manifest::admits_python;
+use crate::parse::pattern;
 use crate::parse::script::Language;
 use crate::process;
 use crate::rules::{Context, Findings};
@@ -22,9 +23,13 @@ pub fn check(context: &Context, out: &mut Findings) {
                 .soften_if(unused, Severity::Warning);
         }
         for name in &script.facts.undefined {
+            // A file that nothing imports or runs may be loaded with `exec`, into a scope that has the name.
+            let is_loaded =
+                unused && skill.scripts.iter().any(|other| pattern!(r"\bexec\(|init_globals").is_match(&other.source));
             out.add("undefined-name", &name.subject, (file, name.line), name.message.clone())
                 .script(file)
-                .soften_if(unused, Severity::Warning);
+                .soften_if(unused, Severity::Warning)
+                .soften_if(is_loaded, Severity::Note);
         }
         python_version(skill, script, out);
     }

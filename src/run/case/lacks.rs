@@ -59,6 +59,12 @@ impl CaseRunner<'_> {
         if reads_stdin && self.case.stdin.is_empty() && notes.read.is_empty() {
             lacks.push(Lack::Content { input: Input::Stdin, format: None });
         }
+        // With a stand-in for its own interpreter, no line of the script would run.
+        let launchers: Vec<_> = self.case.command.split_whitespace().take_while(|word| !word.contains('.')).collect();
+        let shebang =
+            self.case.code(self.skill).first().and_then(|script| script.source.strip_prefix("#!")?.lines().next());
+        let starts_it = |name: &str| launchers.contains(&name) || shebang.is_some_and(|line| has_word(line, name));
+        lacks.retain(|lack| !matches!(lack, Lack::Program { name } if starts_it(name)));
         let mut seen = std::collections::BTreeSet::new();
         lacks.retain(|lack| seen.len() < MAX_LACKS && seen.insert(lack.clone()));
 

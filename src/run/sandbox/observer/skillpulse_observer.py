@@ -113,7 +113,7 @@ def inside(frame: FrameType, *modules: str) -> bool:
 
 
 def looked_up(frame: FrameType, result: object) -> None:
-    if result is None and asker(frame):
+    if result is None and asker(frame) == "own":
         note(seen.lacks, {"kind": "program", "name": os.path.basename(str(frame.f_locals["cmd"]))})
 
 
