@@ -9,7 +9,10 @@ inputs:
     description: A file from `skillpulse baseline save`
     default: ""
   fail-on:
-    description: fatal, error, warning or regression. The default is regression with a baseline, and fatal without
+    description: fatal, error, warning, regression or unverified, or several with commas between. The default is regression with a baseline, and fatal without
+    default: ""
+  min-coverage:
+    description: Fail if less than this share of a skill was measured, from 0 to 1, such as 0.8
     default: ""
   changed-since:
     description: Scan only the skills affected since this git ref. It needs `fetch-depth` 0 in the checkout
@@ -36,13 +39,16 @@ runs:
         SKILLS: ${{ inputs.path }}
         BASELINE: ${{ inputs.baseline }}
         FAIL_ON: ${{ inputs.fail-on }}
+        MIN_COVERAGE: ${{ inputs.min-coverage }}
         SINCE: ${{ inputs.changed-since }}
         MORE: ${{ inputs.arguments }}
         OUT: ${{ inputs.out }}
       run: |
         read -ra flags <<< "$MORE"
         gate=${BASELINE:+regression}
-        flags+=(--fail-on "${FAIL_ON:-${gate:-fatal}}" ${BASELINE:+--baseline "$BASELINE"} ${SINCE:+--changed-since "$SINCE"})
+        read -rd '' -a gates <<< "${FAIL_ON//,/ }" || true
+        for one in "${gates[@]:-${gate:-fatal}}"; do flags+=(--fail-on "$one"); done
+        flags+=(${BASELINE:+--baseline "$BASELINE"} ${SINCE:+--changed-since "$SINCE"} ${MIN_COVERAGE:+--min-coverage "$MIN_COVERAGE"})
         code=0
         skillpulse scan --format github --out "$OUT" "${flags[@]}" -- "$SKILLS" || code=$?
         if [ "$code" != 2 ]; then

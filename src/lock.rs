@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Access, Report, SkillReport, Source, Verdict, words};
+use crate::model::{Access, ProofCounts, Report, SkillReport, Source, Verdict, words};
 use crate::parse::path;
 
 pub const FORMAT: u32 = 1;
@@ -53,6 +53,15 @@ pub struct Tested {
     pub sandbox: Option<String>,
     pub score: Option<u8>,
     pub verdict: Verdict,
+    /// Absent from locks of 0.1.0.
+    pub proof: Option<ProofCounts>,
+}
+
+impl Tested {
+    fn agrees_with(&self, other: &Self) -> bool {
+        (self.score, self.verdict, self.proof, &self.sandbox)
+            == (other.score, other.verdict, other.proof, &other.sandbox)
+    }
 }
 
 fn named(access: &Access) -> String {
@@ -85,6 +94,7 @@ impl Entry {
                 sandbox: report.settings.sandbox.clone(),
                 score,
                 verdict,
+                proof: skill.reviewed.as_ref().map_or(skill.proof_counts(), |reviewed| reviewed.proof),
             },
         }
     }
@@ -108,8 +118,7 @@ impl Lock {
         let present: Vec<_> = report.skills.iter().map(|skill| Entry::of(report, skill, folder)).collect();
         for (skill, mut entry) in report.skills.iter().zip(present.clone()) {
             if let Some(old) = self.position(&entry, &present).map(|index| self.skills.remove(index)) {
-                let is_same = (&old.content_hash, old.report.score, &old.report.sandbox)
-                    == (&entry.content_hash, entry.report.score, &entry.report.sandbox);
+                let is_same = old.content_hash == entry.content_hash && old.report.agrees_with(&entry.report);
                 entry = Entry {
                     status: old.status,
                     approved: old.approved,

@@ -42,6 +42,7 @@ fn read_saved(file: &Path) -> Result<Baseline, StoreError> {
     };
     let mut saved: Baseline = store::read_json(file, ("baseline", baseline::FORMAT), remedy)?;
     saved.skills.sort_by(|a, b| a.path.cmp(&b.path));
+    saved.complete_history();
     Ok(saved)
 }
 

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::{Exit, Outcome, baseline, print};
+use super::publish::Gates;
+use super::{Outcome, baseline, print, usage};
 use crate::compare::compare;
 use crate::render::changes;
+use crate::store;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -24,21 +26,23 @@ pub struct Arguments {
     new: PathBuf,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Exit with 1 on this
-    #[arg(long, value_name = "GATE", value_parser = ["regression"])]
-    fail_on: Option<String>,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let comparison = compare(&baseline::read(&arguments.old)?, &baseline::read(&arguments.new)?);
+    let report =
+        arguments.gates.need_report().then(|| store::read_report(&arguments.new)).transpose().map_err(|_| {
+            let new = arguments.new.display();
+            usage(format!(
+                "{new} is a baseline, which serves only --fail-on regression. For other gates, give a report."
+            ))
+        })?;
     print(&match arguments.format {
         Format::Text => changes::text(&comparison, usize::MAX),
         Format::Json => format!("{:#}\n", serde_json::json!(comparison)),
         Format::Markdown => changes::table(&comparison, usize::MAX),
     });
-    Ok(if arguments.fail_on.is_some() && comparison.regressions().next().is_some() {
-        Exit::GateFailed
-    } else {
-        Exit::Finished
-    })
+    arguments.gates.apply_to_stored(report.as_ref(), Some(&comparison))
 }

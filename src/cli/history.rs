@@ -11,7 +11,7 @@ use crate::parse::path;
 use crate::render::changes;
 use crate::store;
 
-/// Each skill's score over saved versions
+/// Each skill's score and proof over saved versions
 #[derive(Args)]
 #[command(after_help = "Example:
   skillpulse history skillpulse-baseline.json")]
@@ -42,12 +42,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let states = history::states(&versions);
     let paths = states.last().into_iter().flat_map(|last| last.keys().map(String::as_str));
     let wanted = paths.clone().filter(|own| arguments.skill.as_ref().is_none_or(|name| path::ends_with(own, name)));
-    let mut rows: Vec<(_, Vec<_>)> =
-        wanted.map(|path| (path, states.iter().map(|state| state.get(path).copied().flatten()).collect())).collect();
+    let mut rows: Vec<(_, Vec<_>)> = wanted
+        .map(|path| (path, states.iter().map(|state| state.get(path).copied().unwrap_or_default()).collect()))
+        .collect();
     if let Some(name) = arguments.skill.as_ref().filter(|_| rows.is_empty()) {
         return Err(usage(format!("no version has a skill `{name}`. {}", suggest(name, paths.map(path::file_name)))));
     }
-    rows.sort_by_key(|(_, scores)| scores.iter().all(|score| *score == scores[0]));
+    rows.sort_by_key(|(_, points)| points.iter().all(|point| *point == points[0]));
     print(&changes::history(&versions.iter().map(|version| version.label.as_str()).collect::<Vec<_>>(), &rows));
     if let Some(folder) = &arguments.report {
         publish::write(&crate::Report { history: versions, ..store::read_report(folder)? }, folder)?;

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::publish::Format;
-use super::{Exit, Outcome, print};
+use super::publish::{Format, Gates};
+use super::{Outcome, print, usage};
 use crate::store;
 
 /// Print a stored report in another format, without scanning again
@@ -20,9 +20,17 @@ pub struct Arguments {
     /// List every skill and finding, and not just one screen
     #[arg(long)]
     all: bool,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    print(&arguments.format.render(&store::read_report(&arguments.report)?, &arguments.report, arguments.all));
-    Ok(Exit::Finished)
+    let report = store::read_report(&arguments.report)?;
+    if arguments.gates.need_baseline() && report.comparison.is_none() {
+        return Err(usage(
+            "--fail-on regression needs a report that was scanned with --baseline. For this one, use `skillpulse diff`.",
+        ));
+    }
+    print(&arguments.format.render(&report, &arguments.report, arguments.all));
+    arguments.gates.apply_to_stored(Some(&report), report.comparison.as_ref())
 }

@@ -12,6 +12,7 @@ use crate::render::say;
 use crate::render::text::{one_line, shell_word};
 use crate::review::{Decision, Reviews, Target};
 use crate::scan::ScanError;
+use crate::wording::proof;
 
 /// Draw passing skills for a spot check, or record your decision on a finding or a case
 #[derive(Args)]
@@ -65,6 +66,7 @@ fn sample(report: &Report, arguments: &Arguments) -> String {
             one_line(&skill.path),
             case.map_or("only read; it has nothing to run".into(), |case| one_line(&case.command))
         );
+        skill.proof_counts().filter(|_| case.is_some()).inspect(|counts| say!(out, "{}", proof::in_full(*counts)));
         let case = case.map(|case| format!(" {}", shell_word(&case.id))).unwrap_or_default();
         say!(out, "  skillpulse show {}{case}{}", shell_word(&skill.path), arguments.report.flag());
     }

@@ -17,6 +17,7 @@ use crate::scan::Options;
 #[derive(Args)]
 #[command(after_help = "Examples:
   skillpulse scan skills/ --fail-on error
+  skillpulse scan skills/ --fail-on error,unverified --min-coverage 0.8
   skillpulse scan --skill pdf --case merge
   skillpulse scan --installed --static --host codex
   skillpulse scan --agent openai --endpoint http://localhost:8080/v1 --model NAME")]

@@ -94,8 +94,12 @@ pub fn find_skill<'r>(report: &'r Report, wanted: &str) -> Result<&'r SkillRepor
 }
 
 pub fn find_case<'r>(skill: &'r SkillReport, wanted: &str) -> Result<&'r CaseResult, Failure> {
-    let found =
-        the_one(&skill.cases, &[&|case| case.id == wanted, &|case| case.id.contains(wanted)], |case| &case.id, wanted)?;
+    let found = the_one(
+        &skill.cases,
+        &[&|case| case.id == wanted, &|case| case.has_id(wanted), &|case| case.id.contains(wanted)],
+        |case| &case.id,
+        wanted,
+    )?;
     found.ok_or_else(|| {
         usage(format!(
             "{} has no case `{wanted}`. {}",

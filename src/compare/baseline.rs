@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::history;
 use crate::model::{
-    Blame, CaseResult, Dimension, Finding, Mode, Origin, Outcome, Report, Severity, SkillReport, Verdict, Version,
+    Blame, CaseResult, Dimension, Finding, Mode, Origin, Outcome, ProofCounts, Report, Severity, SkillReport, Standing,
+    Verdict, Version,
 };
 
 pub const FORMAT: u32 = 1;
@@ -34,6 +35,9 @@ pub struct SavedSkill {
     pub content_hash: String,
     pub score: Option<u8>,
     pub verdict: Verdict,
+    /// Absent from baselines of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<ProofCounts>,
     pub dimensions: BTreeMap<Dimension, Option<u8>>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<SavedFinding>,
@@ -148,6 +152,10 @@ impl SavedCase {
 }
 
 impl SavedSkill {
+    pub fn standing(&self) -> Standing {
+        Standing { verdict: self.verdict, proof: self.proof }
+    }
+
     fn of(skill: &SkillReport) -> Self {
         let mut findings: Vec<_> = skill.findings.iter().map(|finding| SavedFinding::of(skill, finding)).collect();
         findings.sort_by(|a, b| (&a.rule, &a.subject, &a.script).cmp(&(&b.rule, &b.subject, &b.script)));
@@ -157,6 +165,7 @@ impl SavedSkill {
             content_hash: skill.content_hash.clone(),
             score: skill.score,
             verdict: skill.verdict,
+            proof: skill.proof_counts(),
             dimensions: skill.dimensions.clone(),
             findings,
             cases: skill.cases.iter().map(|case| SavedCase::of(skill, case)).collect(),
@@ -167,20 +176,29 @@ impl SavedSkill {
 impl Baseline {
     pub fn of(report: &Report, label: Option<&str>) -> Self {
         let date = report.started.split('T').next().unwrap_or_default();
-        let scores = report.skills.iter().map(|skill| (skill.path.clone(), skill.score)).collect();
+        let skills: Vec<_> = report.skills.iter().map(SavedSkill::of).collect();
+        let scores = skills.iter().map(|skill| (skill.path.clone(), skill.score)).collect();
+        let standings = skills.iter().map(|skill| (skill.path.clone(), skill.standing())).collect();
         Self {
             baseline: FORMAT,
             version: report.version.clone(),
             settings: report.settings.digest.clone(),
             partial: report.settings.partial || report.settings.shard.is_some() || report.interrupted,
             rules: report.self_check.rules.iter().map(|rule| rule.id.clone()).collect(),
-            skills: report.skills.iter().map(SavedSkill::of).collect(),
-            history: vec![Version {
-                label: label.unwrap_or(date).into(),
-                date: date.into(),
-                scores,
-                standings: BTreeMap::new(),
-            }],
+            skills,
+            history: vec![Version { label: label.unwrap_or(date).into(), date: date.into(), scores, standings }],
+        }
+    }
+
+    /// 0.1.0 saved no verdicts in a history. Those of its last version are known from the skills.
+    pub fn complete_history(&mut self) {
+        let known = history::states(&self.history).pop().unwrap_or_default();
+        let Some(last) = self.history.last_mut() else { return };
+        for skill in &self.skills {
+            if known.get(&skill.path).is_some_and(|point| point.standing.is_none() && point.score == skill.score) {
+                last.scores.insert(skill.path.clone(), skill.score);
+                last.standings.insert(skill.path.clone(), skill.standing());
+            }
         }
     }
 
@@ -199,7 +217,7 @@ impl Baseline {
             baseline
                 .skills
                 .iter()
-                .map(|skill| (skill.path.clone(), skill.content_hash.clone(), skill.score))
+                .map(|skill| (skill.path.clone(), skill.content_hash.clone(), skill.score, skill.standing()))
                 .collect::<Vec<_>>()
         };
         let is_new = state(self) != state(earlier)

@@ -3,29 +3,53 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::Version;
+use crate::model::{Standing, Version};
 
-type Scores = BTreeMap<String, Option<u8>>;
+/// One skill at one version. The default is a skill that is not there.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Point {
+    pub score: Option<u8>,
+    /// `None` where 0.1.0 saved the score.
+    pub standing: Option<Standing>,
+}
 
-/// All the scores at each version.
-pub fn states(history: &[Version]) -> Vec<Scores> {
-    let advance = |state: &mut Scores, version: &Version| {
-        state.extend(version.scores.clone());
+type State = BTreeMap<String, Point>;
+
+/// All the skills at each version.
+pub fn states(history: &[Version]) -> Vec<State> {
+    let advance = |state: &mut State, version: &Version| {
+        for (path, score) in &version.scores {
+            state.insert(path.clone(), Point { score: *score, standing: version.standings.get(path).copied() });
+        }
         Some(state.clone())
     };
-    history.iter().scan(Scores::new(), advance).collect()
+    history.iter().scan(State::new(), advance).collect()
+}
+
+/// Whether nothing that both have recorded differs.
+fn agree(a: &State, b: &State) -> bool {
+    let same = |a: &Point, b: &Point| a.score == b.score && a.standing.zip(b.standing).is_none_or(|(a, b)| a == b);
+    a.keys().eq(b.keys()) && a.values().zip(b.values()).all(|(a, b)| same(a, b))
 }
 
 /// One history after another, without the versions that they share. A `partial` one removes no skill.
 pub fn joined(earlier: &[Version], later: &[Version], partial: bool) -> Vec<Version> {
-    let shared = earlier.iter().zip(later).take_while(|(a, b)| a == b).count();
-    let (mut all, mut before) = (earlier.to_vec(), states(earlier).pop().unwrap_or_default());
-    for (version, after) in later.iter().zip(states(later)).skip(shared) {
-        let gone = before.keys().filter(|path| !partial && !after.contains_key(*path)).map(|path| (path.clone(), None));
-        let mut scores: Scores = gone.chain(after.clone()).collect();
-        scores.retain(|path, score| before.get(path).copied().flatten() != *score);
-        before.extend(scores.clone());
-        all.push(Version { scores, ..version.clone() });
+    let (mut befores, afters) = (states(earlier), states(later));
+    let pairs = earlier.iter().zip(&befores).zip(later.iter().zip(&afters));
+    let shared =
+        pairs.take_while(|((a, was), (b, now))| a.label == b.label && a.date == b.date && agree(was, now)).count();
+    let (mut all, mut before) = (earlier.to_vec(), befores.pop().unwrap_or_default());
+    for (version, after) in later.iter().zip(afters).skip(shared) {
+        let gone = before.keys().filter(|path| !partial && !after.contains_key(*path));
+        let mut changed: State = gone.map(|path| (path.clone(), Point::default())).collect();
+        changed.extend(after);
+        changed.retain(|path, point| before.get(path).copied().unwrap_or_default() != *point);
+        all.push(Version {
+            scores: changed.iter().map(|(path, point)| (path.clone(), point.score)).collect(),
+            standings: changed.iter().filter_map(|(path, point)| Some((path.clone(), point.standing?))).collect(),
+            ..version.clone()
+        });
+        before.extend(changed);
     }
     all
 }

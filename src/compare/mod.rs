@@ -8,6 +8,7 @@ mod skill;
 use self::baseline::{Baseline, SavedSkill};
 use self::skill::Pair;
 use crate::model::{Change, ChangeKind, Comparison};
+use crate::wording::proof;
 
 fn change(skill: &str, kind: ChangeKind, message: String) -> Change {
     Change { skill: skill.into(), kind, regression: false, message, finding: None, case: None }
@@ -55,7 +56,7 @@ pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
             None => changes.push(change(
                 &skill.path,
                 ChangeKind::Added,
-                format!("added: {}, {}", skill.score.unwrap_or(0), skill.verdict),
+                format!("added: {}", proof::standing(skill.score, skill.verdict, skill.proof)),
             )),
             Some(before) if before.path != skill.path => {
                 changes.push(change(&skill.path, ChangeKind::Moved, format!("moved from {}", before.path)))

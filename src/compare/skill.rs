@@ -3,6 +3,7 @@
 use super::baseline::{SavedCase, SavedFinding, SavedSkill, is_slower};
 use super::change;
 use crate::model::{Blame, Change, ChangeKind, MAX_STRUCTURE, Origin, Outcome, Severity};
+use crate::wording::proof;
 
 pub struct Pair<'a> {
     /// `None` for a skill that was added.
@@ -197,14 +198,17 @@ impl Pair<'_> {
 
     fn score(&self) -> Option<Change> {
         let (before, after) = (self.before?, self.after);
-        let shown = |value: Option<u8>| value.map_or("-".into(), |value| value.to_string());
         let moved = after.dimensions.iter().filter_map(|(dimension, now)| {
             let was = before.dimensions.get(dimension).copied().flatten();
-            (was != *now).then(|| format!("; {dimension} {} → {}", shown(was), shown(*now)))
+            let shown = |value, skill: &SavedSkill| proof::dimension(*dimension, value, skill.verdict);
+            (was != *now).then(|| format!("; {dimension} {} → {}", shown(was, before), shown(*now, after)))
         });
-        let (moved, state) =
-            (moved.collect::<String>(), |skill: &SavedSkill| format!("{} {}", shown(skill.score), skill.verdict));
-        (!moved.is_empty() || state(before) != state(after))
+        let moved: String = moved.collect();
+        // A baseline of 0.1.0 has no proof, and gaining one is no change.
+        let has_other_proof = before.proof.zip(after.proof).is_some_and(|(was, now)| was != now);
+        let differs = (before.score, before.verdict) != (after.score, after.verdict) || has_other_proof;
+        let state = |skill: &SavedSkill| proof::standing(skill.score, skill.verdict, skill.proof);
+        (differs || !moved.is_empty())
             .then(|| self.change(ChangeKind::Score, format!("score {} → {}{moved}", state(before), state(after))))
     }
 }

@@ -1,9 +1,13 @@
 //! A comparison, and a history of scores, as text.
 
+use console::{Alignment, measure_text_width, pad_str};
+
 use super::say;
 use super::terminal::{BOLD, DIM, verdict_style};
 use super::text::{markdown, one_line};
+use crate::compare::history::Point;
 use crate::model::{Change, Comparison, Verdict, counted, shortened};
+use crate::wording::proof as words;
 
 fn headline(comparison: &Comparison) -> String {
     match comparison.changes.len() {
@@ -61,17 +65,41 @@ pub fn table(comparison: &Comparison, most: usize) -> String {
     out
 }
 
-/// One row for each skill, with a score for each of `labels`.
-pub fn history(labels: &[&str], rows: &[(&str, Vec<Option<u8>>)]) -> String {
+/// "79 1/2 worked".
+fn point(Point { score, standing }: Point) -> String {
+    match (score, standing) {
+        (None, _) => "-".into(),
+        (Some(score), None) => format!("({score})"),
+        (Some(_), Some(standing)) => {
+            let proof = standing.proof.map(|proof| format!(" {}", words::brief(Some(proof))));
+            words::score(score, standing.verdict) + &proof.unwrap_or_default()
+        }
+    }
+}
+
+/// One row for each skill, with a score and its proof for each of `labels`.
+pub fn history(labels: &[&str], rows: &[(&str, Vec<Point>)]) -> String {
     let labels: Vec<_> = labels.iter().map(|label| one_line(&shortened(label, 12))).collect();
-    let width = |column: usize| console::measure_text_width(&labels[column]).max(3);
+    let cells: Vec<Vec<_>> = rows.iter().map(|(_, points)| points.iter().copied().map(point).collect()).collect();
+    let width = |column: usize| cells.iter().chain([&labels]).map(|row| measure_text_width(&row[column])).max();
+    let widths: Vec<_> = (0..labels.len()).map(|column| width(column).unwrap_or(0).max(3)).collect();
+    let line = |row: &[String]| {
+        let padded = row.iter().zip(&widths).map(|(cell, width)| pad_str(cell, *width, Alignment::Right, None));
+        padded.collect::<Vec<_>>().join("  ")
+    };
     let mut out = String::new();
-    say!(out, "{DIM}{}  skill{DIM:#}", labels.iter().map(|label| format!("{label:>3}")).collect::<Vec<_>>().join("  "));
-    for (skill, scores) in rows {
-        let cell = |(column, score): (usize, &Option<u8>)| {
-            format!("{:>1$}", score.map_or("-".into(), |score| score.to_string()), width(column))
-        };
-        say!(out, "{}  {}", scores.iter().enumerate().map(cell).collect::<Vec<_>>().join("  "), one_line(skill));
+    say!(out, "{DIM}{}  skill{DIM:#}", line(&labels));
+    rows.iter().zip(&cells).for_each(|((skill, _), row)| say!(out, "{}  {}", line(row), one_line(skill)));
+    let points = || rows.iter().flat_map(|(_, points)| points);
+    let standings = || points().filter_map(|point| point.standing);
+    if let Some(legend) = super::proof::legend(standings().map(|standing| (standing.verdict, standing.proof))) {
+        say!(out, "{DIM}{legend}{DIM:#}");
+    }
+    if points().any(|point| point.score.is_some() && point.standing.is_none()) {
+        say!(
+            out,
+            "{DIM}A score in brackets was saved without its verdict, so the skill may have been unverified.{DIM:#}"
+        );
     }
     out
 }

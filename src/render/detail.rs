@@ -3,8 +3,9 @@
 use super::questions::{self, Answer};
 use super::terminal::{self, BOLD, DIM, verdict_style};
 use super::text::{inert, one_line, shell_word};
-use super::{ReadLog, prompts, say, summary};
-use crate::model::{CaseResult, Load, Origin, Report, Run, SkillReport};
+use super::{ReadLog, gaps, prompts, proof, say, summary};
+use crate::model::{CaseResult, Load, Origin, Report, Run, SkillReport, Verdict};
+use crate::wording::proof as words;
 
 /// Of the logs that the view of a whole skill shows.
 const LAST_LINES: usize = 20;
@@ -97,6 +98,9 @@ impl Detail<'_> {
             say!(out, "  the case is at {}:{line}", one_line(&self.skill.locate(file)));
         }
         case.cached.then(|| say!(out, "  cached: this is an earlier scan's result; --no-cache runs it again"));
+        proof::of_case(case)
+            .iter()
+            .for_each(|(label, text)| say!(out, "  {}: {}", label.to_lowercase(), one_line(text)));
         case.made_up.iter().for_each(|text| say!(out, "  supplied: {}", one_line(text)));
         case.host_folders
             .iter()
@@ -187,12 +191,38 @@ impl Detail<'_> {
                 one_line(&access.evidence)
             );
         }
+        self.scripts(&mut out);
         self.arithmetic(&mut out);
         answers(&mut out, &questions::about_skill(skill));
         if let Some(case) = failed.first() {
             say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("show", &shell_word(&case.id)));
         }
         out.trim_start().into()
+    }
+
+    fn scripts(&self, out: &mut String) {
+        let scripts = self.skill.proof.as_ref().map_or(&[][..], |proof| &proof.scripts);
+        if !scripts.is_empty() {
+            say!(out, "\n{BOLD}Scripts{BOLD:#}");
+        }
+        for script in scripts {
+            let lines = script.lines_run.map(|share| format!(", {} of its lines ran", words::percent(share)));
+            say!(out, "  {:9}  {}{DIM}{}{DIM:#}", script.state, one_line(&script.script), lines.unwrap_or_default());
+            let details = [
+                ("only against", words::against(&script.against)),
+                ("why", script.reason.clone()),
+                ("remedy", script.advice.clone()),
+                ("case", script.case.clone()),
+            ];
+            for (label, text) in details {
+                text.inspect(|text| say!(out, "{:13}{DIM}{label}:{DIM:#} {}", "", one_line(text)));
+            }
+        }
+        let gaps = gaps::of([self.skill]);
+        if !gaps.is_empty() {
+            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored. What would prove the most:");
+        }
+        gaps.iter().for_each(|gap| say!(out, "  {}", one_line(&gap.headline())));
     }
 
     fn arithmetic(&self, out: &mut String) {
@@ -205,7 +235,9 @@ impl Detail<'_> {
             skill.verdict,
             skill.coverage * 100.0
         );
+        proof::of_skill(skill).inspect(|proof| say!(out, "  proof: {proof}"));
         skill.reason.iter().for_each(|reason| say!(out, "  {}", one_line(reason)));
+        (skill.verdict == Verdict::Unverified).then(|| say!(out, "  {}", words::WHY_NO_SCORE));
         for (dimension, value) in &skill.dimensions {
             let lost = skill.deductions.iter().filter(|deduction| deduction.dimension == *dimension);
             let lost: String = lost
@@ -214,19 +246,18 @@ impl Detail<'_> {
                 })
                 .collect();
             let value = value.map_or("not measured, or does not apply".into(), |value| {
+                let value = words::dimension(*dimension, Some(value), skill.verdict);
                 format!("{value:>3} × {}", self.report.settings.weights.get(dimension).unwrap_or(&0))
             });
             say!(out, "  {dimension:12} {value}{}", one_line(&lost));
         }
+        if let Some((uncapped, score)) = skill.uncapped_score.zip(skill.score) {
+            say!(out, "  {:12} {}", "cap", words::cap(uncapped, score));
+        }
         let load = |(host, load): (&crate::model::Host, &Load)| format!("{host} {load}");
         say!(out, "  hosts: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
         let Some(reviewed) = &skill.reviewed else { return };
-        say!(
-            out,
-            "  with decisions: {}, {}",
-            reviewed.score.map_or("-".into(), |score| score.to_string()),
-            reviewed.verdict
-        );
+        say!(out, "  with decisions: {}", words::standing(reviewed.score, reviewed.verdict, reviewed.proof));
         for decision in &reviewed.decisions {
             say!(
                 out,

@@ -1,8 +1,9 @@
 //! Annotations for GitHub Actions.
 
 use super::text::one_line;
-use super::{problems, say, summary};
-use crate::model::{Report, Severity, counted};
+use super::{problems, proof, say, summary};
+use crate::model::{Report, Severity, Verdict, counted};
+use crate::parse::path;
 
 fn data(text: &str) -> String {
     one_line(text).replace('%', "%25")
@@ -33,6 +34,12 @@ pub fn render(report: &Report) -> String {
             data(&problem.message)
         );
     }
-    say!(out, "{}: {}", counted(report.skills.len(), "skill"), summary::verdicts(report));
+    for skill in report.skills.iter().filter(|skill| skill.standing().1 == Verdict::Unverified) {
+        let file = path::join(&report.settings.root_in_repository, &skill.locate("SKILL.md"));
+        let text = proof::of_skill(skill).into_iter().chain(skill.reason.clone()).collect::<Vec<_>>().join(". Why: ");
+        say!(out, "::notice file={},line=1,title=unverified::{}", property(&file), data(&text));
+    }
+    let proof: String = proof::of_report(report).iter().map(|text| format!("; {text}")).collect();
+    say!(out, "{}: {}{proof}", counted(report.skills.len(), "skill"), summary::verdicts(report));
     out
 }

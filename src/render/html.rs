@@ -6,11 +6,13 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::questions::{self, Answer};
-use super::{ReadLog, summary};
-use crate::model::{Report, Severity};
+use super::{ReadLog, gaps, proof, summary};
+use crate::model::{ProofCounts, Report, Severity, SkillReport};
+use crate::wording::proof as words;
 
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 7] = [
     include_str!("page/elements.js"),
+    include_str!("page/proof.js"),
     include_str!("page/overview.js"),
     include_str!("page/skill.js"),
     include_str!("page/sections.js"),
@@ -22,6 +24,7 @@ const OF_A_FAILURE: usize = 12 << 10;
 const OF_A_PASS: usize = 2 << 10;
 const OF_A_PICTURE: usize = 256 << 10;
 const CAUSES: usize = 8;
+const SKILLS_PER_GAP: usize = 6;
 
 #[derive(Serialize)]
 struct Cause<'a> {
@@ -30,11 +33,39 @@ struct Cause<'a> {
     skills: usize,
 }
 
+#[derive(Serialize)]
+struct Gap<'a> {
+    remedy: String,
+    size: String,
+    skills: String,
+    items: Vec<gaps::Item<'a>>,
+}
+
+/// What stands beside one skill's score.
+#[derive(Serialize)]
+struct Beside {
+    counts: Option<ProofCounts>,
+    brief: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    full: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reviewed: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cap: Option<String>,
+    /// What each of its scripts worked against, in their order.
+    against: Vec<Option<String>>,
+}
+
 /// What the terminal also shows, worked out once so that the two cannot differ.
 #[derive(Serialize)]
 struct Summary<'a> {
     causes: Vec<Cause<'a>>,
-    gaps: Vec<String>,
+    gaps: Vec<Gap<'a>>,
+    proof: Vec<String>,
+    legend: Option<String>,
+    why_no_score: &'static str,
+    /// In the order of the report's skills.
+    skills: Vec<Beside>,
     agent: Vec<(&'static str, String)>,
     /// For the command that runs a prompt again.
     agent_flags: String,
@@ -46,6 +77,8 @@ struct Evidence<'a> {
     logs: BTreeMap<&'a str, String>,
     /// By skill, then by case; "" for the skill itself.
     answers: BTreeMap<&'a str, BTreeMap<&'a str, Vec<Answer>>>,
+    /// By skill, then in the order of its cases.
+    proofs: BTreeMap<&'a str, Vec<Vec<proof::Line>>>,
 }
 
 fn excerpt(bytes: &[u8], most: usize) -> String {
@@ -61,6 +94,7 @@ fn excerpt(bytes: &[u8], most: usize) -> String {
 fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
     let mut evidence = Evidence::default();
     for skill in &report.skills {
+        evidence.proofs.insert(&skill.path, skill.cases.iter().map(proof::of_case).collect());
         let of_cases = skill.cases.iter().map(|case| (case.id.as_str(), questions::about_case(skill, case)));
         let answers: BTreeMap<_, _> =
             of_cases.chain([("", questions::about_skill(skill))]).filter(|(_, answers)| !answers.is_empty()).collect();
@@ -83,6 +117,22 @@ fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
         }
     }
     evidence
+}
+
+fn beside(skill: &SkillReport) -> Beside {
+    let scripts = skill.proof.iter().flat_map(|proof| &proof.scripts);
+    Beside {
+        counts: skill.proof_counts(),
+        brief: words::brief(skill.proof_counts()),
+        full: proof::of_skill(skill),
+        reviewed: summary::reviewed(skill),
+        cap: skill.uncapped_score.zip(skill.score).map(|(uncapped, score)| words::cap(uncapped, score)),
+        against: scripts.map(|script| words::against(&script.against)).collect(),
+    }
+}
+
+fn gap(gap: gaps::Gap) -> Gap {
+    Gap { size: gap.size(), skills: gap.skills(SKILLS_PER_GAP), remedy: gap.remedy, items: gap.items }
 }
 
 /// JSON in which nothing can close the element that holds it.
@@ -114,7 +164,11 @@ pub fn write(page: &mut dyn Write, report: &Report, read_log: ReadLog) -> io::Re
             agent: super::prompts::of_report(report),
             agent_flags: report.agent.as_ref().map(super::prompts::flags).unwrap_or_default(),
             causes: causes.collect(),
-            gaps: summary::gaps(report).iter().map(summary::Gap::describe).collect(),
+            gaps: gaps::of_report(report).into_iter().map(gap).collect(),
+            proof: proof::of_report(report),
+            legend: proof::legend(report.skills.iter().map(|skill| (skill.verdict, skill.proof_counts()))),
+            why_no_score: words::WHY_NO_SCORE,
+            skills: report.skills.iter().map(beside).collect(),
         },
     )?;
     embed(page, "evidence", &evidence(report, read_log))?;

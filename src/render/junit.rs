@@ -1,9 +1,10 @@
 //! JUnit XML: a suite for each skill, with its rules as one test and each of its cases as another.
 
 use super::problems::{self, FAILED_CASE};
-use super::say;
 use super::text::one_line;
-use crate::model::{Blame, Report, Severity, SkillReport};
+use super::{proof, say};
+use crate::model::{Blame, Report, Severity, SkillReport, Verdict};
+use crate::wording::proof as words;
 
 struct Test<'a> {
     name: &'a str,
@@ -49,7 +50,29 @@ fn tests<'a>(report: &Report, skill: &'a SkillReport) -> Vec<Test<'a>> {
             verdict: (!case.passed()).then_some((element, reason)),
         }
     });
-    std::iter::once(rules).chain(cases).collect()
+    let mut tests: Vec<_> = std::iter::once(rules).chain(cases).collect();
+    // A viewer shows a suite in green if all its tests passed.
+    if skill.standing().1 == Verdict::Unverified && tests.iter().all(|test| test.verdict.is_none()) {
+        let reason = format!("unverified: {}", skill.reason.as_deref().unwrap_or("a decision set its proof aside"));
+        tests.push(Test { name: "(proof)", seconds: 0.0, verdict: Some(("skipped", reason)) });
+    }
+    tests
+}
+
+fn properties(out: &mut String, skill: &SkillReport) {
+    let mut all = vec![
+        ("score".to_owned(), words::score(skill.score, skill.verdict)),
+        ("verdict".into(), skill.verdict.to_string()),
+        ("coverage".into(), skill.coverage.to_string()),
+    ];
+    all.extend(proof::of_skill(skill).map(|proof| ("proof".into(), proof)));
+    let scripts = skill.proof.iter().flat_map(|proof| &proof.scripts);
+    all.extend(scripts.map(|script| (format!("script:{}", script.script), words::state(script))));
+    say!(out, "    <properties>");
+    for (name, value) in all {
+        say!(out, r#"      <property name="{}" value="{}"/>"#, escaped(&name), escaped(&value));
+    }
+    say!(out, "    </properties>");
 }
 
 fn counts<'a>(tests: impl Iterator<Item = &'a Test<'a>> + Clone) -> String {
@@ -74,8 +97,9 @@ pub fn render(report: &Report) -> String {
         counts(suites.iter().flat_map(|(_, tests)| tests)),
         report.seconds
     );
-    for (path, tests) in &suites {
+    for (skill, (path, tests)) in report.skills.iter().zip(&suites) {
         say!(out, r#"  <testsuite name="{path}" {}>"#, counts(tests.iter()));
+        properties(&mut out, skill);
         for Test { name, seconds, verdict } in tests {
             let inner = verdict
                 .as_ref()

@@ -1,11 +1,15 @@
 //! A summary that fits a pull request's comment.
 
 use super::text::markdown;
-use super::{say, summary};
+use super::{gaps, proof, say, summary};
 use crate::model::{Report, Severity, counted, shortened};
+use crate::wording::proof as words;
 
 const ROWS: usize = 25;
 const CAUSES: usize = 15;
+const GAPS: usize = 10;
+const SKILLS_PER_GAP: usize = 5;
+const SUBSTITUTED: usize = 10;
 
 fn cell(text: &str) -> String {
     markdown(&shortened(text, 200))
@@ -14,11 +18,11 @@ fn cell(text: &str) -> String {
 pub fn render(report: &Report) -> String {
     let mut out = String::new();
     say!(out, "## skillpulse\n\n**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
+    proof::of_report(report).iter().for_each(|text| say!(out, "- Proof: {text}"));
     say!(out, "- Findings: {}", summary::findings(report));
     summary::cases(report).inspect(|cases| say!(out, "- Cases: {cases}"));
     super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "- {label}: {}", cell(text)));
     summary::decisions(report).inspect(|decisions| say!(out, "- Decisions: {decisions}"));
-    summary::gaps(report).iter().for_each(|gap| say!(out, "- Not checked: {}", cell(&gap.describe())));
     say!(
         out,
         "- Self-check: {}",
@@ -30,20 +34,23 @@ pub fn render(report: &Report) -> String {
     report.comparison.iter().for_each(|comparison| out += &format!("\n{}", super::changes::table(comparison, ROWS)));
     let worst = summary::worst(report);
     if !worst.is_empty() {
-        say!(out, "\n| Score | Coverage | Verdict | Skill | Why |\n|--:|--:|---|---|---|");
+        say!(out, "\n| Score | Proof | Coverage | Verdict | Skill | Why |\n|--:|---|--:|---|---|---|");
     }
     for skill in worst.iter().take(ROWS) {
         let reason = cell(skill.reason.as_deref().unwrap_or_default())
             + &summary::reviewed(skill).map(|reviewed| format!(" ({reviewed})")).unwrap_or_default();
         say!(
             out,
-            "| {} | {:.0}% | {} | {} | {reason} |",
+            "| {} | {} | {:.0}% | {} | {} | {reason} |",
             summary::score(skill),
+            cell(&words::brief(skill.proof_counts())),
             skill.coverage * 100.0,
             skill.verdict,
             cell(&skill.path)
         );
     }
+    proof::legend(worst.iter().take(ROWS).map(|skill| (skill.verdict, skill.proof_counts())))
+        .inspect(|legend| say!(out, "\n{}", cell(legend)));
     if worst.len() > ROWS {
         say!(out, "\n{} more are in the full report.", worst.len() - ROWS);
     }
@@ -64,5 +71,33 @@ pub fn render(report: &Report) -> String {
             finding.line
         );
     }
+    not_checked(&mut out, report);
+    substituted(&mut out, report);
     out
+}
+
+fn not_checked(out: &mut String, report: &Report) {
+    let gaps = gaps::of_report(report);
+    if !gaps.is_empty() {
+        say!(out, "\n**Not checked**, and not scored. What would prove the most:\n");
+    }
+    for gap in gaps.iter().take(GAPS) {
+        say!(out, "- {} {}", cell(&gap.headline()), cell(&gap.whereabouts(SKILLS_PER_GAP)));
+    }
+    if gaps.len() > GAPS {
+        say!(out, "- {} more are in the full report.", gaps.len() - GAPS);
+    }
+}
+
+/// Their skills may be healthy, and so in no table.
+fn substituted(out: &mut String, report: &Report) {
+    let of_skills = report.skills.iter().flat_map(|skill| proof::substituted(skill).map(move |text| (skill, text)));
+    let all: Vec<_> = of_skills.collect();
+    if !all.is_empty() {
+        say!(out, "\n**Not tried against the real thing**\n");
+    }
+    all.iter().take(SUBSTITUTED).for_each(|(skill, text)| say!(out, "- In {}, {}", cell(&skill.name), cell(text)));
+    if all.len() > SUBSTITUTED {
+        say!(out, "- {} more are in the full report.", all.len() - SUBSTITUTED);
+    }
 }

@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod detail;
+mod gaps;
 pub mod github;
 pub mod html;
 pub mod junit;
@@ -9,6 +10,7 @@ pub mod markdown;
 pub mod performance;
 mod problems;
 mod prompts;
+mod proof;
 mod questions;
 pub mod sarif;
 pub mod self_check;

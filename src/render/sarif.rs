@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::problems::{self, FAILED_CASE, Problem};
-use crate::model::Report;
+use crate::model::{Report, SkillReport};
 
 const IN_A_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
@@ -32,6 +32,11 @@ fn result(problem: &Problem) -> Value {
     result
 }
 
+fn skill(skill: &SkillReport) -> Value {
+    let SkillReport { path, score, verdict, coverage, proof, .. } = skill;
+    json!({"path": path, "score": score, "verdict": verdict, "coverage": coverage, "proof": proof})
+}
+
 pub fn render(report: &Report) -> String {
     let failed_case = rule(
         FAILED_CASE,
@@ -49,6 +54,7 @@ pub fn render(report: &Report) -> String {
     let run = json!({
         "tool": {"driver": {"name": "skillpulse", "version": report.version, "rules": rules.chain([failed_case]).collect::<Vec<_>>()}},
         "invocations": [{"executionSuccessful": report.self_check.ok && !report.interrupted, "toolExecutionNotifications": faults.chain(notices).collect::<Vec<_>>()}],
+        "properties": {"skills": report.skills.iter().map(skill).collect::<Vec<_>>()},
         "results": problems::all(report).iter().map(result).collect::<Vec<_>>(),
     });
     format!(

@@ -1,9 +1,10 @@
 //! The counts and groupings that several formats show.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use crate::model::{Blame, CaseResult, Cause, Finding, Report, Severity, SkillReport, Verdict, counted};
+use crate::model::{Blame, Finding, Report, Severity, SkillReport, Verdict, counted};
+use crate::wording::proof as words;
 
 /// "3 fatal, 22 healthy".
 pub fn verdicts(report: &Report) -> String {
@@ -54,23 +55,27 @@ pub fn decisions(report: &Report) -> Option<String> {
         .then(|| format!("{} standing, {} lapsed; with them, {}", standing.len(), lapsed.len(), verdicts()))
 }
 
-/// "96, healthy, with decisions".
+/// "96, healthy, with decisions", and the proof where they change it.
 pub fn reviewed(skill: &SkillReport) -> Option<String> {
-    skill
-        .reviewed
-        .as_ref()
-        .and_then(|reviewed| Some(format!("{}, {}, with decisions", reviewed.score?, reviewed.verdict)))
+    let reviewed = skill.reviewed.as_ref()?;
+    let score = reviewed.score.filter(|_| reviewed.verdict != Verdict::Unverified).map(|score| format!("{score}, "));
+    let proof = (reviewed.proof != skill.proof_counts()).then(|| format!("{}, ", words::brief(reviewed.proof)));
+    Some(format!("{}{}, {}with decisions", score.unwrap_or_default(), reviewed.verdict, proof.unwrap_or_default()))
 }
 
 /// The skills that are not healthy, worst first.
 pub fn worst(report: &Report) -> Vec<&SkillReport> {
     let mut skills: Vec<_> = report.skills.iter().filter(|skill| skill.verdict != Verdict::Healthy).collect();
-    skills.sort_by_key(|skill| (skill.verdict, skill.score));
+    // The score of an unverified skill is not shown, so its coverage orders it.
+    skills.sort_by_key(|skill| match skill.verdict {
+        Verdict::Unverified => (skill.verdict, Some((skill.coverage * 100.0) as u8)),
+        verdict => (verdict, skill.score),
+    });
     skills
 }
 
 pub fn score(skill: &SkillReport) -> String {
-    skill.score.map_or("-".into(), |score| score.to_string())
+    words::score(skill.score, skill.verdict)
 }
 
 /// One finding, as all the skills that have it.
@@ -78,16 +83,24 @@ pub struct SharedFinding<'a> {
     pub finding: &'a Finding,
     /// The first of them has `finding`.
     pub skills: Vec<&'a SkillReport>,
+    /// Whether the others differ in a detail, such as a number.
+    pub varies: bool,
 }
 
 /// Each cause once: the worst first, and of those the commonest.
 pub fn causes(report: &Report, mildest: Severity) -> Vec<SharedFinding<'_>> {
     let mut groups = BTreeMap::new();
-    for (skill, finding) in report.findings().filter(|(_, finding)| finding.severity <= mildest) {
-        // What the message quotes beyond the subject, such as a link's target, makes no new cause.
-        let wording: String = finding.message.split('`').step_by(2).collect();
-        let key = (finding.severity, &finding.rule, &finding.subject, &finding.script, wording);
-        groups.entry(key).or_insert(SharedFinding { finding, skills: Vec::new() }).skills.push(skill);
+    for skill in &report.skills {
+        let mut seen = BTreeMap::<_, usize>::new();
+        for finding in skill.findings.iter().filter(|finding| finding.severity <= mildest) {
+            let cause = (finding.severity, &finding.rule, &finding.subject, &finding.script);
+            // Two findings of one skill never stand for each other.
+            let nth = *seen.entry(cause).and_modify(|count| *count += 1).or_default();
+            let group =
+                groups.entry((cause, nth)).or_insert(SharedFinding { finding, skills: Vec::new(), varies: false });
+            group.skills.push(skill);
+            group.varies |= group.finding.message != finding.message;
+        }
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| {
@@ -100,55 +113,4 @@ pub fn causes(report: &Report, mildest: Severity) -> Vec<SharedFinding<'_>> {
         )
     });
     groups
-}
-
-/// Why cases were not checked, each reason once.
-pub struct Gap<'a> {
-    pub cause: Cause,
-    pub cases: usize,
-    pub skills: BTreeSet<&'a str>,
-    pub example: &'a CaseResult,
-}
-
-pub fn gaps(report: &Report) -> Vec<Gap<'_>> {
-    let mut gaps = BTreeMap::new();
-    for (skill, case) in report.cases().filter(|(_, case)| matches!(case.blame, None | Some(Blame::Environment))) {
-        if let Some(cause) = case.cause {
-            let gap = gaps.entry((cause, case.blame.is_none().then_some(&case.evidence))).or_insert(Gap {
-                cause,
-                cases: 0,
-                skills: BTreeSet::new(),
-                example: case,
-            });
-            gap.cases += 1;
-            gap.skills.insert(&skill.path);
-        }
-    }
-    let mut gaps: Vec<_> = gaps.into_values().collect();
-    gaps.sort_by_key(|gap| Reverse(gap.cases));
-    gaps
-}
-
-impl Gap<'_> {
-    pub fn describe(&self) -> String {
-        let evidence = self.example.evidence.as_deref().unwrap_or_default();
-        let evidence = evidence.trim_start_matches("not checked: ").trim_start_matches("not run: ");
-        let remedy = match self.cause {
-            Cause::Network => "need the network: declare a case with a mock, or use --allow-network".into(),
-            Cause::Variable => "need a variable or a key: set it, and use --pass-env NAME".into(),
-            Cause::HiddenPath => {
-                "reach for a path that the sandbox hides: declare a case, and name the folder by a variable".into()
-            }
-            Cause::Interactive => "wait for typed input: declare a case with stdin".into(),
-            Cause::Package => format!("lack packages, as in: {evidence}"),
-            Cause::Program | Cause::Device | Cause::Interpreter => {
-                format!("need another {}, as in: {evidence}", self.cause)
-            }
-            Cause::Provider | Cause::Agent | Cause::Sandbox | Cause::Resources if self.cases > 1 => {
-                format!("such as: {evidence}")
-            }
-            _ => evidence.to_owned(),
-        };
-        format!("{} in {}: {remedy}", counted(self.cases, "case"), counted(self.skills.len(), "skill"))
-    }
 }

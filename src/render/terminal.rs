@@ -5,18 +5,20 @@ use std::collections::HashMap;
 use anstyle::{AnsiColor, Style};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
-use super::say;
 use super::summary::{self, SharedFinding};
 use super::text::{one_line, shell_word};
-use crate::model::{Finding, Origin, Report, Severity, SkillReport, Verdict, counted};
+use super::{gaps, proof, say};
+use crate::model::{Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
+use crate::wording::proof as words;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 
-const ROWS: usize = 10;
+const ROWS: usize = 8;
 const CAUSES: usize = 3;
 const CHANGES: usize = 14;
 const GAPS: usize = 3;
+const SKILLS_PER_GAP: usize = 3;
 /// Up to this many skills, each is listed with all its errors and warnings.
 const FEW: usize = 3;
 
@@ -64,8 +66,8 @@ pub fn finding(
 }
 
 /// Skills that are alike in this share a row.
-fn likeness(skill: &SkillReport) -> (Verdict, Option<&str>, Option<&str>) {
-    (skill.verdict, skill.reason.as_deref(), skill.reviewed.as_ref().map(|_| skill.path.as_str()))
+fn likeness(skill: &SkillReport) -> (Verdict, Option<ProofCounts>, Option<&str>, Option<&str>) {
+    (skill.verdict, skill.proof_counts(), skill.reason.as_deref(), skill.reviewed.as_ref().map(|_| skill.path.as_str()))
 }
 
 impl Screen<'_> {
@@ -78,6 +80,9 @@ impl Screen<'_> {
         let is_whole = self.all || report.skills.len() <= FEW;
         let this = Screen { width: if is_whole { usize::MAX } else { self.width }, all: is_whole, ..*self };
         say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
+        for (label, text) in ["Proof:", ""].iter().zip(proof::of_report(report)) {
+            say!(out, "{label:6} {text}");
+        }
         say!(out, "Findings: {}", summary::findings(report));
         summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
         super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "{label}: {}", one_line(text)));
@@ -124,17 +129,18 @@ impl Screen<'_> {
         };
         let Some(width) = shown.iter().map(|skill| measure_text_width(&label(skill))).max() else { return };
         let width = width.clamp(5, self.at_most(40));
-        say!(out, "\n{DIM}score  coverage  verdict     {:width$}  why{DIM:#}", "skill");
+        let brief = |skill: &SkillReport| words::brief(skill.proof_counts());
+        let proof_width = shown.iter().map(|skill| brief(skill).len()).fold(5, usize::max);
+        say!(out, "\n{DIM}score  {:proof_width$}  coverage  verdict     {:width$}  why{DIM:#}", "proof", "skill");
         for skill in shown {
             let others = match (stands_for(skill) - 1, summary::reviewed(skill)) {
                 (_, Some(reviewed)) => format!("({reviewed}) "),
                 (0, _) => String::new(),
                 (more, _) => format!("(and {more} more) "),
             };
-            let (style, reason) = (
-                verdict_style(skill.verdict),
-                self.fit(&format!("{others}{}", skill.reason.as_deref().unwrap_or_default()), width + 31),
-            );
+            let why = skill.reason.clone().into_iter().chain(proof::substituted(skill)).collect::<Vec<_>>().join("; ");
+            let (style, reason) =
+                (verdict_style(skill.verdict), self.fit(&format!("{others}{why}"), width + proof_width + 33));
             let name = pad_str(
                 &label(skill),
                 width,
@@ -143,15 +149,19 @@ impl Screen<'_> {
             )
             .into_owned();
             let row = format!(
-                "{:>5}  {:>7.0}%  {style}{:10}{style:#}  {name}  {reason}",
+                "{:>5}  {:proof_width$}  {:>7.0}%  {style}{:10}{style:#}  {name}  {reason}",
                 summary::score(skill),
+                brief(skill),
                 skill.coverage * 100.0,
                 skill.verdict
             );
             say!(out, "{}", row.trim_end());
         }
-        if let rest @ 1.. = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>() {
-            say!(out, "{DIM}and {rest} more that are not healthy; --all lists everything{DIM:#}");
+        let rest = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>();
+        let rest = (rest > 0).then(|| format!("and {rest} more that are not healthy; --all lists everything"));
+        let legend = proof::legend(shown.iter().map(|skill| (skill.verdict, skill.proof_counts())));
+        if let Some(foot) = rest.into_iter().chain(legend).reduce(|rest, legend| format!("{rest} ({legend})")) {
+            say!(out, "{DIM}{foot}{DIM:#}");
         }
     }
 
@@ -161,8 +171,9 @@ impl Screen<'_> {
         if !causes.is_empty() || !report.library_findings.is_empty() {
             say!(out);
         }
-        for SharedFinding { finding: first, skills } in causes.iter().take(self.at_most(CAUSES)) {
-            let count = if skills.len() > 1 { format!(" in {} skills:", skills.len()) } else { String::new() };
+        for SharedFinding { finding: first, skills, varies } in causes.iter().take(self.at_most(CAUSES)) {
+            let such_as = if *varies { ", such as" } else { "" };
+            let count = if skills.len() > 1 { format!(" in {} skills{such_as}:", skills.len()) } else { String::new() };
             finding(out, report, &skills[0].locate(&first.file), first, &count, &fit);
         }
         if causes.len() > self.at_most(CAUSES) {
@@ -174,11 +185,19 @@ impl Screen<'_> {
     }
 
     fn gaps(&self, out: &mut String, report: &Report) {
-        let gaps = summary::gaps(report);
+        let gaps = gaps::of_report(report);
+        let more = match gaps.len().saturating_sub(self.at_most(GAPS)) {
+            0 => String::new(),
+            rest => format!(" (--all lists {rest} more)"),
+        };
         if !gaps.is_empty() {
-            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored:");
+            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored. What would prove the most{more}:");
         }
-        gaps.iter().take(self.at_most(GAPS)).for_each(|gap| say!(out, "  {}", self.fit(&gap.describe(), 2)));
+        // These lines may wrap, since the counts and the skills come last.
+        for gap in gaps.iter().take(self.at_most(GAPS)) {
+            let whereabouts = self.fit(&gap.whereabouts(self.at_most(SKILLS_PER_GAP)), self.width / 2);
+            say!(out, "  {} {whereabouts}", one_line(&gap.headline()));
+        }
     }
 
     fn next_steps(&self, out: &mut String, report: &Report) {

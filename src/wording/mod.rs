@@ -2,9 +2,12 @@
 
 mod evidence;
 mod install;
+mod lacks;
+pub mod proof;
 mod remarks;
 pub mod toolchain;
 
+pub use self::lacks::given_for;
 pub use self::remarks::{Remark, what_it_did};
 
 fn unread(file: &str, is_too_deep: bool) -> String {

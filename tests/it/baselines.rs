@@ -102,7 +102,10 @@ fn saving_twice_changes_nothing_and_each_version_joins_the_history() {
     assert_eq!(library.read(BASELINE), first);
     library.skill("demo", BROKEN_LINK, &[]).scan(&[]);
     library.save(&["--label", "v2"]).exits(0);
-    let ran = library.run(&["history", BASELINE, "--report", "../out"]).exits(0).says(&["v2  skill", "100   96  demo"]);
+    let ran = library
+        .run(&["history", BASELINE, "--report", "../out"])
+        .exits(0)
+        .says(&["v2  skill", "100 1/1 cases worked  79 1/1 cases worked  demo"]);
     assert_eq!(items(&ran.report["history"]).len(), 2);
 }
 

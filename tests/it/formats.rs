@@ -47,6 +47,15 @@ fn junit_is_well_formed_and_skips_what_is_not_the_skills_fault() {
 }
 
 #[test]
+fn junit_has_no_suite_of_passes_alone_for_an_unverified_skill() {
+    let library = Library::demo("Run `sh a.sh`.", &[("a.sh", "#!/bin/sh\necho hi")]);
+    let mut report = library.lint().report;
+    report["skills"][0]["cases"] = serde_json::json!([]);
+    library.write("../out/report.json", report.to_string());
+    library.run(&["render", "../out", "--format", "junit"]).says(&[r#"skipped="1""#, r#"message="unverified: "#]);
+}
+
+#[test]
 fn annotations_and_markdown_keep_text_as_text() {
     let library = hostile_library();
     let annotations = library

@@ -27,6 +27,7 @@ mod model;
 mod observation;
 mod outside_tools;
 mod prompts;
+mod proof_shown;
 mod references;
 mod released;
 mod reuse;

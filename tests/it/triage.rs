@@ -50,6 +50,15 @@ fn a_report_cannot_make_show_read_another_file() {
 }
 
 #[test]
+fn a_case_is_found_by_its_former_id() {
+    let library = Library::with_case("echo hi", "", &[]).unconfined();
+    let mut report = library.scan(&[]).report;
+    report["skills"][0]["cases"][0]["former_id"] = "sweep:old".into();
+    library.write("../out/report.json", report.to_string());
+    library.ask(&["show", "demo", "sweep:old"]).exits(0).says(&["it (core, declared)"]);
+}
+
+#[test]
 fn profile_test_says_too_strict_or_too_lax_and_which_check() {
     let library = Library::with_case("echo hi", "expect = { contains = ['Total:'], good = 'Sum: 3' }", &[]);
     library.run(&["profile", "list"]).exits(0).says(&["markdown-report"]);
@@ -72,10 +81,10 @@ fn a_decision_stands_beside_the_score_until_the_skill_changes() {
     library.ask(&["review", "demo", "references/a.md", "--false-alarm"]).refuses(2, &["--reason"]);
     library.ask(&["review", "demo", "references/a.md", "--false-alarm", "--reason", "the installer adds it"]).exits(0);
     let ran = library.scan(&["--fail-on", "error"]).says(&["100, healthy, with decisions"]);
-    assert_eq!((&ran.demo()["score"], &ran.demo()["reviewed"]["score"]), (&93.into(), &100.into()));
+    assert_eq!((&ran.demo()["score"], &ran.demo()["reviewed"]["score"]), (&79.into(), &100.into()));
     assert_eq!(library.scan(&["demo"]).skill(".")["reviewed"]["score"], 100);
     let ran = library.write("demo/new.txt", "").try_scan(&["--fail-on", "error"]).exits(1).says(&["1 lapsed"]);
-    assert_eq!(ran.demo()["reviewed"]["score"], 93);
+    assert_eq!(ran.demo()["reviewed"]["score"], 79);
 }
 
 #[test]

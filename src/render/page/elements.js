@@ -7,12 +7,28 @@
 /** @typedef {import("./report").Finding} Finding */
 /** @typedef {Node | string | number | false | null | undefined} Child */
 /** @typedef {Record<string, string | number>} Attributes */
+/** @typedef {import("./report").ProofCounts} ProofCounts */
+/** @typedef {{counts: ProofCounts | null, brief: string, full?: string, reviewed?: string, cap?: string, against: (string | null)[]}} Beside */
+/** @typedef {{remedy: string, size: string, skills: string, items: {skill: string, name: string, case: string | null, reason: string | null}[]}} Gap */
+/**
+ * @typedef {object} Summary
+ * @property {{skill: string, fingerprint: string, skills: number}[]} causes
+ * @property {Gap[]} gaps
+ * @property {string[]} proof
+ * @property {string | null} legend
+ * @property {string} why_no_score
+ * @property {Beside[]} skills
+ * @property {[string, string][]} agent
+ * @property {string} agent_flags
+ */
 
 /** @type {(id: string) => any} */
 const embedded = (id) => JSON.parse(document.getElementById(id)?.textContent ?? "null");
 
 /** @type {ScanReport} */
 const report = embedded("report");
+/** @type {Summary} */
+const summary = embedded("summary");
 const skillsByPath = new Map(report.skills.map((skill) => [skill.path, skill]));
 const DIMENSIONS = /** @type {const} */ (["files", "metadata", "consistency", "context", "execution", "output"]);
 const VERDICTS = ["fatal", "degraded", "unverified", "healthy"];

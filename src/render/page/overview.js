@@ -16,21 +16,25 @@ const BLAMES = {
 };
 
 function scoreDistribution() {
-  const scores = report.skills.flatMap((skill) => skill.score ?? []);
-  const labels = ["0", "1–59", "60–69", "70–79", "80–89", "90–99", "100"];
+  const scores = report.skills.flatMap((skill) => shownScore(skill) ?? []);
   const starts = [0, 1, 60, 70, 80, 90, 100, 101];
-  const counts = labels.map((_, at) => scores.filter((score) => score >= starts[at] && score < starts[at + 1]).length);
-  const bars = counts.flatMap((count, at) => {
-    const [x, height] = [at * 50, count && 2 + (100 * count) / Math.max(...counts)];
-    const tone = at === 0 ? "fatal" : starts[at] < 80 ? "degraded" : "healthy";
+  const ranges = ["0", "1–59", "60–69", "70–79", "80–89", "90–99", "100"].map((label, at) => ({
+    label,
+    count: scores.filter((score) => score >= starts[at] && score < starts[at + 1]).length,
+    tone: at === 0 ? "fatal" : starts[at] < 80 ? "degraded" : "healthy",
+  }));
+  const columns = [...ranges, { label: "unverified", count: report.skills.length - scores.length, tone: "unverified" }];
+  const most = Math.max(...columns.map(({ count }) => count));
+  const bars = columns.flatMap(({ label, count, tone }, at) => {
+    const [x, height] = [at * 50 + (at === ranges.length ? 12 : 0), count && 2 + (100 * count) / most];
     return [
       shape("rect", { class: `mark ${tone}`, x: x + 5, y: 120 - height, width: 40, height, rx: 2 }),
       shape("text", { x: x + 25, y: 115 - height, "text-anchor": "middle" }, count),
-      shape("text", { x: x + 25, y: 135, "text-anchor": "middle" }, labels[at]),
+      shape("text", { x: x + 25, y: 135, "text-anchor": "middle" }, label),
     ];
   });
-  const label = labels.map((range, at) => `${range}: ${counts[at]}`).join(", ");
-  return card("Scores", shape("svg", { viewBox: "0 0 350 140", role: "img", "aria-label": label }, ...bars));
+  const description = columns.map(({ label, count }) => `${label}: ${count}`).join(", ");
+  return card("Scores", shape("svg", { viewBox: "0 0 420 140", role: "img", "aria-label": description }, ...bars));
 }
 
 function blameCard() {
@@ -50,8 +54,7 @@ function blameCard() {
 }
 
 function causesCards() {
-  /** @type {{causes: {skill: string, fingerprint: string, skills: number}[], gaps: string[], agent: [string, string][]}} */
-  const { causes, gaps, agent } = embedded("summary");
+  const { causes, agent } = summary;
   const rows = causes.flatMap(({ skill, fingerprint, skills }) => {
     const finding = skillsByPath.get(skill)?.findings.find((one) => one.fingerprint === fingerprint);
     if (!finding) return [];
@@ -63,15 +66,16 @@ function causesCards() {
   return [
     rows.length + shared.length > 0 && card("Commonest causes", table(["Skills", "Finding"], [...rows, ...shared])),
     agent.length > 0 && card("Prompts", facts(agent.map(([label, text]) => [label, prose(text)]))),
-    gaps.length > 0 && card("Not checked, and not scored", ...gaps.map((gap) => make("p", {}, prose(gap)))),
+    gapsCard(),
   ];
 }
 
 /** @type {Record<string, (skill: Skill) => number | string>} */
 const COLUMNS = {
   skill: (skill) => skill.path,
-  verdict: (skill) => VERDICTS.indexOf(skill.verdict) * 1000 + (skill.score ?? 0),
-  score: (skill) => skill.score ?? 101,
+  verdict: (skill) => VERDICTS.indexOf(skill.verdict) * 1000 + (shownScore(skill) ?? skill.coverage),
+  score: (skill) => shownScore(skill) ?? -1,
+  proof: workedShare,
   coverage: (skill) => skill.coverage,
   ...Object.fromEntries(DIMENSIONS.map((name) => [name, (/** @type {Skill} */ skill) => skill.dimensions[name] ?? 101])),
 };
@@ -95,9 +99,10 @@ function listedSkills() {
 const skillRow = (skill) => [
   wide(skillLink(skill.path), skill.reason && make("span", { class: "why" }, prose(skill.reason))),
   badge(skill.verdict),
-  make("span", {}, make("b", {}, skill.score ?? "–"), skill.reviewed && make("span", { class: "why" }, `${skill.reviewed.score} reviewed`)),
+  make("span", {}, make("b", {}, scoreText(skill)), skill.reviewed && make("span", { class: "why" }, beside(skill).reviewed)),
+  proofCell(skill),
   percent(skill.coverage),
-  ...DIMENSIONS.map((name) => heat(skill.dimensions[name])),
+  ...DIMENSIONS.map((name) => dimensionCell(skill, name)),
 ];
 
 function skillsCard() {
@@ -131,7 +136,7 @@ function skillsCard() {
   };
   update({});
   const controls = make("div", { class: "controls" }, search, filter("verdict", VERDICTS), filter("rule", Object.keys(report.rules)), count);
-  return fill(card("Skills", controls, holder), { id: "skills" }, []);
+  return fill(card("Skills", controls, holder, summary.legend && remark(summary.legend)), { id: "skills" }, []);
 }
 
 /** @param {string} [verdict] Lists only the skills that have it. */
@@ -152,6 +157,7 @@ function overviewPage(verdict) {
       make("p", { class: "card alert" }, "skillpulse faulted, and no skill lost points for it. ", make("a", { href: address("self-check") }, "See the self-check.")),
     regressions > 0 && make("p", { class: "card alert" }, make("a", { href: address("changes") }, `${counted(regressions, "regression")} since the baseline`)),
     make("div", { class: "tiles" }, ...tiles, make("div", { class: "card tile" }, make("b", {}, percent(coverage)), "mean coverage")),
+    proofCard(),
     make("div", { class: "columns" }, scoreDistribution(), blameCard()),
     ...causesCards(),
     skillsCard(),

@@ -4,7 +4,7 @@
 /** @typedef {import("./report").Run} Run */
 /** @typedef {{question: string, answer: string}} Answer */
 
-/** @type {{logs: Record<string, string>, answers: Record<string, Record<string, Answer[]>>} | undefined} */
+/** @type {{logs: Record<string, string>, answers: Record<string, Record<string, Answer[]>>, proofs: Record<string, [string, string][][]>} | undefined} */
 let evidenceRead;
 const evidence = () => evidenceRead ?? /** @type {NonNullable<typeof evidenceRead>} */ (evidenceRead = embedded("evidence"));
 
@@ -91,6 +91,7 @@ const caseBody = (skill, one) => {
   return [
     make("div", { class: "columns" }, make("div", {}, ...(runs.length ? runs : [block(`${one.prompt ? ">" : "$"} ${one.command}`)])), controls && make("div", {}, ...controls)),
     facts([
+      ...caseProof(skill, one),
       ["Crashed at", one.crash_site && make("span", {}, `${one.crash_site.file}:${one.crash_site.line}`, block(one.crash_site.source))],
       ["Case", `${one.tier}, ${one.origin}${one.file ? `, at ${one.file}:${one.line}` : ""}${one.cached ? ", reused from an earlier scan" : ""}`],
       ["Folder", one.runs[0]?.folder],
@@ -101,7 +102,7 @@ const caseBody = (skill, one) => {
       ["Supplied", one.made_up && prose(one.made_up.join("; "))],
       ["Output", one.output && prose([`${one.output.score} by the ${one.output.profile} profile`, ...one.output.problems].join("; "))],
       ["Notes", one.notes?.join("; ")],
-      ["Run it again", make("code", {}, `skillpulse repro ${shellWord(skill.path)} ${shellWord(one.id)}${one.prompt ? embedded("summary").agent_flags : ""}`)],
+      ["Run it again", make("code", {}, `skillpulse repro ${shellWord(skill.path)} ${shellWord(one.id)}${one.prompt ? summary.agent_flags : ""}`)],
       ["Link", make("a", { href: address("skill", skill.path, "case", one.id) }, "to this case")],
     ]),
     answers(skill, one.id),
@@ -113,8 +114,8 @@ const caseBody = (skill, one) => {
 const caseView = (skill, one, isChosen, isOpen) => {
   const kind = one.blame ?? one.outcome;
   const label = one.blame ? `${one.outcome}: ${BLAMES[kind]}` : BLAMES[kind];
-  const summary = make("summary", {}, badge(kind, label), make("b", {}, one.id), one.evidence && make("span", { class: "why" }, prose(one.evidence)));
-  const details = make("details", { class: isChosen ? "entry chosen" : "entry" }, summary);
+  const heading = make("summary", {}, badge(kind, label), make("b", {}, one.id), ...passLimits(one), one.evidence && make("span", { class: "why" }, prose(one.evidence)));
+  const details = make("details", { class: isChosen ? "entry chosen" : "entry" }, heading);
   const fillOnce = () => details.children.length === 1 && fill(details, {}, caseBody(skill, one));
   details.ontoggle = fillOnce;
   details.open = isChosen || isOpen;
@@ -147,13 +148,18 @@ function arithmetic(skill) {
         const why = target ? make("a", { href: address("skill", skill.path, ...target) }, reason) : prose(reason);
         return make("div", {}, `${points > 0 ? "−" : "+"}${Math.abs(points)} `, why);
       });
-    return [name, weights[name], heat(skill.dimensions[name]), make("div", {}, ...lost)];
+    return [name, weights[name], dimensionCell(skill, name), make("div", {}, ...lost)];
   });
   const measured = DIMENSIONS.filter((name) => skill.dimensions[name] != null);
   const terms = measured.map((name) => `${skill.dimensions[name]}×${weights[name]}`).join(" + ");
   const whole = measured.reduce((sum, name) => sum + (weights[name] ?? 0), 0);
-  const sum = skill.verdict === "fatal" ? "A core dimension is under 20, which makes the score 0." : `(${terms}) ÷ ${whole} = ${skill.score}`;
-  return card("Score", table(["Dimension", "Weight", "Value", "Deductions"], rows), skill.score != null && remark(sum));
+  const reasons = new Map([
+    ["fatal", "A core dimension is under 20, which makes the score 0."],
+    ["unverified", summary.why_no_score],
+  ]);
+  const sum = reasons.get(skill.verdict) ?? `(${terms}) ÷ ${whole} = ${skill.uncapped_score ?? skill.score}`;
+  const { cap } = beside(skill);
+  return card("Score", table(["Dimension", "Weight", "Value", "Deductions"], rows), skill.score != null && remark(sum), cap && remark(`Cap: ${cap}.`));
 }
 
 /** @param {Skill} skill */
@@ -182,21 +188,22 @@ function skillPage(path, kind, id) {
   const cases = skill.cases.toSorted((a, b) => urgency(a) - urgency(b));
   const caseViews = cases.map((one, index) => caseView(skill, one, kind === "case" && id === one.id, !kind && index === 0 && urgency(one) < 3));
   const findings = skill.findings.map((finding) => findingView(skill, finding, kind === "finding" && id === finding.fingerprint));
-  const reviewed = skill.reviewed ? ` · ${skill.reviewed.score}, ${skill.reviewed.verdict}, with decisions` : "";
+  const { full, reviewed } = beside(skill);
   const suppressed = skill.suppressed > 0 && remark(`${counted(skill.suppressed, "finding")} suppressed by the configuration.`);
   const changes = report.comparison?.changes.filter((change) => change.skill === path) ?? [];
-  const scores = scoresOverVersions().get(path);
+  const points = pointsOverVersions().get(path);
   const accesses = skill.capabilities?.map(({ kind, subject, evidence }) => [badge("neutral", kind), subject, wide(make("code", {}, evidence))]);
   const capabilities = new Map(Object.entries(report.capability_map.skills)).get(path);
   return [
-    make("h1", {}, `${skill.name}: ${skill.score ?? "no score"} `, badge(skill.verdict)),
-    remark(`${skill.path} · coverage ${percent(skill.coverage)}${reviewed}`),
+    make("h1", {}, shownScore(skill) == null ? `${skill.name} ` : `${skill.name}: ${skill.score} `, badge(skill.verdict)),
+    remark([skill.path, full, `coverage ${percent(skill.coverage)}`, reviewed].filter(Boolean).join(" · ")),
     skill.reason && make("div", { class: `card alert ${skill.verdict}` }, prose(skill.reason), answers(skill, "")),
+    scriptsCard(skill),
     make("div", { class: "columns" }, arithmetic(skill), hostsCard(skill)),
     (findings.length > 0 || suppressed) && card("Findings", ...findings, suppressed),
     cases.length > 0 && card("Cases", ...caseViews),
     changes.length > 0 && card("Since the baseline", changesTable(changes)),
-    scores && card("History", historyPlot(scores)),
+    points && card("History", historyPlot(points)),
     accesses && card("Capabilities, which cost no points", table(["Kind", "Subject", "Evidence"], accesses)),
     capabilities && card("Scenarios", capabilityTable("Skill", { [path]: capabilities }, skillLink)),
   ];

@@ -1,14 +1,17 @@
 //! Compares a report with its baseline, writes it in all its formats, prints one of them, and applies the gates.
 
+mod gates;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
+pub use self::gates::Gates;
 use super::{Exit, Failure, Outcome, baseline, notice, try_print, usage};
 use crate::compare::baseline::Baseline;
 use crate::compare::{compare, history};
-use crate::model::{Report, Severity, SkillReport, Verdict, counted};
+use crate::model::{Report, counted};
 use crate::render::{self, terminal::Screen};
 use crate::run::logs;
 use crate::store::{self, StoreError};
@@ -23,18 +26,6 @@ pub enum Format {
     Sarif,
     Junit,
     Github,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Gate {
-    /// A skill scores 0
-    Fatal,
-    /// That, an error-level finding, or a case that fails by the skill's fault
-    Error,
-    /// Those, or a warning
-    Warning,
-    /// Something got worse since --baseline, by a skill's fault
-    Regression,
 }
 
 #[derive(Args)]
@@ -56,12 +47,8 @@ pub struct Arguments {
     /// Show what changed since this baseline or report
     #[arg(long, value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Exit with 1 on this
-    #[arg(long, value_enum, value_name = "GATE", value_delimiter = ',')]
-    fail_on: Vec<Gate>,
-    /// Exit with 1 if a skill scores under N
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=100))]
-    fail_under: Option<u8>,
+    #[command(flatten)]
+    gates: Gates,
 }
 
 /// The default folder may have come with the scanned tree.
@@ -126,7 +113,7 @@ impl Format {
 impl Arguments {
     /// Read before the work begins, which may take long and may overwrite it.
     pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
-        if self.baseline.is_none() && self.fail_on.contains(&Gate::Regression) {
+        if self.baseline.is_none() && self.gates.need_baseline() {
             return Err(usage("--fail-on regression needs --baseline FILE. `skillpulse baseline save` writes one."));
         }
         Ok(self.baseline.as_deref().map(baseline::read).transpose()?)
@@ -144,7 +131,7 @@ impl Arguments {
         try_print(&self.format.render(report, &self.out, self.all))?;
         // With a full disk, what was printed is all that the user has of the scan.
         written?;
-        let failed_gates = self.failed_gates(report);
+        let failed_gates = self.gates.failures(Some(report), report.comparison.as_ref());
         failed_gates.iter().for_each(|gate| notice(gate));
         let incomplete = |reason: String| Err(Failure(Exit::Incomplete, reason));
         match () {
@@ -159,37 +146,5 @@ impl Arguments {
             () if !failed_gates.is_empty() => Ok(Exit::GateFailed),
             () => Ok(Exit::Finished),
         }
-    }
-
-    fn failed_gates(&self, report: &Report) -> Vec<String> {
-        let count = |trips: &dyn Fn(&SkillReport) -> bool| report.skills.iter().filter(|skill| trips(skill)).count();
-        let is_fatal = |skill: &SkillReport| skill.standing().1 == Verdict::Fatal;
-        let at_level = |mildest: Severity| {
-            count(&|skill| {
-                is_fatal(skill)
-                    || skill
-                        .findings
-                        .iter()
-                        .any(|finding| finding.severity <= mildest && !skill.is_dismissed(&finding.fingerprint))
-                    || skill.cases.iter().any(|case| case.blames_skill() && !skill.is_dismissed(&case.id))
-            })
-        };
-        let regressed: std::collections::HashSet<_> = report
-            .comparison
-            .iter()
-            .flat_map(|comparison| comparison.regressions())
-            .map(|change| &change.skill)
-            .collect();
-        let by_level = self.fail_on.iter().map(|gate| match gate {
-            Gate::Fatal => ("--fail-on fatal".to_owned(), count(&is_fatal)),
-            Gate::Error => ("--fail-on error".into(), at_level(Severity::Error)),
-            Gate::Warning => ("--fail-on warning".into(), at_level(Severity::Warning)),
-            Gate::Regression => ("--fail-on regression".into(), regressed.len()),
-        });
-        let by_score = self.fail_under.map(|least| {
-            (format!("--fail-under {least}"), count(&|skill| skill.standing().0.is_some_and(|score| score < least)))
-        });
-        let failed = by_level.chain(by_score).filter(|(_, skills)| *skills > 0);
-        failed.map(|(gate, skills)| format!("gate failed: {gate}, by {}", counted(skills, "skill"))).collect()
     }
 }
