@@ -60,7 +60,10 @@ fn influence(skill: &Skill, case: &Case, result: &CaseResult, sample: &CapturedR
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+    // In source, the letter of an escape such as `\n` is no part of the word after it.
+    pattern!(r"\\[nrt]|(\p{Alphabetic}+)")
+        .captures_iter(text)
+        .filter_map(|found| Some(found.get(1)?.as_str().to_lowercase()))
 }
 
 struct Picker<'a> {

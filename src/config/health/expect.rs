@@ -1,6 +1,8 @@
 //! `expect`: what a command must produce.
 
-use serde::{Deserialize, Serialize};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::config::prompt::ExpectedCall;
 use crate::config::toml_file::{Invalid, Place};
@@ -26,18 +28,35 @@ pub struct Expect {
     /// For `profile test`: a stdout that the case must accept, and one that it must reject.
     pub good: Option<String>,
     pub bad: Option<String>,
-    #[serde(skip_serializing_if = "ExpectedText::is_empty")]
+    #[serde(deserialize_with = "only_a_table", skip_serializing_if = "ExpectedText::is_empty")]
     pub stderr: ExpectedText,
 }
 
 /// What a stream must hold, and must not.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, Serialize)]
-#[serde(default, deny_unknown_fields, expecting = "a table such as { contains = [\"warning\"] }")]
+#[serde(default, deny_unknown_fields)]
 pub struct ExpectedText {
     pub contains: Vec<String>,
     pub not_contains: Vec<String>,
     pub matches: Vec<String>,
     pub not_matches: Vec<String>,
+}
+
+/// Serde would take a list as the fields in turn, and then ask for a list.
+fn only_a_table<'de, D: Deserializer<'de>>(source: D) -> Result<ExpectedText, D::Error> {
+    struct Table;
+    impl<'de> Visitor<'de> for Table {
+        type Value = ExpectedText;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str("a table such as { contains = [\"warning\"] }")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<ExpectedText, A::Error> {
+            ExpectedText::deserialize(MapAccessDeserializer::new(table))
+        }
+    }
+    source.deserialize_map(Table)
 }
 
 impl ExpectedText {

@@ -23,7 +23,7 @@ pub struct StandIn {
     #[serde(skip)]
     pub file_contents: [Option<Vec<u8>>; 2],
     #[serde(default)]
-    pub exit: u8,
+    pub exit: i32,
     /// Shell lines that it runs first.
     #[serde(default, rename = "run")]
     pub prelude: String,
@@ -47,6 +47,9 @@ impl StandIn {
             if text.contains('\0') {
                 return Err(table.key(key).invalid(format!("`{key}` holds a NUL character"), "Remove it."));
             }
+        }
+        if !(0..=255).contains(&self.exit) {
+            return Err(table.key("exit").invalid(format!("{} is not an exit code", self.exit), "Give 0 to 255."));
         }
         validate_source(table, ("stdout_file", &self.stdout_file), "stdout")?;
         validate_source(table, ("stderr_file", &self.stderr_file), "stderr")
