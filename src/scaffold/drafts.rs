@@ -121,7 +121,8 @@ impl Drafter<'_> {
         let by_path: BTreeMap<_, _> = by_path.map(|file| (path::join("", &file.0), file)).collect();
         let is_needed = |target: &str, file: &str| {
             let holds_another = || by_path.keys().any(|other| path::is_below(other, target));
-            !matches!(target, "" | "~") && !path::leaves_root(target) && !(file.ends_with('/') && holds_another())
+            let is_there_anyway = matches!(target, "" | "~") || file.ends_with('/') && holds_another();
+            !is_there_anyway && !path::leaves_root(target)
         };
         let needed = by_path.iter().filter(|(target, (file, _))| is_needed(target, file));
         case.files = needed.map(|(_, file)| file.clone()).collect();

@@ -59,7 +59,12 @@ mod needs_sandbox {
         ] {
             let ran =
                 Library::with_case("python a.py", "stdin = '{\"a\": 1}'", &[("a.py", source)]).scan(&["--boundary"]);
-            assert_eq!(ran.cases_from("boundary").into_iter().map(judgement).collect::<Vec<_>>(), [expected; 4]);
+            // A derived case that makes up its stdin is varied too.
+            let varied = ran.cases_from("boundary").into_iter();
+            let (of_declared, others): (Vec<_>, Vec<_>) =
+                varied.partition(|case| text(&case["id"]).starts_with("boundary:it:"));
+            assert!(others.iter().all(|case| text(&case["id"]).starts_with("boundary:sweep:")), "{others:#?}");
+            assert_eq!(of_declared.into_iter().map(judgement).collect::<Vec<_>>(), [expected; 4]);
             let scenarios = &ran.report["capability_map"]["skills"]["demo"]["scenarios"];
             assert_eq!((text(&scenarios["not-utf8"]), text(&scenarios["api-500"])), (stability, "untested"));
             assert_ne!(ran.demo()["verdict"], "fatal");
