@@ -30,6 +30,8 @@ impl Rewriter<'_> {
         let study = self.supplier.study.clone();
         let mut interface = &study.script.facts.interface;
         let (mut rewritten, mut position, mut flag) = (Vec::new(), 0, None::<&str>);
+        let sheet = words.windows(2).find(|pair| pair[0].text.starts_with("--sheet") && !pair[1].is_placeholder());
+        self.supplier.sheet = sheet.map(|pair| pair[1].text.clone()).or(self.supplier.sheet.take());
         let port =
             words.windows(2).find(|pair| pair[0].text == "--port").and_then(|pair| pair[1].text.parse::<u16>().ok());
         for word in words {
@@ -129,13 +131,22 @@ impl Rewriter<'_> {
                 return first.as_str().into();
             }
         }
-        let is_placeholder = Word { text: text.clone(), ..word.clone() }.is_placeholder() && has_placeholder(text);
+        // Braces that the script itself fills in are a template, and no placeholder.
+        let is_template = |found: regex::Match| {
+            found.as_str().starts_with('{')
+                && ['"', '\'']
+                    .iter()
+                    .any(|quote| study.source().contains(&format!("({quote}{}{quote}", found.as_str())))
+        };
+        let is_placeholder = Word { text: text.clone(), ..word.clone() }.is_placeholder()
+            && has_placeholder(text)
+            && !placeholders().find_iter(text).any(is_template);
         let is_whole =
             placeholders().find(text).is_none_or(|found| found.as_str() == text.trim_end_matches(['/', '.', '…']));
         if is_placeholder
             && !is_whole
             && (text.contains('/') || has_extension)
-            && !placeholders().replace_all(text, "").contains([' ', ':'])
+            && !placeholders().replace_all(text, "").contains([' ', ':', '=', '('])
         {
             let start = if placeholders().find(text).is_some_and(|found| found.start() == 0) && text.contains('/') {
                 "sample-project"

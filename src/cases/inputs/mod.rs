@@ -28,6 +28,8 @@ pub struct Supplier<'s> {
     pub produced: Vec<String>,
     /// Whether the command names anything to work on.
     pub has_input: bool,
+    /// The sheet that the command expects a workbook to have.
+    pub sheet: Option<String>,
     /// The file that each placeholder got.
     named: Vec<(String, String)>,
 }
@@ -36,7 +38,7 @@ impl<'s> Supplier<'s> {
     pub fn new(study: &Rc<Study<'s>>) -> Self {
         let (files, made_up, guesses, setup, stdin, produced, named) = Default::default();
         let (study, inputs) = (study.clone(), Inputs::AsWritten);
-        Self { study, files, made_up, guesses, inputs, setup, stdin, produced, has_input: false, named }
+        Self { study, files, made_up, guesses, inputs, setup, stdin, produced, has_input: false, sheet: None, named }
     }
 
     /// Goes on from what a case has.
@@ -84,7 +86,12 @@ impl<'s> Supplier<'s> {
         let extension = path::extension(name).to_lowercase();
         let parsed = self.study.parsed(&fits).map(|(format, _)| format);
         let format = parsed.filter(|_| !samples::is_known(&extension)).unwrap_or(samples::usual(&extension));
-        data::content(&self.study, &Wanted { name, hint, format, shape: &self.study.shape(format, fits) })
+        let mut content =
+            data::content(&self.study, &Wanted { name, hint, format, shape: &self.study.shape(format, fits) })?;
+        if let Some(sheet) = self.sheet.as_ref().filter(|_| format == "xlsx" && content.inputs == Inputs::MadeUp) {
+            content.bytes = samples::workbook_with_sheet(sheet)?;
+        }
+        Some(content)
     }
 
     /// Makes sure that an input file exists, as far as we can.

@@ -59,6 +59,7 @@ impl Mender<'_> {
                 Lack::Content { input, format } => self.content(input, format.as_deref()),
                 Lack::Key { input, place, key } => self.key(input, place, key),
                 Lack::Type { input, place, wanted } => self.retype(input, place, *wanted),
+                Lack::Choice { input, place, among } => self.choose(input, place, among),
                 Lack::File { path } if self.is_named(path) => self.file(path),
                 _ => {}
             }

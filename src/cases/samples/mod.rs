@@ -111,7 +111,11 @@ pub fn of_type(extension: &str) -> Option<Vec<u8>> {
 
 /// A workbook of one sheet.
 pub fn workbook(rows: &[Vec<String>]) -> Option<Vec<u8>> {
-    archive::zip(&office::workbook(rows))
+    archive::zip(&office::workbook("Sheet1", rows))
+}
+
+pub fn workbook_with_sheet(name: &str) -> Option<Vec<u8>> {
+    archive::zip(&office::orders(name))
 }
 
 /// A small project in `folder`, with the kinds of file that `source` mentions.

@@ -26,12 +26,18 @@ pub fn parts(extension: &str) -> Vec<File> {
     match extension {
         "docx" => package(document()),
         "pptx" => package(presentation()),
-        _ => {
-            let rows = ["name,date,value", "Box,2025-01-14,127", "Tape,2025-02-18,239", "Label,2025-03-22,58"];
-            let rows = rows.into_iter().chain(["Film,2025-04-26,341", "Crate,2025-05-11,463", "Total,,=SUM(C2:C6)"]);
-            workbook(&rows.map(|row| row.split(',').map(Into::into).collect()).collect::<Vec<_>>())
-        }
+        _ => orders("Sheet1"),
     }
+}
+
+pub fn orders(sheet: &str) -> Vec<File> {
+    let rows = ["name,date,value", "Box,2025-01-14,127", "Tape,2025-02-18,239", "Label,2025-03-22,58"];
+    let rows = rows.into_iter().chain(["Film,2025-04-26,341", "Crate,2025-05-11,463", "Total,,=SUM(C2:C6)"]);
+    workbook(sheet, &rows.map(|row| row.split(',').map(Into::into).collect()).collect::<Vec<_>>())
+}
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
 }
 
 fn relationships(links: &[(&str, String)]) -> String {
@@ -98,14 +104,15 @@ fn document() -> Vec<Part> {
 }
 
 /// One sheet of up to 26 columns. A cell that starts with `=` is a formula.
-pub fn workbook(rows: &[Vec<String>]) -> Vec<File> {
+pub fn workbook(sheet: &str, rows: &[Vec<String>]) -> Vec<File> {
+    let sheet = escaped(sheet);
     let names = format!(r#"xmlns="{SCHEMAS}/spreadsheetml/2006/main""#);
     let (mut cells, mut strings, mut last) = (String::new(), Vec::new(), String::from("A1"));
     for (row, number) in rows.iter().zip(1..) {
         cells += &format!(r#"<row r="{number}">"#);
         for (text, column) in row.iter().zip('A'..='Z').filter(|(text, _)| !text.is_empty()) {
             last = format!("{column}{number}");
-            let text = text.replace('&', "&amp;").replace('<', "&lt;");
+            let text = escaped(text);
             cells += &match text.strip_prefix('=') {
                 Some(formula) => format!(r#"<c r="{last}"><f>{formula}</f></c>"#),
                 None if text.parse::<f64>().is_ok_and(f64::is_finite) => format!(r#"<c r="{last}"><v>{text}</v></c>"#),
@@ -118,7 +125,7 @@ pub fn workbook(rows: &[Vec<String>]) -> Vec<File> {
         cells += "</row>";
     }
     let sheets = format!(
-        r#"<workbook {names} xmlns:r="{SCHEMAS}/officeDocument/2006/relationships"><sheets><sheet name="Sheet1" sheetId="1" r:id="rId1"/></sheets></workbook>"#
+        r#"<workbook {names} xmlns:r="{SCHEMAS}/officeDocument/2006/relationships"><sheets><sheet name="{sheet}" sheetId="1" r:id="rId1"/></sheets></workbook>"#
     );
     let format = r#"<xf numFmtId="0" fontId="0" fillId="0" borderId="0"/>"#;
     let styles = format!(
