@@ -34,6 +34,7 @@ const TEXTS: &[(&str, [&str; 3])] = &[
     ("repo repository", ["example/shop", "example/docs", "example/site"]),
     ("path file filename", ["src/app.py", "src/index.js", "README.md"]),
     ("command cmd", ["echo sample", "echo second", "echo third"]),
+    ("token apikey password secret", ["skillpulse-dummy-value"; 3]),
     ("sql", ["SELECT name FROM users WHERE id = 17"; 3]),
     ("base64 b64", ["c2FtcGxl"; 3]),
     ("title headline subject heading topic", ["Faster checkout", "A shorter form", "Prices in a cache"]),

@@ -15,6 +15,8 @@ use crate::blame::Inputs;
 use crate::parse::shape::{Access, Kind, Source};
 use crate::parse::{path, pattern};
 
+const FRONTMATTER: &str = "---\nname: sample\ntitle: Parcel Shop\ndescription: How to run the shop.\n---\n\n";
+
 pub struct Supplier<'s> {
     /// Of the script whose command is being written.
     pub study: Rc<Study<'s>>,
@@ -90,6 +92,11 @@ impl<'s> Supplier<'s> {
             data::content(&self.study, &Wanted { name, hint, format, shape: &self.study.shape(format, fits) })?;
         if let Some(sheet) = self.sheet.as_ref().filter(|_| format == "xlsx" && content.inputs == Inputs::MadeUp) {
             content.bytes = samples::workbook_with_sheet(sheet)?;
+        }
+        let lacks_frontmatter =
+            format == "md" && !content.bytes.starts_with(b"---") && content.inputs == Inputs::MadeUp;
+        if lacks_frontmatter && pattern!("(?i-u)front.?matter").is_match(self.study.source()) {
+            content.bytes.splice(..0, FRONTMATTER.bytes());
         }
         Some(content)
     }
@@ -193,7 +200,8 @@ impl<'s> Supplier<'s> {
             },
         });
         self.guesses.push(value.clone());
-        self.note(Inputs::MadeUp, format!("`{value}` for {}", if names.is_empty() { "an argument" } else { &names }));
+        let named = [&slot.placeholder, &slot.name].into_iter().find(|name| !name.is_empty());
+        self.note(Inputs::MadeUp, format!("`{value}` for {}", named.map_or("an argument", String::as_str)));
         value
     }
 
@@ -217,7 +225,8 @@ impl<'s> Supplier<'s> {
     pub fn surround(&mut self, arguments: &[String]) {
         let study = self.study.clone();
         let is_idle = !self.has_input && !arguments.iter().any(|word| is_demonstration(word));
-        if self.stdin.is_empty() && (is_idle || arguments.iter().any(|word| word == "-")) && self.reads_stdin() {
+        let expects_stdin = is_idle && !study.runs("git") || arguments.iter().any(|word| word == "-");
+        if self.stdin.is_empty() && expects_stdin && self.reads_stdin() {
             self.give_stdin(None);
         }
         if is_idle && study.runs("git") {

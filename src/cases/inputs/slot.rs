@@ -131,7 +131,9 @@ impl<'a> Slot<'a> {
             || mentions(&names, "repo project skill codebase") && !mentions(&names, "name id key file url type")
             || pattern!(r"(?i)^(\w+ ){0,4}(directory|folder)|目录").is_match(&format!("{help} {}", self.placeholder));
         let is_folder = !says_file && (says_folder || lists || !inside.is_empty());
-        let makes_it = own.contains(&Access::Write) && !reads && !lists && !inside.iter().any(is_read);
+        let starts_project = pattern!("^(init|create|new|scaffold|setup)").is_match(path::stem(&study.script.path));
+        let is_only_written = own.contains(&Access::Write) && !inside.iter().any(is_read);
+        let makes_it = !reads && !lists && (is_only_written || starts_project && writes);
         let is_named_output =
             is_output(&names) && !mentions(&names, "format type mode") && (writes || !reads && !lists);
         match () {
@@ -149,7 +151,8 @@ impl<'a> Slot<'a> {
             }
             () if self.value_shape(study).is_some_and(|shape| shape.kind == Some(Kind::Number)) => Role::Number,
             () if is_folder => Role::Folder,
-            () if says_file || self.is_named_as_file() => Role::File,
+            () if !says_file && written.contains('/') && !reads => Role::Folder,
+            () if says_file || self.is_named_as_file() && (own.is_empty() || mentions(help, "file")) => Role::File,
             () if !own.is_empty() || mentions(&names, "path") => match type_in(&format!("{names} {help}")) {
                 Some(_) => Role::File,
                 None if own.is_empty() || mentions(help, "file") => Role::File,

@@ -14,8 +14,10 @@ const OWN_FOLDERS: &str = "scripts assets references templates resources";
 /// Whether a path of the script's flow, with its unknown parts, may be this one.
 pub fn may_be(spelling: &str, file: &str) -> bool {
     let fixed: Vec<_> = pattern!(r"‹[^›]*›/?|\*+/?").split(spelling.trim_start_matches("./")).collect();
-    let expression = fixed.iter().map(|part| regex::escape(part)).collect::<Vec<_>>().join(".*");
-    fixed.concat().len() > 2 && regex::Regex::new(&format!("^{expression}$")).is_ok_and(|own| own.is_match(file))
+    let rest = fixed.iter().try_fold(file, |rest, part| Some(&rest[rest.find(part)? + part.len()..]));
+    let has_ends =
+        fixed.first().zip(fixed.last()).is_some_and(|(first, last)| file.starts_with(first) && file.ends_with(last));
+    fixed.concat().len() > 2 && rest.is_some() && has_ends
 }
 
 impl Mender<'_> {
@@ -64,7 +66,9 @@ impl Mender<'_> {
                     .filter(|own| !own.is_empty() && !own.starts_with(['/', '.', '~']))
                     .unwrap_or("."),
             );
-        } else if !self.is_ours_to_make(file) || self.is_output(file) {
+        } else if self.is_output(file) {
+            return self.made_by_stand_in(file);
+        } else if !self.is_ours_to_make(file) {
             return;
         }
         let (study, slot) = (self.study.clone(), self.slot_of(file));
@@ -84,11 +88,14 @@ impl Mender<'_> {
         }
     }
 
-    /// Whether the command itself is to write a path. The script looks for it so as not to overwrite it.
+    /// Whether the command itself is to write a path. The script looks for it so as not to overwrite it, unless it then
+    /// refuses for want of that folder.
     fn is_output(&self, file: &str) -> bool {
         let is_of_a_step = self.supplier.setup.iter().any(|step| step.contains(path::file_name(file)))
             || !self.case.command.contains(file) && !self.supplier.setup.is_empty();
-        self.case.outputs.iter().any(|made| made == file || path::is_below(file, made)) && !is_of_a_step
+        self.case.outputs.iter().any(|made| made == file || path::is_below(file, made))
+            && !is_of_a_step
+            && !(self.said.contains(file) && self.case.stand_ins.is_empty() && path::extension(file).is_empty())
     }
 
     /// A case's own files lie in the skill's copy or at home, so a step moves one to any other place.

@@ -17,8 +17,14 @@ const MAX_ADDED_FLAGS: usize = 4;
 impl Mender<'_> {
     pub(super) fn answer_refusal(&mut self) {
         let before = self.supplier.made_up.len();
-        let answers =
-            [Self::other_choice, Self::more_arguments, Self::other_file_type, Self::more_fields, Self::named_things];
+        let answers = [
+            Self::clear_the_way,
+            Self::other_choice,
+            Self::more_arguments,
+            Self::other_file_type,
+            Self::more_fields,
+            Self::named_things,
+        ];
         for answer in answers {
             if self.supplier.made_up.len() == before {
                 answer(self);
@@ -33,6 +39,17 @@ impl Mender<'_> {
                 words.iter_mut().filter(|word| *word == old).take(1).for_each(|word| *word = new.into())
             });
             self.supplier.note(Inputs::MadeUp, format!("`{new}` in place of `{old}`"));
+        }
+    }
+
+    /// "The folder already exists": what we took for an input is an output.
+    fn clear_the_way(&mut self) {
+        let is_in_the_way = |word: &&String| self.said.contains(path::file_name(word)) && word.len() > 2;
+        let named = self.case.arguments.iter().flatten().find(is_in_the_way).map(|word| path::join("", word));
+        if let Some(name) = named.filter(|_| pattern!("(?i)already exists|not empty|已存在").is_match(self.said)) {
+            self.supplier.files.retain(|(file, _)| *file != name && !path::is_below(file, &name));
+            self.supplier.produced.push(name.clone());
+            self.supplier.note(Inputs::MadeUp, format!("{name}: left out after all, as the script makes it"));
         }
     }
 
@@ -142,6 +159,7 @@ impl Mender<'_> {
         let study = self.study.clone();
         let variables = study.script.facts.variables.iter().filter(|used| has_word(self.said, &used.name));
         variables.collect::<Vec<_>>().into_iter().for_each(|used| self.variable(&used.name));
+        self.case.outputs.clone().iter().for_each(|file| self.made_by_stand_in(file));
         if pattern!(r"(?i)git repo").is_match(self.said) {
             let folder = self
                 .case

@@ -185,15 +185,25 @@ impl Mender<'_> {
         self.case.mocks.push(Mock { url, body, ..Mock::default() });
     }
 
+    /// Has the stand-ins write an output that no argument of theirs names.
+    pub(super) fn made_by_stand_in(&mut self, file: &str) {
+        let sample = format!("~/.stand-in/sample.{}", crate::parse::path::extension(file));
+        let line = format!("[ -e {0} ] || cp {sample} {0} 2>/dev/null\n", crate::cases::quote(file));
+        if self.supplier.files.iter().any(|(own, _)| *own == sample) {
+            self.case
+                .stand_ins
+                .iter_mut()
+                .filter(|own| !own.prelude.contains(&line))
+                .for_each(|own| own.prelude += &line);
+        }
+    }
+
     pub(super) fn program(&mut self, name: &str) {
         let known = &self.case.stand_ins;
         // With a stand-in for an interpreter, the work itself would be left out.
         let runs_code = pattern!(r"^(python[\d.]*|node|bash|sh|bun|tsx|uv|pip3?|sudo)$").is_match(name);
-        if runs_code
-            || name.contains('/')
-            || known.len() >= MAX_STAND_INS
-            || known.iter().any(|own| own.program == name)
-        {
+        let is_a_file = name.contains('/') || samples::is_known(crate::parse::path::extension(name));
+        if runs_code || is_a_file || known.len() >= MAX_STAND_INS || known.iter().any(|own| own.program == name) {
             return;
         }
         let is_own = |source: &Source| matches!(source, Source::Program(own) if own == name || own == "*");

@@ -78,7 +78,7 @@ pub fn sessions(source: &str) -> Vec<(File, String)> {
         ((draft, content), line)
     };
     let mut all = Vec::new();
-    if source.contains(".claude") && source.contains("projects") {
+    if source.contains(".claude") && source.contains("projects") && source.contains("jsonl") {
         // The agent turns every other sign into a dash. Some scripts expect that of the slashes alone.
         let signs = if source.contains("a-zA-Z0-9") || source.contains("A-Za-z0-9") { "[^A-Za-z0-9]" } else { "/" };
         all.push(filed("claude", claude_session(), &format!("projects/$(pwd | sed 's|{signs}|-|g')"), SESSION));
