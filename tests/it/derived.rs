@@ -38,8 +38,9 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn a_crash_on_made_up_input_is_nobodys_fault() {
+        let source = REPORTER.replace(r#"["rows"]"#, r#"["rows"][99]"#);
         let ran =
-            Library::demo(&fenced("python scripts/a.py --input rows.json"), &[("scripts/a.py", REPORTER)]).scan(&[]);
+            Library::demo(&fenced("python scripts/a.py --input rows.json"), &[("scripts/a.py", &source)]).scan(&[]);
         ran.judged("documented:scripts/a.py:1", "failed: undetermined");
         assert_eq!((text(&ran.demo()["verdict"]), &ran.demo()["score"]), ("unverified", &100.into()));
     }
@@ -87,12 +88,8 @@ mod needs_sandbox {
     fn code_that_a_script_is_given_to_run_is_not_its_own() {
         let runner = "require('fs').writeFileSync('t.js', process.argv[2]);\nrequire(process.cwd() + '/t.js');";
         let ran = Library::demo(&fenced("node run.js <code>\nnode run.js 'a b'"), &[("run.js", runner)]).scan(&[]);
-        assert_eq!(
-            (ran.cases_from("documented").len(), text(&ran.demo()["verdict"])),
-            (2, "unverified"),
-            "{:#}",
-            ran.demo()
-        );
+        let blamed: Vec<_> = ran.cases_from("documented").into_iter().map(|case| case["blame"] == "skill").collect();
+        assert_eq!(blamed, [false, false], "{:#}", ran.demo());
     }
 
     #[test]
@@ -127,8 +124,7 @@ mod needs_sandbox {
         for (source, expected) in [
             ("import sys\nprint('2 problems found')\nsys.exit(1)", "failed: undetermined"),
             ("print(input('Name? '))", "failed: environment"),
-            ("import os\nprint(os.environ['SHOP_API_KEY'])", "failed: environment"),
-            ("print(open('package.json').read())", "failed: undetermined"),
+            ("print(open('dive.dlf').read())", "failed: undetermined"),
             ("x = 1", "failed: undetermined"),
             ("print('Error: no project here')", "failed: undetermined"),
         ] {

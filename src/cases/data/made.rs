@@ -57,8 +57,10 @@ fn scalar(name: &str, shape: &Shape, turn: usize) -> Value {
         |text: &&&Value| pattern!(r#"(?i)^"(succe|ok|complete|done|finish|ready)"#).is_match(&text.to_string());
     match shape.kind.filter(|kind| *kind != Kind::Sized).unwrap_or_else(|| values::kind(name)) {
         Kind::Flag => true.into(),
-        // A code is compared with the one that means success.
-        Kind::Number if is_outcome => shape.examples.iter().find(|own| own.is_number()).cloned().unwrap_or(0.into()),
+        // A code is compared with the one that means success, and a version with the one that is known.
+        Kind::Number if is_outcome || last == "version" => {
+            shape.examples.iter().find(|own| own.is_number()).cloned().unwrap_or(0.into())
+        }
         Kind::Number => {
             let is_share = shape.examples.iter().filter_map(Value::as_f64).any(|own| own > 0.0 && own < 1.0);
             values::number(name, if is_share { &[0.0, 1.0] } else { &shape.bounds }, turn)

@@ -87,7 +87,7 @@ impl Supplier<'_> {
         let named = ["docx", "pptx", "xlsx"].into_iter().filter(|format| source.contains(format));
         let formats: Vec<_> = tops
             .chain(named)
-            .filter(|_| pattern!(r"\.rels\b|\[Content_Types\]|openxmlformats").is_match(source))
+            .filter(|_| pattern!(r"\.rels\b|\[Content_Types\]|schemas\.openxmlformats").is_match(source))
             .collect();
         formats.iter().find(|format| self.study.skill.name.contains(**format)).or(formats.first()).copied()
     }

@@ -95,7 +95,7 @@ impl<'s> Supplier<'s> {
         }
         let lacks_frontmatter =
             format == "md" && !content.bytes.starts_with(b"---") && content.inputs == Inputs::MadeUp;
-        if lacks_frontmatter && pattern!("(?i-u)front.?matter").is_match(self.study.source()) {
+        if lacks_frontmatter && pattern!("(?i)front[ _-]?matter").is_match(self.study.source()) {
             content.bytes.splice(..0, FRONTMATTER.bytes());
         }
         Some(content)

@@ -157,7 +157,8 @@ impl Mender<'_> {
     /// What only the script's words show, as with a shell's own tests.
     fn named_things(&mut self) {
         let study = self.study.clone();
-        let variables = study.script.facts.variables.iter().filter(|used| has_word(self.said, &used.name));
+        let variables =
+            study.script.facts.variables.iter().filter(|used| !used.has_default && has_word(self.said, &used.name));
         variables.collect::<Vec<_>>().into_iter().for_each(|used| self.variable(&used.name));
         self.case.outputs.clone().iter().for_each(|file| self.made_by_stand_in(file));
         if pattern!(r"(?i)git repo").is_match(self.said) {

@@ -8,7 +8,7 @@ use crate::blame::Inputs;
 use crate::cases::data::values::{self, mentions};
 use crate::cases::data::{self, Wanted, made};
 use crate::cases::inputs::Slot;
-use crate::cases::samples;
+use crate::cases::{launch, samples};
 use crate::config::health::{Mock, StandIn};
 use crate::parse::shape::{Access, Shape, Source};
 use crate::parse::text::has_word;
@@ -16,6 +16,7 @@ use crate::parse::{one_of, pattern};
 use crate::redact::is_secret_name;
 use crate::rules::is_ambient;
 
+const DUMMY_ADDRESS: &str = "https://api.example.com";
 const MAX_MOCKS: usize = 12;
 const MAX_STAND_INS: usize = 8;
 /// The types of file that a stand-in makes, where its script mentions them.
@@ -73,23 +74,15 @@ fn merge(shape: &mut Shape, other: &Shape) {
 
 impl Mender<'_> {
     pub(super) fn variable(&mut self, name: &str) {
-        let code = self.study.skill.closure(self.study.script);
-        let uses = || code.iter().flat_map(|script| &script.facts.variables).filter(|used| used.name == name);
-        let is_needed = has_word(self.said, name) || uses().any(|used| used.required) || is_secret_name(name);
-        // Any other may be a switch, which a made-up value would turn on.
-        let is_setting = mentions(name, "url host endpoint id user username email account region")
-            && uses().any(|used| !used.has_default);
-        if self.case.dummies.contains_key(name)
-            || is_ambient(name) && !has_word(self.said, name)
-            || !is_needed && !is_setting
-        {
+        if self.case.dummies.contains_key(name) || is_ambient(name) && !has_word(self.said, name) {
             return;
         }
         let slot = Slot { name: name.into(), ..Slot::default() };
         let last = values::words(name).pop().unwrap_or_default();
         let value = match last.as_str() {
             "dir" | "path" | "root" | "home" | "file" | "folder" => self.supplier.value(&slot),
-            "url" | "endpoint" | "base" | "webhook" => "https://api.example.com".into(),
+            "url" | "uri" | "endpoint" | "base" | "webhook" => DUMMY_ADDRESS.into(),
+            "host" | "server" if mentions(name, "api") => DUMMY_ADDRESS.into(),
             "port" | "timeout" | "count" | "limit" => values::number(name, &[], 0).to_string(),
             _ if is_secret_name(name) => format!("{}{DUMMY}", self.prefix_of(name)),
             _ => values::text(name, 0),
@@ -201,7 +194,9 @@ impl Mender<'_> {
     pub(super) fn program(&mut self, name: &str) {
         let known = &self.case.stand_ins;
         // With a stand-in for an interpreter, the work itself would be left out.
-        let runs_code = pattern!(r"^(python[\d.]*|node|bash|sh|bun|tsx|uv|pip3?|sudo)$").is_match(name);
+        let starts_script = launch::program(self.study.skill, self.study.script).split(' ').next() == Some(name);
+        let runs_code =
+            starts_script || crate::parse::toolchain::launcher(name).is_some() || one_of(name, "uv pip pip3 sudo");
         let is_a_file = name.contains('/') || samples::is_known(crate::parse::path::extension(name));
         if runs_code || is_a_file || known.len() >= MAX_STAND_INS || known.iter().any(|own| own.program == name) {
             return;

@@ -191,6 +191,7 @@ impl<'t> Walker<'t> {
                 let is_file = owner != "copy";
                 if is_file { self.touch(&first, Access::Read(None)) } else { first }
             }
+            "require" => Value::Library(path::stem(first.spelling().trim_start_matches("node:")).into()),
             "createInterface" => self.attribute(&first, "input"),
             "writeFileSync" | "writeFile" | "makedirs" | "mkdir" | "mkdirSync" => self.touch(&first, Access::Write),
             "exists" | "existsSync" | "statSync" => self.touch(&first, Access::Test),

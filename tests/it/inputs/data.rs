@@ -41,7 +41,7 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn a_key_that_only_a_run_shows_is_added() {
-        let source = "print(json.load(open(sys.argv[1]))['liame'[::-1]])";
+        let source = "key = 'liame'[::-1]\ndata = json.load(open(sys.argv[1]))\nprint(data[key])";
         prints(&scanned("", "python a.py a.json", source, &[]), "a.py", "ada@example.com");
     }
 

@@ -16,7 +16,7 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn alternatives_and_variables_of_the_block_keep_the_authors_values() {
-        let ran = scanned("", "TONE=warm\npython a.py fast|slow $TONE USD", "print(sys.argv[1:])", &[]);
+        let ran = scanned("", "TONE=warm\npython a.py <fast|slow> $TONE USD", "print(sys.argv[1:])", &[]);
         prints(&ran, "a.py", "['fast', 'warm', 'USD']");
     }
 
@@ -26,7 +26,7 @@ mod needs_sandbox {
         let files = [
             (
                 "scripts/a.py",
-                "'''Usage: python a.py <notes> --loud'''\nimport sys\nprint(sys.argv[2], open(sys.argv[1]).read())",
+                "'''Usage: python a.py <notes> --loud'''\nimport sys\nif len(sys.argv) < 3:\n    sys.exit(__doc__)\nprint(sys.argv[2], open(sys.argv[1]).read())",
             ),
             (
                 "scripts/b.sh",

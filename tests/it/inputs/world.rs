@@ -30,7 +30,7 @@ subprocess.run(['git', *words.split()], check=True)";
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn the_home_holds_documented_files_and_an_agents_session() {
         let prose = "Books are kept in `~/.books/all.json`:\n\n```json\n[{\"title\": \"Emma\"}]\n```";
-        let source = "home = pathlib.Path.home()\nsession = next((home / '.claude' / 'projects' / os.getcwd().replace('/', '-')).iterdir())\n\
+        let source = "home = pathlib.Path.home()\nsession = next((home / '.claude' / 'projects' / os.getcwd().replace('/', '-')).glob('*.jsonl'))\n\
 print(json.load(open(home / '.books/all.json'))[0]['title'], json.loads(session.open().readline())['type'])";
         prints(&scanned(prose, "python a.py", source, &[]), "a.py", "Emma user");
     }
@@ -58,8 +58,8 @@ print(json.load(open(home / '.books/all.json'))[0]['title'], json.loads(session.
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn state_is_started_and_filled_before_it_is_shown() {
-        let source = "if sys.argv[1] == 'init':\n    os.mkdir('state')\nelif sys.argv[1] == 'add':\n    os.mkdir('state/' + sys.argv[2])\n\
-else:\n    print(os.listdir('state'))";
+        let source = "if sys.argv[1] == 'init':\n    os.mkdir('state')\nelif sys.argv[1] == 'add':\n    open('state/items', 'w').write(sys.argv[2])\n\
+else:\n    print(open('state/items').readlines())";
         let prose = "```bash\npython a.py init\n```\n\n```bash\npython a.py add milk\n```";
         prints(&scanned(prose, "python a.py report", source, &[]), "a.py", "['milk']");
     }
