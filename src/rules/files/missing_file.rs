@@ -27,10 +27,13 @@ pub fn check(context: &Context, out: &mut Findings) {
             .suggest(suggestion(skill, reference).or(in_plugin).as_deref());
     }
     for case in &skill.health.cases {
-        for (resolved, _) in case.commands().flat_map(|line| skill.scripts_run_by(line)) {
+        let scripts = case.commands().flat_map(|line| skill.scripts_run_by(line).into_iter().enumerate());
+        for (position, (resolved, _)) in scripts {
             let is_set_up = |target: String| resolved.rest == target || path::is_below(&resolved.rest, &target);
             let creates_it = case.commands().flat_map(|line| line.matches(&resolved.rest)).count() > 1
-                || case.files.iter().map(|file| file.target()).any(is_set_up);
+                || case.files.iter().map(|file| file.target()).any(is_set_up)
+                // An earlier command of the line may have made the folder, as a scaffolder does.
+                || position > 0 && !skill.files.has_folder(path::parent(&resolved.rest));
             if resolved.target == Target::Unresolved
                 && resolved.base != Base::Other
                 && !creates_it
