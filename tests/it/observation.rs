@@ -106,7 +106,7 @@ mod needs_sandbox {
             );
             assert_eq!(first(&ran)["crash_site"]["file"], "a.py");
         }
-        let source = "require('fs').readFileSync(process.argv[2]);\ntry { new Set().push(1); } catch (error) { console.log(error.message); }";
+        let source = "require('fs').readFileSync(process.argv[2]);\nconst seen = new Set();\ntry { seen.push(1); } catch (error) { console.log(error.message); }";
         assert_eq!(judgement(first(&documented("node a.js notes.txt", &[("a.js", source)]))), "failed: skill");
     }
 
@@ -148,7 +148,7 @@ mod needs_sandbox {
             ("python a.py", "import glob\nprint('Boards:', *glob.glob('/dev/ttyNONE*'))"),
             ("python a.py notes.txt", "import os, sys\nos.stat(sys.argv[1])\nprint('Analysis complete')"),
             ("python a.py notes.txt", "import sys\nprint('Dives:', open(sys.argv[1]).read().count('DIVE#'))"),
-            ("python a.py --version", "import sys\nprint('1.0', *sys.argv[2:], '--version' in sys.argv)"),
+            ("python a.py --version", "import sys\nprint('1.0') if '--version' in sys.argv else sys.exit(2)"),
         ] {
             let ran = documented(command, &[("a.py", source)]);
             assert_eq!(

@@ -31,7 +31,7 @@ DATA = (str, int, float, bool, list, dict)
 KINDS = {dict: "object", str: "text", list: "list"}
 WRONG_CALL = (
     r"unexpected keyword|required (positional|keyword-only)|positional arguments? but|multiple values for"
-    r"|takes (no|exactly|at)"
+    r"|takes (no|exactly|at)|expected (at most |at least )?\d+ arguments?"
 )
 # How many values the items or the results of these calls have.
 SIZES = {"walk": 3, "items": 2, "enumerate": 2, "splitext": 2, "partition": 3, "rpartition": 3, "divmod": 2}
@@ -206,9 +206,10 @@ class Failure:
                 return lack
         hidden = [node for node in self.nodes[1:] if isinstance(node, (ast.Call, ast.GeneratorExp))]
         hidden = [node for node in hidden if name_of(getattr(node, "func", None)) not in vars(builtins)]
-        is_hidden = any(value_of(node, self.frame) is UNKNOWN for node in hidden) or not involved
+        is_hidden = any(value_of(node, self.frame) is UNKNOWN for node in hidden)
         has_input = bool(seen.parsed) or seen.has_untracked_input
-        if any(map(may_follow_input, involved)) or (is_hidden and has_input and named & {"str", "int", "list", "dict"}):
+        is_unexplained = not involved or (is_hidden and named & {"str", "int", "list", "dict"})
+        if any(map(may_follow_input, involved)) or (has_input and is_unexplained):
             return {}
         homes = {home_of(type(value)) for value in values if value is not UNKNOWN and not callable(value)}
         return OWN if homes <= {"own", "standard"} else {}
