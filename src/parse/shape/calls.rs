@@ -60,7 +60,7 @@ impl<'t> Walker<'t> {
         match callee {
             Value::Function(function, this) => self.invoke(function, *this, given.values, given.keywords),
             Value::Class(class) => self.construct(class, given.values, given.keywords),
-            Value::Library(name) => self.library(name, given),
+            Value::Library(name) => self.within_budget(|this| this.library(name, given)),
             _ => Value::Unknown,
         }
     }

@@ -76,3 +76,9 @@ fn recursion_ends() {
     let source = "def f(node):\n    for child in node['kids']:\n        f(child)\nf(json.load(sys.stdin))";
     assert_eq!(parsed(Language::Python, source), ["Stdin json {kids:[?]}"]);
 }
+
+#[test]
+fn a_library_function_that_is_given_a_library_ends() {
+    let source = "Object.keys(process.versions);\nconsole.log(JSON.parse(fs.readFileSync('a.json')).name);";
+    assert_eq!(parsed(Language::JavaScript, source).len(), 1);
+}

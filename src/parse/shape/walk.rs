@@ -42,6 +42,7 @@ pub struct Walker<'t> {
     functions: Vec<(&'t Function, Option<&'t Class>)>,
     outcomes: HashMap<*const Function, Vec<Outcome<'t>>>,
     steps: usize,
+    library_depth: usize,
 }
 
 /// The first module is the script, and the rest are those that it imports. They share one set of names.
@@ -77,6 +78,17 @@ fn takes_arguments(parameter: &Binding) -> bool {
 }
 
 impl<'t> Walker<'t> {
+    /// A library's function may be handed itself, as in `Object.keys(Object)`, and would then be followed for ever.
+    pub fn within_budget(&mut self, follow: impl FnOnce(&mut Self) -> Value<'t>) -> Value<'t> {
+        if self.library_depth >= MAX_CALL_DEPTH || self.steps > MAX_STEPS {
+            return Value::Unknown;
+        }
+        (self.library_depth, self.steps) = (self.library_depth + 1, self.steps + 1);
+        let value = follow(self);
+        self.library_depth -= 1;
+        value
+    }
+
     /// Notes a use, and returns the place of what it reads.
     pub fn note(&mut self, source: Source, access: Access) -> usize {
         let known = self.uses.iter().find(|known| known.0 == source && known.1 == access && source != Source::Unknown);
@@ -345,7 +357,9 @@ impl<'t> Walker<'t> {
             Node::Or(kinds) => kinds.iter().take(1).for_each(|kind| self.annotate(value, kind)),
             _ => match (kind_named(annotation.last_name()), self.lookup(annotation.last_name())) {
                 (Some(kind), _) => self.places.hint(place, kind),
-                (_, Value::Class(class)) if class.is_enum => _ = self.construct(class, &[value.clone()], &[]),
+                (_, Value::Class(class)) if class.is_enum => {
+                    _ = self.construct(class, std::slice::from_ref(value), &[])
+                }
                 _ => {}
             },
         }
