@@ -10,6 +10,9 @@ use crate::wording::Remark;
 
 /// A script that ran this share of its lines did not turn its input away at the door.
 const MOST_LINES: f64 = 0.5;
+/// Nor did one that ran this share, and printed a long report.
+const MANY_LINES: f64 = 0.3;
+const LINES_OF_A_LONG_REPORT: usize = 15;
 
 impl Observations<'_> {
     fn verdict(&self, blame: Blame, cause: Cause) -> Step {
@@ -20,6 +23,7 @@ impl Observations<'_> {
     pub(super) fn reported_findings(&self) -> Option<Step> {
         let (notes, code) = (self.failure.notes, self.failure.run.exit_code.filter(|code| (1..=3).contains(code))?);
         let has_read = !notes.read.is_empty() || !self.setting.stdin.is_empty();
+        let share = if self.failure.text.lines().count() >= LINES_OF_A_LONG_REPORT { MANY_LINES } else { MOST_LINES };
         let is_report = self.setting.policy.burden == Burden::Works
             && self.failure.has_report
             && self.crash.is_none()
@@ -28,7 +32,7 @@ impl Observations<'_> {
             && !notes.printed_help
             && notes.missing_programs().next().is_none()
             && notes.errors.iter().all(|raised| !self.failure.text.contains(&raised.message))
-            && notes.share_run(&self.setting.script?.path)? >= MOST_LINES;
+            && notes.share_run(&self.setting.script?.path)? >= share;
         is_report.then_some(Step::Excused(Remark::ReportsFindings { code }))
     }
 

@@ -98,7 +98,8 @@ impl Pass<'_> {
         // With no words of its own to work from, what it searched for was all that it had.
         let has_arguments =
             self.run.command.split_whitespace().skip(2).filter(|word| !word.starts_with('-')).count() > 1;
-        self.says_nothing_is_there() || searched_in_vain && !self.wrote && (!has_arguments || self.mentions_nothing())
+        let had_nothing = searched_in_vain && !self.wrote && !self.listed_given();
+        self.says_nothing_is_there() || had_nothing && (!has_arguments || self.mentions_nothing())
     }
 
     fn says_nothing_is_there(&self) -> bool {

@@ -113,7 +113,8 @@ fn variables(_: &SkillReport, case: &CaseResult) -> String {
 fn judging(_: &SkillReport, case: &CaseResult) -> String {
     let check = case.grounds.as_ref().and_then(|grounds| grounds.unmet_check());
     let failed_early = case.runs.iter().all(|run| run.exit_code != Some(0)) && check.is_none();
-    let by_substring = matches!(check, Some(Check::Contains | Check::NotContains));
+    let by_substring =
+        matches!(check, Some(Check::Contains | Check::NotContains | Check::StderrContains | Check::StderrNotContains));
     match case.cause {
         _ if by_substring => format!("By substring: {}. A change of wording breaks such a check.", evidence(case)),
         _ if failed_early => "Neither: it failed by how it ended, before its output was judged.".into(),

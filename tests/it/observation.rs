@@ -89,6 +89,8 @@ mod needs_sandbox {
             "row = {'words': len(text)}\nprint(row['count'])",
             "print(text.split().join(' '))",
             "print('Words: ' + len(text))",
+            "import datetime, json\njson.loads('1')\nprint(json.dumps(datetime.date.today()))",
+            "full = [{'a': 1, 'b': 2, 'c': 3, 'd': 4}]\nrows = [{'a': 1, 'b': 2, 'c': 3} for _ in full]\nprint(rows[0]['d'])",
             "row = ('a', text)\nprint(row[2])",
             "for _, names in os.walk('.'):\n    print(names)",
             "print(re.match('(.)', text).group(2))",
@@ -116,6 +118,7 @@ mod needs_sandbox {
         for rest in [
             "print(re.search('^Invoice (.)', text).group(1))",
             "print(text.splitlines()[0].split('|')[7])",
+            "def read():\n    part = {}\n    if 'Invoice' not in text:\n        part = []\n    part['a'] = 1\nread()",
             "seen = {'lines': 1}\nfor word in text.split():\n    seen[word] = 1\nprint(seen['Invoice'])",
             "def read():\n    if 'Invoice' not in text:\n        return {'error': 'none'}\n    return {'total': 1}\nprint(read()['total'])",
             "if 'Invoice' in text:\n    total = 1\nprint(total)",

@@ -4,6 +4,7 @@ use crate::cases::Case;
 use crate::config::packages;
 use crate::model::{Blame, CaseResult, InstallProblem, Reason, Severity, Tier};
 use crate::parse::manifest::{Requirement, normalise};
+use crate::parse::script::Need;
 use crate::parse::{path, text};
 use crate::rules::{Findings, report_undeclared};
 use crate::run::environment::Learned;
@@ -42,7 +43,16 @@ pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) ->
         out.add("poor-output", &case.id, (&file, line), message).soften_if(case.tier != Tier::Core, Severity::Note);
     }
     if result.passed() && result.lacked().next().is_some() {
-        learned.packages.iter().for_each(|package| report_if_undeclared(skill, case, package, &mut out));
+        // A script that does without a package may only have failed on what we made up.
+        let is_spare = |package: &Requirement| {
+            let provides = |module: &str| packages::get(package.ecosystem).provides(&package.name, module);
+            let mut imports = case.needs.undeclared.iter();
+            !result.made_up.is_empty()
+                && imports.any(|import| import.need == Need::Optional && provides(&import.module))
+        };
+        for package in learned.packages.iter().filter(|package| !is_spare(package)) {
+            report_if_undeclared(skill, case, package, &mut out);
+        }
     }
     out
 }

@@ -50,7 +50,9 @@ def explain(error: Exception, site: tuple[FrameType, int, int], is_raised_here: 
         # A script that survives this may hold text where another input gives a number.
         seen.has_untracked_input = True
     if "is not JSON serializable" in message:
-        return {**facts, **({} if "type date" in message and seen.parsed else OWN)}
+        # YAML and TOML have dates of their own.
+        kinds = {type(part).__name__ for _, document in seen.parsed[-200:] for _, part in parts_of(document)}
+        return {**facts, **({} if "type date" in message and kinds & {"date", "datetime"} else OWN)}
     if not is_raised_here:
         return facts
     failure = Failure(error, frame, failing_nodes(*site), statements)
@@ -204,6 +206,8 @@ class Failure:
             lack = from_input(value, {"kind": "type", "wanted": self.wanted(value)})
             if lack:
                 return lack
+        if "indices must be" in self.message and any(is_rebound(node.value) for node, _, _ in self.subscripts()):
+            return {}
         hidden = [node for node in self.nodes[1:] if isinstance(node, (ast.Call, ast.GeneratorExp))]
         hidden = [node for node in hidden if name_of(getattr(node, "func", None)) not in vars(builtins)]
         is_hidden = any(value_of(node, self.frame) is UNKNOWN for node in hidden)
@@ -220,6 +224,15 @@ class Failure:
         if re.search("not iterable|has no len", self.message):
             return "list"
         return "text" if isinstance(value, (int, float)) else "number"
+
+
+def is_rebound(name: ast.AST) -> bool:
+    """Whether its function binds a name more than once, so that the input may choose what kind of value it has."""
+    for function in own_nodes(ast.FunctionDef, ast.AsyncFunctionDef):
+        names = [node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == name_of(name)]
+        if name in names:
+            return sum(isinstance(node.ctx, ast.Store) for node in names) > 1
+    return False
 
 
 def may_be_set(kind: Any, name: str) -> bool:

@@ -54,4 +54,7 @@ def is_never_in(table: dict[Any, Any], key: object, name: str) -> bool:
         results = [node.value for node in ast.walk(function) if isinstance(node, (ast.Return, ast.Assign))]
         if any(maker in results for maker in makers) and any(rival in results for rival, _ in rivals):
             return False
+    # A comprehension gives every item the same keys.
+    if all(maker in [node.elt for node in own_nodes(ast.ListComp)] for maker in makers):
+        return True
     return all(2 * len(keys & present) < min(len(keys), len(present)) for _, keys in rivals)
