@@ -110,6 +110,9 @@ impl Observations<'_> {
 
     /// A case starts with an empty home folder, where a user would have set the skill up.
     pub(super) fn users_settings(&self) -> Option<Step> {
+        if self.only_starts() && self.refuses_help() {
+            return None;
+        }
         let (notes, text) = (self.failure.notes, self.failure.text);
         let looked_in_home =
             notes.lacks.iter().any(|lack| matches!(lack, Lack::File { path } if path.starts_with("~/.")));

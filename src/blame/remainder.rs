@@ -108,7 +108,7 @@ impl Observations<'_> {
     }
 
     /// Whether the script loaded, looked at its arguments, and said that they are not what it takes.
-    fn refuses_help(&self) -> bool {
+    pub(super) fn refuses_help(&self) -> bool {
         let text = self.failure.text;
         match self.uncaught() {
             Some(crash) => crash.summary.contains("'--help") || crash.summary.contains("/--help"),

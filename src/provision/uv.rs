@@ -22,6 +22,7 @@ use crate::skill::{Gap, Locked};
 const VERSION: &str = "0.13.15";
 /// How many packages are asked about when uv passed over their newest releases.
 const MAX_PASSED_OVER: usize = 8;
+const MINOR_RELEASES_BEHIND: u64 = 3;
 
 /// pip's settings, and the variables that give uv the same.
 const CARRIED_OVER: &[(&str, &str)] = &[
@@ -153,9 +154,7 @@ impl Uv {
         let chosen =
             releases.iter().filter_map(|release| release.get("name")?.as_str().zip(release.get("version")?.as_str()));
         for (name, version) in chosen.filter(|(name, _)| passed_over.contains(name)).take(MAX_PASSED_OVER) {
-            let newer = Requirement::python(&format!("{name}>{version}")).ok();
-            write_list(folder, "newer.txt", order.packages.iter().copied().chain(&newer))?;
-            if lacks_wheel(&self.pip("compile", folder, "newer.txt").args(&options).run(TIME_BUDGET).await?.stderr) {
+            if self.is_held_back(name, version, folder, order, &options).await? {
                 let is_declared = order.packages.iter().any(|package| package.name == name);
                 let declared = order.packages.iter().map(|package| package.name.clone());
                 gaps.push(Gap {
@@ -165,6 +164,31 @@ impl Uv {
             }
         }
         Ok(gaps)
+    }
+
+    /// Whether the author would get a release so much newer that a run with this one proves nothing.
+    async fn is_held_back(
+        &self,
+        name: &str,
+        version: &str,
+        folder: &Path,
+        order: &Order<'_>,
+        options: &[String],
+    ) -> Result<bool, Refusal> {
+        let far = far_newer(version).map(|far| format!("{name}>={far}"));
+        for (bound, is_far) in [(Some(format!("{name}>{version}")), false), (far, true)] {
+            let Some(newer) = bound.and_then(|bound| Requirement::python(&bound).ok()) else { break };
+            write_list(folder, "newer.txt", order.packages.iter().copied().chain([&newer]))?;
+            let said = self.pip("compile", folder, "newer.txt").args(options).run(TIME_BUDGET).await?.stderr;
+            if !lacks_wheel(&said) {
+                break;
+            }
+            // Its next releases may only need a newer Python, of which uv says the same.
+            if is_far || !said.contains(&format!("Wheels are required for `{name}`")) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     async fn refusal(&self, stderr: &str, folder: &Path, order: &Order<'_>) -> Refusal {
@@ -223,6 +247,13 @@ fn pins(locked: &Locked) -> Vec<Requirement> {
         }
     }
     lines.iter().filter_map(|line| Requirement::python(line).ok()).collect()
+}
+
+/// The first release beside which this one is far older.
+fn far_newer(version: &str) -> Option<String> {
+    let found = pattern!(r"^(\d+)(?:\.(\d+))?").captures(version)?;
+    let minor: u64 = found.get(2).map_or(Some(0), |minor| minor.as_str().parse().ok())?;
+    Some(format!("{}.{}", &found[1], minor.saturating_add(MINOR_RELEASES_BEHIND)))
 }
 
 /// The packages of which the resolver's log shows more than one try. Why it tried again, only a new question tells.
