@@ -6,6 +6,7 @@ use crate::config::symptoms::Symptom;
 use crate::model::{Blame, Burden, Cause, Reason};
 use crate::parse::interface::Style;
 use crate::parse::pattern;
+use crate::parse::text::has_word;
 use crate::skill::Role;
 
 impl Observations<'_> {
@@ -34,7 +35,7 @@ impl Observations<'_> {
         let is_bug = match &self.crash {
             Some(crash) => crash.nature == Nature::Bug && (!is_test || self.is_in_tested_code()),
             // The shell's own complaint, or a caught error where nothing was observed.
-            None => !is_test && self.sees(Symptom::ShellBug).or(self.unobserved_bug()).is_some(),
+            None => !is_test && self.shell_bug().or(self.unobserved_bug()).is_some(),
         };
         let script = self.setting.script;
         let is_read_too = script.is_some_and(|it| !it.facts.undefined.is_empty() || it.facts.syntax_error.is_some());
@@ -47,6 +48,13 @@ impl Observations<'_> {
             return ask;
         }
         self.judged(Blame::Skill, Cause::Crash, Reason::Failure)
+    }
+
+    /// In arithmetic, bash takes a word of the input for a variable's name.
+    fn shell_bug(&self) -> Option<crate::config::symptoms::Sighting> {
+        let unbound = pattern!(r"line \d+: (\w+): unbound variable").captures(self.failure.text);
+        let is_in_code = |name: &str| self.setting.skill.scripts.iter().any(|script| has_word(&script.source, name));
+        self.sees(Symptom::ShellBug).filter(|_| unbound.is_none_or(|found| is_in_code(&found[1])))
     }
 
     fn unobserved_bug(&self) -> Option<crate::config::symptoms::Sighting> {

@@ -24,7 +24,7 @@ pub fn examples(script: &Script) -> Vec<Example> {
     let source = own_name.replace_all(&script.source, "\u{1}").replace(name, "\u{1}");
     let source = pattern!(r" \\+\r?\n[ \t#*]*").replace_all(&source, " ");
     let line = pattern!(
-        r#"(?x) ^ \s* (?: [\#*/]+ | [^"'`\x01]*? (?:\(f?|echo\ (?:-e\ )?|=\ ?f?|^\s*) (?<quote>["'`]) )? \s*
+        r#"(?x) ^ \s* (?: [\#*/]+ | [^"'`\x01]*? (?:\(f?|echo\ (?:-e\ )?|=\ ?f?|^\s*) (?<quote>"{3}|'{3}|["'`]) )? \s*
             (?<label> (?i:usage|examples?|用法) \s* [:：] )? \s* (?:\$\ )?
             (?<feeder> (?:cat|echo)\ [^|]* \|\ * )?
             (?<launcher> (?:(?:uv\ run|python[0-9.]*|node|bash|sh|bun|npx|tsx)\ +)* )

@@ -49,7 +49,7 @@ mod needs_sandbox {
     fn no_install_means_not_checked_and_is_said_once() {
         let ran = with_requirements("six==1.13.0").scan(&["--no-install"]);
         ran.judged("it", "skipped: environment");
-        assert_eq!(ran.stdout.lines().filter(|line| line.contains("scan without --no-install")).count(), 1);
+        assert_eq!(ran.stdout.lines().filter(|line| line.trim().starts_with("scan without --no-install")).count(), 1);
     }
 
     #[test]

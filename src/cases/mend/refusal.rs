@@ -110,7 +110,9 @@ impl Mender<'_> {
         else {
             return;
         };
-        let rest = self.said.replace(&old, "").replace(path::file_name(&self.study.script.path), "");
+        // A usage line names the script's own language, which is not its input's.
+        let said = pattern!(r"\b(python3?|node|bash) \S+\.\w+").replace_all(self.said, "");
+        let rest = said.replace(&old, "").replace(path::file_name(&self.study.script.path), "");
         let rest = rest.replace(&format!(".{}", path::extension(&old)), "");
         let new = match type_in(&rest) {
             _ if pattern!("(?i)not a (dir|folder)|be a (dir|folder)").is_match(&rest) => "sample-project".into(),

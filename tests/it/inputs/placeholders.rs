@@ -26,7 +26,7 @@ mod needs_sandbox {
         let files = [
             (
                 "scripts/a.py",
-                "'''Usage: python a.py <notes> --loud'''\nimport sys\nif len(sys.argv) < 3:\n    sys.exit(__doc__)\nprint(sys.argv[2], open(sys.argv[1]).read())",
+                "'''Usage: python a.py <notes> --loud'''\nimport sys\nif '--loud' not in sys.argv:\n    sys.exit(__doc__)\nprint(sys.argv[2], open(sys.argv[1]).read())",
             ),
             (
                 "scripts/b.sh",
