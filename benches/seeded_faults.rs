@@ -80,9 +80,10 @@ fn candidates(script: &str, source: &str) -> Result<Vec<(u32, &'static str, Stri
     Ok(found)
 }
 
+/// Runs one script's cases, or with `None` only lists the scripts.
 fn scan(library: &Path, out: &Path, only: Option<(&str, &str)>) -> Result<Report, Box<dyn Error>> {
     let mut options = Options::default();
-    (options.paths, options.out) = (vec![library.into()], out.into());
+    (options.paths, options.out, options.static_only) = (vec![library.into()], out.into(), only.is_none());
     if let Some((skill, script)) = only {
         (options.skills, options.cases) = (vec![skill.into()], vec![format!("startup:{script}")]);
     }
@@ -101,8 +102,8 @@ fn try_library(library: &Path, arguments: &Arguments) -> Result<Vec<(bool, bool)
     if !std::process::Command::new("cp").arg("-a").arg(library).arg(&copy).status()?.success() {
         return Err(format!("{} could not be copied", library.display()).into());
     }
-    let sound = scan(&copy, &out, None)?;
-    let scripts = sound
+    let listed = scan(&copy, &out, None)?;
+    let scripts = listed
         .skills
         .iter()
         .flat_map(|skill| skill.proof.iter().flat_map(|proof| &proof.scripts).map(move |it| (skill, it)));
@@ -117,6 +118,13 @@ fn try_library(library: &Path, arguments: &Arguments) -> Result<Vec<(bool, bool)
             .into_iter()
             .min_by_key(|(line, name, _)| rank(arguments.seed, &format!("{script}{line}{name}")));
         let Some((number, name, changed)) = chosen else { continue };
+        let is_blamed = |report: &Report| {
+            report.cases().any(|(_, case)| case.blames_skill() && case.script.as_ref() == Some(script))
+        };
+        let sound = scan(&copy, &out, Some((&skill.path, script)))?;
+        if is_blamed(&sound) {
+            continue;
+        }
         let lines =
             source.lines().zip(1..).map(|(line, at)| format!("{}\n", if at == number { &changed } else { line }));
         std::fs::write(&file, lines.collect::<String>())?;
@@ -127,10 +135,10 @@ fn try_library(library: &Path, arguments: &Arguments) -> Result<Vec<(bool, bool)
         if seeded.findings().any(|(_, finding)| finding.rule == "syntax-error" && finding.file == *script) {
             continue;
         }
-        let is_found = seeded.cases().any(|(_, case)| case.blames_skill() && case.script.as_ref() == Some(script));
-        let was_reached = has_run(skill, script, number);
+        let is_found = is_blamed(&seeded);
+        let was_reached = sound.skills.iter().any(|skill| has_run(skill, script, number));
         let result = [["not reached", "missed"][usize::from(was_reached)], "found"][usize::from(is_found)];
-        println!("{result}\t{name}\t{}:{number}\t{}\t{}", skill.locate(script), proof.state, changed.trim());
+        println!("{result}\t{name}\t{}:{number}\t{}", skill.locate(script), changed.trim());
         results.push((was_reached, is_found));
         if results.len() == arguments.count {
             break;
