@@ -39,6 +39,7 @@ impl Pass<'_> {
             () if self.text.trim().is_empty() && !self.wrote && self.run.requests.is_empty() => Work::Silent,
             () if !took_input && self.says_usage() => Work::Help,
             () if !took_input && self.found_nothing() => Work::FoundNothing,
+            () if self.inputs == Inputs::MadeUp && self.gave_empty_result() => Work::FoundNothing,
             () if self.is_fully_seen() && !self.given.is_empty() && !took_input && !self.listed_given() => {
                 Work::UnreadInput
             }
@@ -98,8 +99,13 @@ impl Pass<'_> {
         // With no words of its own to work from, what it searched for was all that it had.
         let has_arguments =
             self.run.command.split_whitespace().skip(2).filter(|word| !word.starts_with('-')).count() > 1;
-        let had_nothing = searched_in_vain && !self.wrote && !self.listed_given();
-        self.says_nothing_is_there() || had_nothing && (!has_arguments || self.mentions_nothing())
+        let had_nothing = self.mentions_nothing() || !has_arguments && !self.listed_given();
+        self.says_nothing_is_there() || searched_in_vain && !self.wrote && had_nothing
+    }
+
+    /// Whether its whole result is an empty list, whatever it logs besides.
+    fn gave_empty_result(&self) -> bool {
+        !self.wrote && self.text.lines().next().is_some_and(|line| line.trim() == "[]")
     }
 
     fn says_nothing_is_there(&self) -> bool {

@@ -252,6 +252,10 @@ fn pins(locked: &Locked) -> Vec<Requirement> {
 /// The first release beside which this one is far older.
 fn far_newer(version: &str) -> Option<String> {
     let found = pattern!(r"^(\d+)(?:\.(\d+))?").captures(version)?;
+    // Where versions are dates, the second number is a month.
+    if let Ok(year @ 2000..3000) = found[1].parse::<u64>() {
+        return Some((year + 2).to_string());
+    }
     let minor: u64 = found.get(2).map_or(Some(0), |minor| minor.as_str().parse().ok())?;
     Some(format!("{}.{}", &found[1], minor.saturating_add(MINOR_RELEASES_BEHIND)))
 }
@@ -275,4 +279,14 @@ fn over_budget(releases: &[toml::Value]) -> Option<InstallProblem> {
         .filter_map(|release| release.get("name")?.as_str())
         .any(|name| name.starts_with("nvidia-cudnn"));
     (megabytes.is_some() || needs_cuda).then_some(InstallProblem::TooLarge { megabytes, budget: SIZE_BUDGET_MB })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_far_newer_release_is_three_minor_versions_or_two_years_on() {
+        assert_eq!(["2.4.6", "7", "2026.9.1"].map(|version| far_newer(version).unwrap()), ["2.7", "7.3", "2028"]);
+    }
 }

@@ -151,6 +151,10 @@ mod needs_sandbox {
             ("python a.py", "import glob\nprint('Boards:', *glob.glob('/dev/ttyNONE*'))"),
             ("python a.py notes.txt", "import os, sys\nos.stat(sys.argv[1])\nprint('Analysis complete')"),
             ("python a.py notes.txt", "import sys\nprint('Dives:', open(sys.argv[1]).read().count('DIVE#'))"),
+            (
+                "python a.py notes.txt",
+                "import sys\nprint([])\nprint('Read', len(open(sys.argv[1]).read()), file=sys.stderr)",
+            ),
             ("python a.py --version", "import sys\nprint('1.0') if '--version' in sys.argv else sys.exit(2)"),
         ] {
             let ran = documented(command, &[("a.py", source)]);

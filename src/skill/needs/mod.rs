@@ -209,6 +209,11 @@ impl<'a> Gathering<'a> {
         if !self.added.insert(file.into()) {
             return;
         }
+        // The author installs one manifest or the other, so that a clash between two is of our making.
+        let differs = |package: &Requirement| {
+            self.needs.from_manifest.iter().any(|known| known.name == package.name && known.spec != package.spec)
+        };
+        self.needs.is_partly_understood |= manifest.requirements.iter().any(differs);
         manifest.requirements.iter().for_each(|package| self.require(package));
         self.needs.python = self.needs.python.take().or(manifest.python.clone());
         if let Some((line, reason)) = &manifest.error {

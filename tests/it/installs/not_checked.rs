@@ -79,6 +79,13 @@ mod needs_index {
             &[("a.py", "import acme_ledger_core"), ("requirements.txt", private)],
             "names an index",
         );
+        let files = [
+            ("a.py", "import six"),
+            ("requirements.txt", "six==1.15.0"),
+            ("pyproject.toml", "[project]\nname = 'a'\ndependencies = ['six>=1.16']"),
+        ];
+        let ran = Library::with_case("python a.py", "", &files).scan(&["--case", "it"]);
+        assert_ne!(ran.case("it")["blame"], "skill", "two manifests that disagree are not installed together");
         // Its later releases need docopt, which has no wheel.
         let files = [
             ("a.py", "import num2words\nnum2words.num2words(1, lang='am')"),
