@@ -4,6 +4,7 @@ pub mod boundary;
 mod data;
 pub mod declared;
 mod documented;
+pub mod examples;
 mod inputs;
 mod launch;
 pub mod mend;

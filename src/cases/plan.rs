@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::examples::Examples;
 use super::{Case, boundary, declared, documented, launch, prompts, startup, sweep, tests};
 use crate::model::Agent;
 use crate::skill::Skill;
@@ -18,6 +19,7 @@ pub struct Plan {
     /// Declared cases, tests and prompts, which stand alone.
     pub single: Vec<Case>,
     pub series: Vec<Series>,
+    pub examples: Examples,
 }
 
 impl Plan {
@@ -26,7 +28,8 @@ impl Plan {
         let series = skill
             .entry_points()
             .map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
-        Self { single: [declared::cases(skill), prompts::from_evals(skill, false)].concat(), series: series.collect() }
+        let single = [declared::cases(skill), prompts::from_evals(skill, false)].concat();
+        Self { single, series: series.collect(), examples: Examples::default() }
     }
 
     /// Without an agent, prompts are only listed.
@@ -43,6 +46,7 @@ impl Plan {
         Self {
             single: declared::cases(skill).into_iter().chain(tests::cases(skill)).chain(prompts).collect(),
             series: series.collect(),
+            examples: Examples::of(skill),
         }
     }
 
@@ -50,6 +54,7 @@ impl Plan {
         self.single
             .iter()
             .chain(self.series.iter().flat_map(|series| std::iter::once(&series.startup).chain(&series.documented)))
+            .chain(self.examples.checks.iter().filter(|check| !check.is_of_scripts()).map(|check| &check.case))
     }
 
     /// The case with this id, among all that a scan could derive from these.
@@ -78,7 +83,7 @@ impl Plan {
         let is_meant = |case: &Case| case.id == id || case.former_id.as_deref() == Some(id);
         let bases = all.iter().filter(|_| id.starts_with("boundary:"));
         let at_boundary = bases.flat_map(|base| boundary::cases(skill, base)).find(is_meant);
-        at_boundary.or_else(|| all.into_iter().find(is_meant))
+        at_boundary.or_else(|| all.into_iter().find(is_meant)).or_else(|| self.examples.find(id))
     }
 
     /// A documented command of the case's script that ought to work.

@@ -85,6 +85,7 @@ impl Case {
             against: self.substitutes(),
             lacks: Vec::new(),
             lines_run: BTreeMap::new(),
+            blocks: None,
             overrules_reading: false,
             crash_site: None,
             made_up: self.made_up.clone(),

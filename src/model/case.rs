@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ControlChange, Evidence, Lack, LinesRun, Reason, Remedy, Substitute, Work, words};
+use super::{Blocks, ControlChange, Evidence, Lack, LinesRun, Reason, Remedy, Substitute, Work, words};
 
 words! {
     Tier { Core = "core", Extension = "extension" }
@@ -21,6 +21,8 @@ words! {
         Eval = "eval",
         /// Asks the agent's program whether it lists and expands the skill.
         Host = "host",
+        /// A document's code block, or the check of many blocks against their packages.
+        Example = "example",
     }
 }
 
@@ -222,6 +224,9 @@ pub struct CaseResult {
     /// By script.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lines_run: BTreeMap<String, LinesRun>,
+    /// What it showed of the code blocks that it held against their packages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocks: Option<Blocks>,
     /// Whether the script's parser took a command that reading had found wrong.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub overrules_reading: bool,

@@ -164,6 +164,10 @@ tagged! {
         BreaksInputSchema { flaw: String },
         StaleCase { said: String },
         UnusableCase { flaw: String },
+        /// Importing the packages of a skill's examples ended the process that checks them.
+        PackagesDidNotLoad,
+        /// An example failed in a way that its reader's own files, keys or network might avoid.
+        NeedsReadersInput,
 
         LeftOut { why: LeftOut },
         /// Only a declared case runs under this back end.
@@ -256,6 +260,7 @@ tagged! {
         NewerPython,
         DeclareCase,
         DeclareStdin,
+        TryByHand,
         NameFolder,
         UseOtherMachine,
         UseNamespaces,

@@ -28,6 +28,8 @@ pub enum InstallProblem {
     NoWheel { package: String, unbuilt: String },
     /// Newer releases of a package than the one installed would have to be built.
     OlderRelease { package: String, version: String },
+    /// A package has no extra of this name.
+    NoExtra { package: String, version: String, extra: String },
     /// The download is over the budget. Its size is not always known.
     TooLarge { megabytes: Option<u64>, budget: u64 },
     /// The install ran out of time.
@@ -75,6 +77,7 @@ impl InstallProblem {
             | Self::UnfitPython { package, .. } => package.as_deref(),
             Self::NoWheel { package, .. }
             | Self::OlderRelease { package, .. }
+            | Self::NoExtra { package, .. }
             | Self::Address { package, .. }
             | Self::OtherIndex { package, .. }
             | Self::Conda { package, .. }

@@ -57,6 +57,7 @@ impl Origin {
             Self::Boundary => Policy { burden: Burden::Survives, explores: true, ..PLAIN },
             Self::Eval => Policy { burden: Burden::Answers, has_product: true, is_named: true, ..PLAIN },
             Self::Host => Policy { burden: Burden::Answers, can_prove: false, ..PLAIN },
+            Self::Example => Policy { can_prove: false, ..PLAIN },
         }
     }
 }

@@ -58,6 +58,34 @@ pub struct Proof {
     pub scripts: Vec<ScriptProof>,
     /// The commands that its documents give and that were tried; null where none was.
     pub documented_commands: Option<PassedShare>,
+    /// The code blocks of its documents; absent where none was held against its packages.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub examples: Option<Blocks>,
+}
+
+/// How many code blocks are in each state.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Blocks {
+    /// They ran to their end.
+    pub worked: usize,
+    /// The names and calls that could be followed are in the real packages, and no more is known.
+    pub names_found: usize,
+    pub faulty: usize,
+    pub unchecked: usize,
+}
+
+impl std::ops::Add for Blocks {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            worked: self.worked + other.worked,
+            names_found: self.names_found + other.names_found,
+            faulty: self.faulty + other.faulty,
+            unchecked: self.unchecked + other.unchecked,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{CaseResult, Mode, ScriptState, SkillReport, Substitute, Verdict};
+use super::{Blocks, CaseResult, Mode, ScriptState, SkillReport, Substitute, Verdict};
 
 /// A skill's proof as numbers alone. All are 0 for a skill that has nothing to run.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -18,6 +18,9 @@ pub struct ProofCounts {
     /// Whether these count cases, because the skill has no script.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub of_cases: bool,
+    /// Whether these count code blocks, because it has no script and no case. `started` are those whose names were found.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_examples: bool,
 }
 
 /// What a saved score meant.
@@ -49,6 +52,12 @@ impl ProofCounts {
     }
 }
 
+impl From<Blocks> for ProofCounts {
+    fn from(Blocks { worked, names_found, faulty, unchecked }: Blocks) -> Self {
+        Self { worked, started: names_found, faulty, unchecked, of_examples: true, ..Self::default() }
+    }
+}
+
 fn state_shown_by(case: &CaseResult) -> ScriptState {
     match () {
         () if case.proves_work() => ScriptState::Worked,
@@ -73,6 +82,7 @@ impl SkillReport {
         };
         let cases = self.cases.iter().filter(could_prove);
         let counts = ProofCounts::of(cases.map(|case| (state_shown_by(case), &case.against[..])));
-        Some(ProofCounts { of_cases: counts.total() > 0, ..counts })
+        let examples = self.proof.as_ref()?.examples.filter(|_| counts.total() == 0);
+        Some(examples.map_or(ProofCounts { of_cases: counts.total() > 0, ..counts }, Into::into))
     }
 }

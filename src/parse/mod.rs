@@ -1,6 +1,7 @@
 //! Text in, our own facts out. Third-party syntax trees never leave this module.
 
 pub mod action;
+pub mod blocks;
 pub mod command;
 pub mod evals;
 pub mod frontmatter;

@@ -22,7 +22,7 @@ fn link(from: &Path, to: &Path) -> bool {
 }
 
 /// Each release of a package is compiled once, and linked into the environments that have it.
-pub async fn compile(python: &Python, environment: &Path, cache: &Path) {
+pub async fn provide(python: &Python, environment: &Path, cache: &Path, may_compile: bool) {
     let (site, tag) = (python.site_packages(environment), format!("cpython-{}{}", python.version.0, python.version.1));
     let mut missing: Vec<(String, PathBuf, PathBuf)> = Vec::new();
     for distribution in distributions(&site) {
@@ -39,7 +39,8 @@ pub async fn compile(python: &Python, environment: &Path, cache: &Path) {
         }
     }
     let list = environment.join("uncompiled.txt");
-    if !missing.is_empty()
+    if may_compile
+        && !missing.is_empty()
         && std::fs::write(&list, missing.iter().map(|(line, ..)| line.as_str()).collect::<String>()).is_ok()
     {
         let arguments = ["-I", "-S", "-m", "compileall", "-qq", "--invalidation-mode", "unchecked-hash", "-i"];

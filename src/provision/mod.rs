@@ -36,6 +36,18 @@ pub struct Wish {
     pub python: Option<String>,
     pub oldest_python: Option<PythonVersion>,
     pub setup: Setup,
+    pub purpose: Purpose,
+}
+
+/// What an environment is for, which says how much work it is worth.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Purpose {
+    #[default]
+    Cases,
+    /// Its packages are imported once, so compiling all their files would be wasted.
+    OneImport,
+    /// Only whether the index has the packages. Nothing is installed.
+    LookUp,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -100,7 +112,8 @@ impl<'a> Order<'a> {
     /// The same for two orders that give the same environment.
     fn key(&self) -> String {
         let choice = (!self.packages.is_empty()).then_some((&self.wish.setup.terms, self.lock));
-        format!("{:?}", (&self.packages, choice, &self.locals))
+        let purpose = Some(self.wish.purpose).filter(|_| !self.packages.is_empty());
+        format!("{:?}", (&self.packages, choice, &self.locals, purpose))
     }
 }
 

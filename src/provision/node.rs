@@ -7,7 +7,7 @@ use futures_util::future::LocalBoxFuture;
 use serde_json::{Value, json};
 
 use super::interpreter::Node;
-use super::{Environment, Installer, Order, Provisioner, Refusal, npm, write_program};
+use super::{Environment, Installer, Order, Provisioner, Purpose, Refusal, npm, write_program};
 use crate::config::packages;
 use crate::model::InstallProblem;
 use crate::parse::manifest::{Ecosystem, admits_node};
@@ -45,11 +45,17 @@ impl Installer for NodeInstaller {
 async fn build(provisioner: &Provisioner, node: &Node, folder: &Path, order: &Order<'_>) -> Result<Vec<Gap>, Refusal> {
     if !order.packages.is_empty() {
         let npm = npm::command(folder, &provisioner.shelf.cache, &provisioner.permissions)?;
+        if order.wish.purpose == Purpose::LookUp {
+            return npm::look_up(npm, order.packages[0]).await.map(|()| Vec::new());
+        }
         std::fs::write(folder.join("package.json"), project(order)?.to_string())?;
         if let Some(locked) = order.lock {
             std::fs::write(folder.join("package-lock.json"), lock_file(order, locked)?.to_string())?;
         }
-        npm::install(npm, &order.packages).await?;
+        // The date of a skill's manifest is uv's alone.
+        let dates = order.wish.setup.terms.exclude_newer.iter().filter(|_| order.wish.purpose == Purpose::OneImport);
+        let before: Vec<_> = dates.map(|(_, moment)| format!("--before={moment}")).collect();
+        npm::install(|verb| npm(verb).args(&before), &order.packages).await?;
     }
     let programs = folder.join("node_modules/.bin");
     std::fs::create_dir_all(&programs)?;

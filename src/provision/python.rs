@@ -7,7 +7,7 @@ use tokio::sync::OnceCell;
 
 use super::interpreter::Python;
 use super::uv::Uv;
-use super::{Environment, Installer, Order, Provisioner, Refusal, bytecode, write_program};
+use super::{Environment, Installer, Order, Provisioner, Purpose, Refusal, bytecode, write_program};
 use crate::model::{Cause, InstallProblem};
 use crate::parse::pattern;
 use crate::skill::{Gap, LocalPackage};
@@ -75,8 +75,12 @@ impl PythonInstaller {
         python.create_environment(folder)?;
         if !order.packages.is_empty() {
             let uv = self.uv.get_or_init(|| Uv::find(python, cache, &provisioner.permissions)).await;
-            gaps = uv.as_ref().map_err(Refusal::clone)?.install(folder, order).await?;
-            bytecode::compile(python, folder, cache).await;
+            let uv = uv.as_ref().map_err(Refusal::clone)?;
+            if order.wish.purpose == Purpose::LookUp {
+                return uv.look_up(folder, order).await;
+            }
+            gaps = uv.install(folder, order).await?;
+            bytecode::provide(python, folder, cache, order.wish.purpose == Purpose::Cases).await;
         }
         for local in &order.locals {
             link(local, folder, &python.site_packages(folder))?;

@@ -166,6 +166,23 @@ impl Uv {
         Ok(gaps)
     }
 
+    /// Asks only whether the index has the packages. An extra that one lacks is a gap.
+    pub async fn look_up(&self, folder: &Path, order: &Order<'_>) -> Result<Vec<Gap>, Refusal> {
+        write_list(folder, "wanted.txt", order.packages.iter().copied())?;
+        let has_extras = order.packages.iter().any(|package| !package.extras().is_empty());
+        let resolve = self.pip("compile", folder, "wanted.txt").args((!has_extras).then_some("--no-deps"));
+        let resolved = resolve.run(TIME_BUDGET).await?;
+        if !resolved.success {
+            return Err(self.refusal(&resolved.stderr, folder, order).await);
+        }
+        let lacking = pattern!(r"package `([\w.-]+)==([^`]+)` does not have an extra named `([^`]+)`");
+        let gap = |(_, [package, version, extra]): (&str, [&str; 3])| Gap {
+            problem: InstallProblem::NoExtra { package: package.into(), version: version.into(), extra: extra.into() },
+            through: Vec::new(),
+        };
+        Ok(lacking.captures_iter(&resolved.stderr).map(|found| gap(found.extract())).collect())
+    }
+
     /// Whether the author would get a release so much newer that a run with this one proves nothing.
     async fn is_held_back(
         &self,
@@ -184,7 +201,8 @@ impl Uv {
                 break;
             }
             // Its next releases may only need a newer Python, of which uv says the same.
-            if is_far || !said.contains(&format!("Wheels are required for `{name}`")) {
+            let unbuilt: Vec<_> = pattern!(r"Wheels are required for `([^`]+)`").captures_iter(&said).collect();
+            if is_far || unbuilt.is_empty() || unbuilt.iter().any(|found| found[1] != *name) {
                 return Ok(true);
             }
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-use crate::model::{Blame, CaseResult, Origin, Remedy, Report, ScriptState, SkillReport, counted, shortened};
+use crate::model::{Blame, CaseResult, Origin, Reason, Remedy, Report, ScriptState, SkillReport, counted, shortened};
 use crate::wording::proof as words;
 
 /// So that a line still has room for its counts and its skills.
@@ -55,7 +55,9 @@ fn is_open(case: &CaseResult, settled: &HashSet<&str>) -> bool {
     let is_settled = case.script.as_deref().is_some_and(|script| settled.contains(script));
     let was_prevented = case.origin == Origin::Boundary && case.blame != Some(Blame::Undetermined);
     let is_probe = case.origin == Origin::Startup || case.origin.policy().explores;
-    !case.judged() && (!is_probe || !is_settled || was_prevented)
+    // A block that lacks its reader's data has still been held against its packages.
+    let is_block = case.reason() == Some(&Reason::NeedsReadersInput);
+    !case.judged() && !is_block && (!is_probe || !is_settled || was_prevented)
 }
 
 impl<'a> Gaps<'a> {

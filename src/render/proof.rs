@@ -18,19 +18,24 @@ fn documented(report: &Report) -> Option<PassedShare> {
     (of > 0).then(|| PassedShare { passed, of, share: passed as f64 / of as f64 })
 }
 
-/// At most two sentences, and none for a report of 0.1.0.
+/// At most three sentences, and none for a report of 0.1.0.
 pub fn of_report(report: &Report) -> Vec<String> {
     let scripts = Some(scripts(report)).filter(|scripts| scripts.total() > 0).map(words::in_full);
     let read = report.skills.iter().filter_map(SkillReport::proof_counts).filter(|proof| proof.total() == 0).count();
     let read = (read > 0).then(|| format!("{} read, with nothing to run", counted(read, "skill")));
     let others = documented(report).map(words::documented).into_iter().chain(read);
-    scripts.into_iter().chain(others.reduce(|a, b| format!("{a}; {b}"))).collect()
+    let examples = report.skills.iter().filter_map(|skill| skill.proof.as_ref()?.examples).reduce(std::ops::Add::add);
+    let examples = examples.map(|blocks| words::in_full(blocks.into()));
+    scripts.into_iter().chain(examples).chain(others.reduce(|a, b| format!("{a}; {b}"))).collect()
 }
 
 /// The whole of a skill's proof in one sentence.
 pub fn of_skill(skill: &SkillReport) -> Option<String> {
     let documented = skill.proof.as_ref()?.documented_commands.map(|share| format!("; {}", words::documented(share)));
-    Some(words::in_full(skill.proof_counts()?) + &documented.unwrap_or_default())
+    let (counts, examples) = (skill.proof_counts()?, skill.proof.as_ref()?.examples);
+    let examples =
+        examples.filter(|_| !counts.of_examples).map(|blocks| format!("; {}", words::in_full(blocks.into())));
+    Some(words::in_full(counts) + &documented.unwrap_or_default() + &examples.unwrap_or_default())
 }
 
 /// "a.py worked only against a stand-in for ffmpeg", for each such script.

@@ -19,6 +19,7 @@ mod metadata {
     pub mod name;
 }
 mod consistency {
+    pub mod data_blocks;
     pub mod eval_file;
     pub mod flag_drift;
     pub mod health_file;
@@ -38,6 +39,7 @@ mod execution {
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use consistency::data_blocks::is_claim;
 pub use consistency::flag_drift::mismatches;
 pub use context::token_cost::tokens;
 pub use execution::dependencies::report_undeclared;
@@ -70,6 +72,7 @@ pub const CHECKS: &[Check] = &[
     (metadata::name::check, &["name-format", "name-collision"]),
     (metadata::description::check, &["description-length", "vague-description"]),
     (consistency::flag_drift::check, &["flag-drift"]),
+    (consistency::data_blocks::check, &["broken-example"]),
     (consistency::parameter_drift::check, &["parameter-drift"]),
     (consistency::health_file::check, &["bad-health-file"]),
     (consistency::eval_file::check, &["bad-eval-file"]),

@@ -3,12 +3,14 @@
 use crate::model::{Cause, InstallProblem};
 use crate::parse::manifest::{Ecosystem, Requirement, admits_node, admits_python};
 use crate::parse::script::PythonVersion;
-use crate::provision::{Environment, Refusal, Wish};
+use crate::provision::{Environment, Purpose, Refusal, Wish};
 use crate::run::Runner;
 use crate::skill::{Gap, Needs};
 
 /// How many packages are left out one by one, before all go that the script can do without.
 const MAX_SINGLED_OUT: usize = 12;
+/// The minor versions of Python that a machine may have.
+const PYTHONS: std::ops::RangeInclusive<u8> = 8..=16;
 
 /// What control runs showed a script to need beyond what its skill declares.
 #[derive(Debug, Clone, Default)]
@@ -39,6 +41,16 @@ impl Runner {
         Ok(Conditions { wish, environment, refusal, aside: None, variables: Vec::new(), stand_ins: Vec::new() })
     }
 
+    /// Those of this machine, the oldest first.
+    pub async fn pythons(&self) -> Vec<PythonVersion> {
+        let mut found = Vec::new();
+        for minor in PYTHONS {
+            let range = format!("==3.{minor}.*");
+            found.extend(self.provisioner.interpreters.python(Some(&range), None).await.map(|python| python.version));
+        }
+        found
+    }
+
     /// The fullest environment that can be had. A script may well work without what could not be installed.
     pub async fn conditions(&self, needs: &Needs, learned: &Learned) -> Result<Conditions, Refusal> {
         let mut wish = Wish {
@@ -46,7 +58,12 @@ impl Runner {
             python: needs.python.clone(),
             oldest_python: needs.grammar.max(learned.oldest_python),
             setup: needs.setup.clone(),
+            purpose: if needs.is_for_examples { Purpose::OneImport } else { Purpose::Cases },
         };
+        if needs.is_for_examples {
+            wish.setup.preferred_python =
+                self.pythons().await.pop().map(|(major, minor)| format!("=={major}.{minor}.*"));
+        }
         let mut fault = needs.broken_manifest.clone().map(|(file, line, reason)| Refusal {
             cause: Cause::Requirements,
             problem: InstallProblem::BrokenManifest { file, line, reason },

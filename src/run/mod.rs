@@ -3,6 +3,7 @@
 mod canary;
 mod case;
 mod environment;
+mod examples;
 mod live;
 pub mod logs;
 mod prompt;

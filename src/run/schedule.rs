@@ -10,6 +10,7 @@ use crate::cases::{Case, Plan};
 use crate::model::{CaseResult, Fault, Finding};
 use crate::rules::Findings;
 use crate::run::Runner;
+use crate::run::examples::ExampleRunner;
 use crate::run::series::SeriesRunner;
 use crate::skill::Skill;
 
@@ -49,6 +50,11 @@ impl SkillCases {
         results.cases.push(case);
     }
 
+    /// Findings that no case shows.
+    pub fn hand_in_findings(&self, findings: Findings) {
+        self.results.borrow_mut().findings.extend(findings.quote(&self.skill));
+    }
+
     pub fn take_results(&self) -> Results {
         self.results.take()
     }
@@ -57,6 +63,8 @@ impl SkillCases {
 enum Unit {
     Single(usize),
     Series(usize),
+    Examples(usize),
+    InstallLines,
 }
 
 impl Runner {
@@ -77,9 +85,13 @@ impl Runner {
                 .iter()
                 .enumerate()
                 .filter(|(_, series)| wanted(&series.startup) || series.documented.iter().any(&wanted));
-            units.extend(
-                single.chain(series.map(|(index, _)| Unit::Series(index))).map(|unit| (assignment.clone(), unit)),
-            );
+            let checks = plan.examples.checks.iter().enumerate().filter(|(_, check)| wanted(&check.case));
+            let install_lines = plan.examples.look_up.as_ref().filter(|case| wanted(case)).map(|_| Unit::InstallLines);
+            let all = single
+                .chain(series.map(|(index, _)| Unit::Series(index)))
+                .chain(checks.map(|(index, _)| Unit::Examples(index)))
+                .chain(install_lines);
+            units.extend(all.map(|unit| (assignment.clone(), unit)));
         }
         tell(Event::Planned { units: units.len() });
         let (mut units, mut running, mut owners, mut faults) =
@@ -93,6 +105,11 @@ impl Runner {
                     match unit {
                         Unit::Single(index) => series_runner.single(&assignment.plan.single[index]).await,
                         Unit::Series(index) => series_runner.series(&assignment.plan.series[index]).await,
+                        Unit::Examples(index) => {
+                            let check = &assignment.plan.examples.checks[index];
+                            ExampleRunner { runner: &runner, work: &assignment, check }.run().await;
+                        }
+                        Unit::InstallLines => runner.look_up_install_lines(&assignment).await,
                     }
                 });
                 owners.insert(task.id(), path);

@@ -84,8 +84,8 @@ impl Examiner<'_> {
                 .collect();
         } else {
             let plan = Plan::full(&skill, options.agent.as_ref().map(|agent| agent.agent));
-            let has_cases = plan.cases().next().is_some();
-            this.work = has_cases.then(|| Box::new((skill, plan)));
+            let has_work = plan.cases().next().is_some() || !plan.examples.install_lines.is_empty();
+            this.work = has_work.then(|| Box::new((skill, plan)));
         }
         Some(this)
     }
@@ -99,6 +99,13 @@ fn overrules(case: &CaseResult, finding: &Finding) -> bool {
         && finding.rule == "flag-drift"
         && case.script == finding.script
         && (finding.subject.split(' ').all(has) || is_its_line && !finding.source.contains(&finding.subject))
+}
+
+/// Whether a case's crash already shows a name that a script's packages lack.
+fn has_met(case: &CaseResult, finding: &Finding) -> bool {
+    let is_its_line =
+        case.crash_site.as_ref().is_some_and(|site| site.file == finding.file && site.line == finding.line);
+    finding.rule == "broken-example" && finding.script.is_some() && case.blames_skill() && is_its_line
 }
 
 impl Examined {
@@ -145,7 +152,9 @@ impl Examined {
     /// Applies the configuration's levels, masks secrets, and scores.
     pub fn finish(self, config: &Config, redactor: &Redactor, reviews: &Reviews) -> SkillReport {
         let Self { mut report, aliases, mut basis, .. } = self;
-        report.findings.retain(|finding| !report.cases.iter().any(|case| overrules(case, finding)));
+        report
+            .findings
+            .retain(|finding| !report.cases.iter().any(|case| overrules(case, finding) || has_met(case, finding)));
         Findings::keep_worst(&mut report.findings);
         let before = report.findings.len();
         report.findings.retain_mut(|finding| {

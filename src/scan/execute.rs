@@ -118,6 +118,7 @@ fn sort(cases: &mut [CaseResult], assignment: &SkillCases) {
     let position = |case: &CaseResult| assignment.plan.cases().position(|planned| planned.id == case.id);
     cases.sort_by_cached_key(|case| match case.origin {
         Origin::Declared => (None, case.origin, position(case), String::new()),
+        Origin::Example => (Some(None), case.origin, None, format!("{:?} {:9}", case.file, case.line.unwrap_or(0))),
         _ => (Some(case.script.clone()), case.origin, position(case), case.id.clone()),
     });
 }

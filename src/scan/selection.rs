@@ -24,6 +24,8 @@ fn leads_to(wanted: &str, case: &Case) -> bool {
     let script = case.script.as_deref().unwrap_or_default();
     let derived = match case.origin {
         Origin::Startup => vec![format!("sweep:{script}"), format!("boundary:sweep:{script}")],
+        // A block runs as a part of its language's check.
+        Origin::Example => vec![Origin::Example.to_string()],
         _ => vec![format!("boundary:{}", case.id)],
     };
     names(wanted, &case.id) || derived.iter().any(|id| names(wanted, id) || names(id, wanted))

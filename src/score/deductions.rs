@@ -55,6 +55,7 @@ fn is_explained(case: &CaseResult, finding: &Finding) -> bool {
             ("syntax-error", Some(Cause::Crash)) => at_site || same_script,
             ("undefined-name", Some(Cause::Crash)) => undefined == Some(&finding.subject),
             ("missing-file", Some(Cause::MissingScript)) | ("bad-requirements", Some(Cause::Requirements)) => true,
+            ("broken-example", Some(Cause::Crash)) => finding.case.as_ref() == Some(&case.id),
             ("dependency-drift", Some(Cause::DependencyDrift)) => true,
             _ => false,
         }

@@ -134,7 +134,10 @@ fn is_broken(skill: &SkillReport, script: &str) -> bool {
 /// Whether anything was judged that bears on a dimension.
 fn is_measured(dimension: Dimension, skill: &SkillReport, basis: &Basis) -> bool {
     let tells = |case: &CaseResult| {
-        case.blames_skill() || case.passed() && !matches!(case.mode(), Some(Mode::Probe | Mode::Offered))
+        // The check of many examples passes once it has answered, whatever it found.
+        let only_asks = matches!(case.mode(), Some(Mode::Probe | Mode::Offered))
+            || case.origin == Origin::Example && case.file.is_none();
+        case.blames_skill() || case.passed() && !only_asks
     };
     match dimension {
         _ if basis.unmeasured.contains(&dimension) => false,

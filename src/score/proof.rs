@@ -24,6 +24,7 @@ pub fn of(skill: &SkillReport) -> Proof {
         faulty: count(ScriptState::Faulty),
         unchecked: count(ScriptState::Unchecked),
         documented_commands: (of > 0).then(|| PassedShare { passed, of, share: share(passed, of) }),
+        examples: skill.cases.iter().filter_map(|case| case.blocks).reduce(std::ops::Add::add),
         scripts,
     }
 }

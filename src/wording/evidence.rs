@@ -94,6 +94,8 @@ fn sentence(reason: &Reason, failure: &str) -> String {
         Reason::BreaksInputSchema { flaw } => format!("the case's stdin does not fit input_schema: {flaw}"),
         Reason::StaleCase { said } => format!("SKILL.md and the script agree, and it refuses the case's input: {said}"),
         Reason::UnusableCase { flaw } => format!("the case cannot be judged: {flaw}"),
+        Reason::PackagesDidNotLoad => format!("not checked: the packages of the examples did not load here: {failure}"),
+        Reason::NeedsReadersInput => format!("it may need files, a key or a network that its reader has: {failure}"),
 
         Reason::LeftOut { why } => format!("not run: {}", left_out(*why)),
         Reason::Unsafe { backend } => format!("not run: only declared cases are safe under --sandbox {backend} here"),

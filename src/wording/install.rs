@@ -37,6 +37,7 @@ impl InstallProblem {
                     "the case had `{package}` {version}, because the newer releases that its author gets need a build"
                 )
             }
+            Self::NoExtra { package, version, extra } => format!("{package} {version} has no extra `{extra}`"),
             Self::TooLarge { megabytes: Some(megabytes), budget } => {
                 format!("its packages come to {megabytes} MB, over the budget of {budget} MB")
             }
@@ -107,6 +108,7 @@ impl InstallProblem {
                 format!("build a wheel of `{package}` into a folder that PIP_FIND_LINKS names")
             }
             Self::OlderRelease { .. } => "build the missing wheels into a folder that PIP_FIND_LINKS names".into(),
+            Self::NoExtra { .. } => "name an extra that the package has".into(),
             Self::TooSlow { .. } => "scan again, as finished downloads are kept".into(),
             Self::NotCached => "scan without --no-install".into(),
             Self::Cache { .. } => "set SKILLPULSE_CACHE_DIR".into(),

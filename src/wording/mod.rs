@@ -1,6 +1,7 @@
 //! The sentences for a report's typed evidence. They are made here and nowhere else, and no code reads them back.
 
 mod evidence;
+pub mod examples;
 mod install;
 mod lacks;
 pub mod proof;

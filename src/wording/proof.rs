@@ -35,10 +35,13 @@ pub fn cap(uncapped: u8, score: u8) -> String {
     format!("a degraded skill scores at most {score}, so {uncapped} becomes {score}")
 }
 
-/// For a column: "2/4 worked", "1/1 cases worked*" or "read".
+/// For a column: "2/4 worked", "1/1 cases worked*", "5/6 examples fit" or "read".
 pub fn brief(proof: Option<ProofCounts>) -> String {
     let Some(proof) = proof else { return "-".into() };
     let (unit, mark) = (if proof.of_cases { " cases" } else { "" }, if proof.substituted > 0 { MARK } else { "" });
+    if proof.of_examples {
+        return format!("{}/{} examples fit", proof.worked + proof.started, proof.total());
+    }
     if proof.total() == 0 { "read".into() } else { format!("{}/{}{unit} worked{mark}", proof.worked, proof.total()) }
 }
 
@@ -47,12 +50,17 @@ pub fn in_full(proof: ProofCounts) -> String {
     if proof.total() == 0 {
         return "read, with nothing to run".into();
     }
-    let all = counted(proof.total(), if proof.of_cases { "case" } else { "script" });
+    let (unit, only) = match proof {
+        ProofCounts { of_examples: true, .. } => ("example", "not run but with names that their packages have"),
+        ProofCounts { of_cases: true, .. } => ("case", "only started"),
+        _ => ("script", "only started"),
+    };
+    let all = counted(proof.total(), unit);
     let mut text = format!("{} of {all} worked", proof.worked);
     if proof.substituted > 0 {
         text += &format!(" ({} only against {SUBSTITUTES})", proof.substituted);
     }
-    let others = [(proof.started, "only started"), (proof.faulty, "faulty"), (proof.unchecked, "unchecked")];
+    let others = [(proof.started, only), (proof.faulty, "faulty"), (proof.unchecked, "unchecked")];
     others.iter().filter(|(count, _)| *count > 0).for_each(|(count, state)| text += &format!(", {count} {state}"));
     text
 }

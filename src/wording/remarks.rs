@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Formatter, Result};
 
-use crate::model::{ControlChange, Evidence, LeftOut, Remedy, Work};
+use crate::model::{Blocks, ControlChange, Evidence, LeftOut, Remedy, Work};
 
 /// A note on a case. It costs no points.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +19,7 @@ pub enum Remark {
     PartlyScored { scored: usize, of: usize, why: Box<Evidence> },
     SkippedCheck(String),
     ExpectsNothing,
+    HeldAgainstPackages(Blocks),
 }
 
 impl Display for Remark {
@@ -42,6 +43,7 @@ impl Display for Remark {
             Self::PartlyScored { scored, of, why } => write!(f, "{scored} of {of} runs were scored: {why}"),
             Self::SkippedCheck(check) => write!(f, "skipped: {check}"),
             Self::ExpectsNothing => write!(f, "it expects nothing, so any answer passes"),
+            Self::HeldAgainstPackages(blocks) => write!(f, "{}", super::proof::in_full((*blocks).into())),
         }
     }
 }
@@ -89,6 +91,7 @@ impl Display for Remedy {
             Self::NewerPython => write!(f, "install a newer or a complete Python"),
             Self::DeclareCase => write!(f, "declare a case in health.toml that gives the script a real input"),
             Self::DeclareStdin => write!(f, "declare a case in health.toml with the typed input as its stdin"),
+            Self::TryByHand => write!(f, "run the example by hand, with real data"),
             Self::NameFolder => {
                 write!(f, "declare a case in health.toml, and name the folder that it needs by a variable")
             }

@@ -9,6 +9,7 @@ mod command_line;
 mod corpus_diff;
 mod derived;
 mod discovery;
+mod examples;
 mod field_reports;
 mod fix_and_init;
 mod fixtures;

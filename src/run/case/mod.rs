@@ -120,12 +120,12 @@ impl<'a> CaseRunner<'a> {
             Some(key) => Some(runner.entry_for((self.skill, key), &case, &conditions, self.history.has_worked).await),
             None => None,
         };
-        if let Some(earlier) = entry.as_ref().and_then(|entry| runner.restore(entry)) {
+        if let Some(earlier) = entry.as_ref().and_then(|entry| runner.restore(entry)?.pop()) {
             return earlier;
         }
         let ended = self.run_and_judge(conditions, profile).await;
         let finished = self.finish(ended);
-        entry.map(|entry| runner.keep(&entry, &finished));
+        entry.map(|entry| runner.keep(&entry, std::slice::from_ref(&finished)));
         finished
     }
 

@@ -33,6 +33,33 @@ struct Entry {
     oldest_python: Option<(u8, u8)>,
 }
 
+impl From<&Finished> for Entry {
+    fn from(Finished { result, findings, learned }: &Finished) -> Self {
+        let package = |it: &Requirement| (it.ecosystem == Ecosystem::Python, it.name.clone(), it.spec.clone());
+        Self {
+            result: result.clone(),
+            findings: findings.0.iter().map(|draft| draft.finding.clone()).collect(),
+            packages: learned.packages.iter().map(package).collect(),
+            oldest_python: learned.oldest_python,
+        }
+    }
+}
+
+impl From<Entry> for Finished {
+    fn from(Entry { result, findings, packages, oldest_python }: Entry) -> Self {
+        let package = |(is_python, name, spec)| Requirement {
+            ecosystem: if is_python { Ecosystem::Python } else { Ecosystem::Node },
+            name,
+            spec,
+        };
+        Self {
+            result: CaseResult { cached: true, ..result },
+            findings: Findings(findings.into_iter().map(|finding| Draft { finding, repair: None }).collect()),
+            learned: Learned { packages: packages.into_iter().map(package).collect(), oldest_python },
+        }
+    }
+}
+
 /// Whether a result says more about the skill than about this machine at this moment.
 fn is_lasting(result: &CaseResult) -> bool {
     let saw_outside = !result.host_folders.is_empty()
@@ -105,8 +132,8 @@ impl Runner {
         self.cache.folder.join("results").join(&key[..2]).join(format!("{key}.zip"))
     }
 
-    /// Takes over an earlier result with its logs. An entry that cannot be read is no entry.
-    pub fn restore(&self, file: &Path) -> Option<Finished> {
+    /// Takes over the earlier results of one run, with their logs. An entry that cannot be read is no entry.
+    pub fn restore(&self, file: &Path) -> Option<Vec<Finished>> {
         let mut archive =
             zip::ZipArchive::new(Cursor::new(self.cache.may_reuse.then(|| std::fs::read(file).ok())??)).ok()?;
         cache::touch(file);
@@ -114,34 +141,17 @@ impl Runner {
             let mut content = Vec::new();
             archive.by_name(name).ok()?.read_to_end(&mut content).ok().map(|_| content)
         };
-        let entry: Entry = serde_json::from_slice(&read(ENTRY)?).ok()?;
-        for path in entry.result.all_runs().flat_map(|run| run.logs()) {
+        let entries: Vec<Entry> = serde_json::from_slice(&read(ENTRY)?).ok()?;
+        for path in entries.iter().flat_map(|entry| entry.result.all_runs()).flat_map(|run| run.logs()) {
             self.logs.store_at(path, &read(path)?).ok()?;
         }
-        let findings = Findings(entry.findings.into_iter().map(|finding| Draft { finding, repair: None }).collect());
-        let package = |(is_python, name, spec)| Requirement {
-            ecosystem: if is_python { Ecosystem::Python } else { Ecosystem::Node },
-            name,
-            spec,
-        };
-        let learned =
-            Learned { packages: entry.packages.into_iter().map(package).collect(), oldest_python: entry.oldest_python };
-        Some(Finished { result: CaseResult { cached: true, ..entry.result }, findings, learned })
+        Some(entries.into_iter().map(Into::into).collect())
     }
 
-    /// A cache that cannot be written only makes the next scan slower.
-    pub fn keep(&self, file: &Path, Finished { result, findings, learned }: &Finished) -> Option<()> {
-        let packages = learned
-            .packages
-            .iter()
-            .map(|package| (package.ecosystem == Ecosystem::Python, package.name.clone(), package.spec.clone()));
-        let findings = findings.0.iter().map(|draft| draft.finding.clone()).collect();
-        let entry = Entry {
-            result: Some(result.clone()).filter(is_lasting)?,
-            findings,
-            packages: packages.collect(),
-            oldest_python: learned.oldest_python,
-        };
+    /// Whether the results last is the first one's to say. A cache that cannot be written only makes the next scan slower.
+    pub fn keep(&self, file: &Path, finished: &[Finished]) -> Option<()> {
+        finished.first().filter(|first| is_lasting(&first.result))?;
+        let entries: Vec<_> = finished.iter().map(Entry::from).collect();
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let mut add = |name: &str, content: Vec<u8>| {
             archive
@@ -149,8 +159,8 @@ impl Runner {
                 .ok()?;
             archive.write_all(&content).ok()
         };
-        add(ENTRY, serde_json::to_vec(&entry).ok()?)?;
-        for path in result.all_runs().flat_map(|run| run.logs()) {
+        add(ENTRY, serde_json::to_vec(&entries).ok()?)?;
+        for path in entries.iter().flat_map(|entry| entry.result.all_runs()).flat_map(|run| run.logs()) {
             add(path, logs::read(self.logs.report_folder(), path)?)?;
         }
         let archive = archive.finish().ok()?.into_inner();

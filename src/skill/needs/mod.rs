@@ -42,6 +42,8 @@ pub struct Needs {
     pub interpreters: Vec<WantedInterpreter>,
     /// Whether the author's tool has an index or a setting that ours lacks, so that a failed install proves nothing.
     pub is_partly_understood: bool,
+    /// Whether the code is a document's, whose reader is taken to have a new Python.
+    pub is_for_examples: bool,
 }
 
 #[derive(Debug, Clone)]
