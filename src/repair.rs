@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
-use crate::model::Host;
+use crate::model::{Host, PLUGIN_PREFIX};
 use crate::parse::text::Saved;
 use crate::rules::{self, Context, Draft, Repair};
 use crate::skill::Skill;
@@ -81,14 +81,16 @@ fn edit_of(path: PathBuf, label: String, repairs: Vec<(u32, Repair)>) -> Edit {
 /// What to change in a skill. Suppressed findings are left alone, and so is what a link leads to.
 pub fn plan(skill: &Skill, hosts: &[Host], config: &Config) -> Vec<Edit> {
     let mut by_file = BTreeMap::<String, Vec<_>>::new();
-    for Draft { finding, repair } in rules::apply(rules::CHECKS, &Context { skill, hosts, config }).0.0 {
+    let checks = if skill.is_plugin { rules::PLUGIN_CHECKS } else { rules::CHECKS };
+    let folder = skill.found.path.strip_prefix(PLUGIN_PREFIX).filter(|_| skill.is_plugin).unwrap_or(&skill.found.path);
+    for Draft { finding, repair } in rules::apply(checks, &Context { skill, hosts, config }).0.0 {
         let Some(repair) = repair.filter(|_| config.severity(&finding, &skill.aliases).is_some()) else { continue };
         let file = if let Repair::MakeExecutable(script) = &repair { script.clone() } else { finding.file };
         by_file.entry(file).or_default().push((finding.line, repair));
     }
     by_file.retain(|file, _| skill.files.get(file).is_some_and(|file| !file.is_link));
     let edit = |(file, repairs): (String, _)| {
-        edit_of(skill.found.dir.join(&file), crate::parse::path::join(&skill.found.path, &file), repairs)
+        edit_of(skill.found.dir.join(&file), crate::parse::path::join(folder, &file), repairs)
     };
     by_file.into_iter().map(edit).filter(|edit| edit.text.is_some() || !edit.remarks.is_empty()).collect()
 }

@@ -90,6 +90,12 @@ impl Comparer<'_> {
     pub fn reports(&mut self, old: &Value, new: &Value) {
         self.self_check(&old["self_check"], &new["self_check"]);
         self.findings(self.library, &old["library_findings"], &new["library_findings"]);
+        for (was, now) in pair(&old["plugins"], &new["plugins"], BY_PATH) {
+            // One that only a side has is compared with one that has no findings and no cases.
+            let path = was.or(now).and_then(|plugin| plugin["path"].as_str()).unwrap_or_default();
+            let place = format!("{}/plugin:{path}", self.library);
+            self.contents(&place, was.unwrap_or(&Value::Null), now.unwrap_or(&Value::Null));
+        }
         for pair in pair(&old["skills"], &new["skills"], BY_PATH) {
             let (kind, skill) = match pair {
                 (Some(old), Some(new)) => {

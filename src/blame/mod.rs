@@ -5,6 +5,7 @@
 //! control run, or speaks where no observer could see.
 
 pub mod crash;
+pub mod hooks;
 mod machine;
 pub mod notes;
 mod packages;
@@ -12,6 +13,7 @@ pub mod prompt;
 mod remainder;
 mod shell;
 mod skill;
+mod stated;
 mod traceback;
 pub mod work;
 
@@ -105,6 +107,8 @@ pub struct Failure<'a> {
     pub withheld: Option<&'a Reason>,
     /// Programs that the case did not have, and that its code, its text or an observer names.
     pub missing_programs: &'a [String],
+    /// Programs that the skill says it needs, and that the case did not have.
+    pub unmet_programs: &'a [String],
     pub confined: bool,
 }
 
@@ -125,6 +129,8 @@ pub enum Control {
     Alone,
     /// The script's documented command in place of the case's.
     Documented,
+    /// With its copy under a path that has no space.
+    PlainPath,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -182,6 +188,7 @@ impl<'a> Observations<'a> {
     pub fn next(&self) -> Step {
         let rules = [
             Self::past_limit,
+            Self::as_hosted,
             Self::unreadable_case,
             Self::misspelling,
             Self::interpreter,
@@ -202,7 +209,7 @@ impl<'a> Observations<'a> {
             Self::stale_case,
             Self::users_settings,
         ];
-        rules.iter().find_map(|rule| rule(self)).unwrap_or_else(|| self.remainder())
+        self.unless_unequipped(rules.iter().find_map(|rule| rule(self)).unwrap_or_else(|| self.remainder()))
     }
 
     fn is_promised(&self) -> bool {

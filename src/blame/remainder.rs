@@ -59,6 +59,7 @@ impl Observations<'_> {
             {
                 self.verdict(Blame::Skill, Cause::Crash)
             }
+            Burden::Hosted if self.fails_on_its_event() => self.verdict(Blame::Skill, Cause::Crash),
             Burden::Starts if self.refuses_help() => Step::Excused(Remark::HasNoHelp),
             Burden::Works if self.has_programming_error() && self.is_of_authors_input() => {
                 self.verdict(Blame::Skill, Cause::Crash)
@@ -87,7 +88,9 @@ impl Observations<'_> {
     fn has_programming_error(&self) -> bool {
         let Self { setting, crash: Some(crash), .. } = self else { return false };
         // A command of our making may have left out an option that the script needs and does not mark as required.
-        let lacks_option = setting.policy.explores && pattern!("NoneType|undefined|null").is_match(&crash.summary);
+        let lacks_option = setting.policy.explores
+            && !setting.is_documented
+            && pattern!("NoneType|undefined|null").is_match(&crash.summary);
         // Nor is a module that others import, and that no document runs, meant to be run.
         let is_module = setting.script.is_some_and(|script| {
             let imports_it = |other: &Script| setting.skill.closure(other)[1..].iter().any(|it| it.path == script.path);

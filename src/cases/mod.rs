@@ -5,6 +5,7 @@ mod data;
 pub mod declared;
 mod documented;
 pub mod examples;
+pub mod hooks;
 mod inputs;
 mod launch;
 pub mod mend;
@@ -44,6 +45,8 @@ pub struct Case {
     /// A shell line, started in the skill's copy; or the text of its prompt.
     pub command: String,
     pub prompt: Option<Prompt>,
+    /// For a hook or an MCP server.
+    pub hosting: Option<hooks::Hosting>,
     /// The script's arguments, where the command is no more than a launcher and these.
     pub arguments: Option<Vec<String>>,
     /// Earlier steps of the same block.
@@ -93,6 +96,7 @@ impl Case {
             script: script.map(|script| script.path.clone()),
             command,
             prompt: None,
+            hosting: None,
             arguments: None,
             setup: Vec::new(),
             source: None,

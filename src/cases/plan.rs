@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::examples::Examples;
-use super::{Case, boundary, declared, documented, launch, prompts, startup, sweep, tests};
+use super::{Case, boundary, declared, documented, hooks, launch, prompts, startup, sweep, tests};
 use crate::model::Agent;
-use crate::skill::Skill;
+use crate::skill::{Script, Skill};
 
 /// The derived cases of one script. They run in turn, since each builds on what the one before showed.
 #[derive(Debug)]
@@ -23,18 +23,24 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Those that get derived cases. A plugin's script that only the host starts has its hook's case.
+    fn scripts(skill: &Skill) -> impl Iterator<Item = &Script> {
+        let is_called =
+            |script: &Script| skill.invocations.iter().any(|call| call.script == skill.script_index(&script.path));
+        skill.entry_points().filter(move |script| !skill.is_plugin || is_called(script))
+    }
+
     /// The declared, eval and startup cases: all that a scan which runs nothing lists.
     pub fn outline(skill: &Skill) -> Self {
-        let series = skill
-            .entry_points()
+        let series = Self::scripts(skill)
             .map(|script| Series { startup: startup::case(skill, script, Arc::default()), documented: Vec::new() });
-        let single = [declared::cases(skill), prompts::from_evals(skill, false)].concat();
+        let single = [declared::cases(skill), hooks::cases(skill, false), prompts::from_evals(skill, false)].concat();
         Self { single, series: series.collect(), examples: Examples::default() }
     }
 
     /// Without an agent, prompts are only listed.
     pub fn full(skill: &Skill, agent: Option<Agent>) -> Self {
-        let series = skill.entry_points().map(|script| {
+        let series = Self::scripts(skill).map(|script| {
             let needs = Arc::new(launch::needs(skill, &[script]));
             Series {
                 documented: documented::cases(skill, script, &needs),
@@ -44,9 +50,15 @@ impl Plan {
         let probe = agent.and_then(Agent::host).map(|_| prompts::host_probe(skill));
         let prompts = probe.into_iter().chain(prompts::from_evals(skill, agent.is_some()));
         Self {
-            single: declared::cases(skill).into_iter().chain(tests::cases(skill)).chain(prompts).collect(),
+            single: declared::cases(skill)
+                .into_iter()
+                .chain(tests::cases(skill))
+                .chain(hooks::cases(skill, true))
+                .chain(prompts)
+                .collect(),
             series: series.collect(),
-            examples: Examples::of(skill),
+            // The blocks of a plugin's documents are its skills'.
+            examples: if skill.is_plugin { Examples::default() } else { Examples::of(skill) },
         }
     }
 

@@ -260,6 +260,22 @@ pub fn variations(skill: &Skill, script: &Script, base: &Case) -> Vec<Case> {
     let in_turn = (0..BUDGET).flat_map(|turn| each.iter().filter_map(move |changes| changes.get(turn)));
     in_turn
         .filter(|changed| *changed != arguments)
-        .map(|changed| with_arguments(skill, script, base, changed.clone()))
+        .map(|changed| {
+            let added =
+                own.flags().find(|flag| position(flag).is_none() && changed.iter().any(|word| word == flag.name()));
+            let is_documented = base.is_documented && added.is_some_and(|flag| is_offered_alone(skill, flag));
+            Case { is_documented, ..with_arguments(skill, script, base, changed.clone()) }
+        })
         .collect()
+}
+
+/// Whether SKILL.md tells of an option, and neither that nor its help ties it to another.
+fn is_offered_alone(skill: &Skill, option: &Parameter) -> bool {
+    let flags =
+        |text| pattern!(r"(?:^|[^\w-])(--?[a-zA-Z][\w-]*)").captures_iter(text).map(|found| found.extract::<1>().1[0]);
+    let is_own = |flag: &str| option.names.iter().any(|name| name == flag);
+    let is_tied =
+        |text| pattern!(r"(?i)requir|\bneeds?\b|\bonly\b|together|需要").is_match(text) || !flags(text).all(is_own);
+    let mut lines = skill.body().lines().filter(|line| flags(line).any(is_own)).peekable();
+    lines.peek().is_some() && !lines.chain([option.help.as_str()]).any(|text| is_tied(text) || text.ends_with('\\'))
 }

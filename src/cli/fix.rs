@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::scan::Selection;
-use super::skills::for_each_skill;
+use super::skills::for_each;
 use super::{Exit, Outcome, notice, print};
 use crate::model::counted;
 use crate::render::text::{inert, one_line};
@@ -38,10 +38,14 @@ fn show(edit: &Edit) -> String {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let options = arguments.selection.options();
-    let edits: Vec<_> = for_each_skill(&options, |skill, config| repair::plan(skill, &options.hosts, config))?
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut edits: Vec<_> =
+        for_each(&options, true, |skill, config| repair::plan(skill, config.selected_hosts(), config))?
+            .into_iter()
+            .flatten()
+            .collect();
+    // A skill at a plugin's root has the same files as the plugin.
+    let mut seen = std::collections::HashSet::new();
+    edits.retain(|edit| seen.insert(edit.label.clone()));
     for edit in &edits {
         print(&show(edit));
         if arguments.write {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::scan::{Running, with_progress};
-use super::show::{Stored, find_skill};
+use super::show::{Stored, find_only_skill};
 use super::skills::{self, for_each_skill};
 use super::{Exit, Failure, Outcome, notice, print, publish, usage};
 use crate::config::toml_file;
@@ -104,7 +104,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let named =
         approve.iter().map(|name| (name, Status::Reviewed)).chain(block.iter().map(|name| (name, Status::Blocked)));
     let decisions = named
-        .map(|(name, status)| Ok((&find_skill(&report, name)?.path, status)))
+        .map(|(name, status)| Ok((&find_only_skill(&report, name)?.path, status)))
         .collect::<Result<std::collections::HashMap<_, _>, Failure>>()?;
     lock.update(&report, &stored.folder().to_string_lossy(), |skill| decisions.get(&skill.path).copied());
     store::write_toml(&file, "Written by `skillpulse lock`.", &lock)?;

@@ -8,7 +8,7 @@ use clap::Args;
 use super::one_sandbox::with_runner;
 use super::scan::Running;
 use super::show::{Stored, find_case, find_skill};
-use super::skills::load_skill;
+use super::skills::{load_plugin, load_skill};
 use super::{Exit, Outcome, notice, print, usage};
 use crate::cases::Plan;
 use crate::model::LeftOut;
@@ -26,7 +26,7 @@ use crate::scan::{Options, Selection};
   skillpulse repro pdf merge
   skillpulse repro pdf merge --shell")]
 pub struct Arguments {
-    /// Its name or path
+    /// Its name or path; `plugin:NAME` for a plugin
     skill: String,
     /// Its id, or a part of it that no other has
     case: String,
@@ -65,7 +65,7 @@ fn keep(files: &[(String, Vec<u8>)]) -> std::io::Result<PathBuf> {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let report = arguments.report.read()?;
-    let scanned = find_skill(&report, &arguments.skill)?;
+    let scanned = &find_skill(&report, &arguments.skill)?;
     let result = find_case(scanned, &arguments.case)?;
     let options = Options {
         config: arguments.config,
@@ -73,7 +73,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         ..super::skills::of_report(&report, arguments.library)?
     };
     let options = arguments.running.apply(options);
-    let (skill, config) = load_skill(&options, Some(&scanned.path))?;
+    let (skill, config) = match scanned.is_plugin {
+        true => load_plugin(&options, &scanned.path)?,
+        false => load_skill(&options, Some(&scanned.path))?,
+    };
     let gone = || usage(format!("{} no longer has the case `{}`. Scan it again.", scanned.name, result.id));
     let case = Plan::full(
         &skill,
@@ -90,7 +93,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         }));
     } else if case.prompt.is_some() && arguments.keep {
         return Err(usage("--keep is for cases with `run`. The report's logs hold the files that a prompt wrote."));
-    } else if skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
+    } else if !scanned.is_plugin
+        && skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
     {
         notice("notice: the skill has changed since the report.");
     }

@@ -106,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         print(&sample(&report, arguments));
         return Ok(Exit::Finished);
     };
-    let skill = find_skill(&report, skill)?;
+    let skill = &find_skill(&report, skill)?;
     let root = super::skills::of_report(&report, arguments.library.clone())?.paths[0].canonicalize()?;
     let mut reviews = Reviews::find(&root).map_err(ScanError::from)?;
     reviews.record(Decision {

@@ -8,7 +8,7 @@ use clap::Args;
 use super::{Failure, Outcome, agent, interrupt, one_word_of, progress, publish};
 use crate::config::agents::AgentOptions;
 use crate::config::{EnvPolicy, Permissions, SandboxChoice};
-use crate::model::{Host, Report};
+use crate::model::{Host, Platform, Report};
 use crate::scan::Options;
 
 /// Score every skill below the given paths
@@ -65,12 +65,15 @@ pub struct Selection {
     /// Skills, or folders that hold skills
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
-    /// Only this skill, by name or path
+    /// Only this skill or plugin, by name or path
     #[arg(long, value_name = "NAME")]
     skill: Vec<String>,
-    /// Judge for this host only [default: all]
+    /// Judge for these hosts [default: pi, codex, claude-code and opencode]
     #[arg(long, value_parser = one_word_of!(Host), value_delimiter = ',')]
     host: Vec<Host>,
+    /// Judge for these systems, and make what fails on one an error [default: all that a skill does not exclude]
+    #[arg(long, value_parser = one_word_of!(Platform), value_delimiter = ',')]
+    platform: Vec<Platform>,
     /// More settings, which may also grant permissions
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -124,8 +127,9 @@ pub fn variable_name(text: &str) -> Result<String, &'static str> {
 
 impl Selection {
     pub fn options(self) -> Options {
-        let hosts = Host::ALL.iter().copied().filter(|host| self.host.is_empty() || self.host.contains(host)).collect();
-        Options { paths: self.paths, skills: self.skill, hosts, config: self.config, ..Options::default() }
+        let Self { paths, skill: skills, host, platform: platforms, config } = self;
+        let (insists_on_hosts, hosts) = if host.is_empty() { (false, Host::DEFAULT.into()) } else { (true, host) };
+        Options { paths, skills, hosts, insists_on_hosts, platforms, config, ..Options::default() }
     }
 }
 

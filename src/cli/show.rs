@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::{Exit, Failure, Outcome, print, usage};
 use crate::config::toml_file::suggest;
-use crate::model::{CaseResult, Report, SkillReport};
+use crate::model::{CaseResult, PLUGIN_PREFIX, PluginReport, Report, SkillReport};
 use crate::render::detail::Detail;
 use crate::render::terminal::report_flag;
 use crate::run::logs;
@@ -18,7 +18,7 @@ use crate::store;
   skillpulse show pdf
   skillpulse show pdf merge --report out/")]
 pub struct Arguments {
-    /// Its name or path
+    /// Its name or path; `plugin:NAME` for a plugin
     skill: String,
     /// Its id, or a part of it that no other has
     case: Option<String>,
@@ -72,7 +72,27 @@ fn the_one<'a, T>(
     }
 }
 
-pub fn find_skill<'r>(report: &'r Report, wanted: &str) -> Result<&'r SkillReport, Failure> {
+/// A skill, or else a plugin in a skill's form. With `plugin:` before it, a name is a plugin's.
+pub fn find_skill(report: &Report, wanted: &str) -> Result<SkillReport, Failure> {
+    let is_marked = wanted.starts_with(PLUGIN_PREFIX) && report.skills.iter().all(|skill| skill.path != wanted);
+    let skill = find_only_skill(report, wanted).cloned();
+    if skill.is_ok() && !is_marked {
+        return skill;
+    }
+    let typed = wanted.trim_start_matches(PLUGIN_PREFIX).trim_start_matches("./").trim_end_matches('/');
+    let tests: [&dyn Fn(&PluginReport) -> bool; 2] = [&|plugin| plugin.path == typed, &|plugin| plugin.name == typed];
+    let is_ambiguous = report.skills.iter().any(|skill| skill.name == wanted);
+    match the_one(&report.plugins, &tests, |plugin| &plugin.path, wanted)?.filter(|_| !is_ambiguous) {
+        Some(plugin) => Ok(plugin.as_skill()),
+        None if is_marked => {
+            let remedy = suggest(typed, report.plugins.iter().map(|plugin| plugin.name.as_str()));
+            Err(usage(format!("the report has no plugin `{typed}`. {remedy}")))
+        }
+        None => skill,
+    }
+}
+
+pub fn find_only_skill<'r>(report: &'r Report, wanted: &str) -> Result<&'r SkillReport, Failure> {
     let typed =
         Some(wanted.trim_start_matches("./").trim_end_matches('/')).filter(|typed| !typed.is_empty()).unwrap_or(".");
     let by_name = |skill: &SkillReport| skill.name == typed || crate::parse::path::ends_with(&skill.path, typed);
@@ -111,7 +131,7 @@ pub fn find_case<'r>(skill: &'r SkillReport, wanted: &str) -> Result<&'r CaseRes
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let report = arguments.report.read()?;
-    let skill = find_skill(&report, &arguments.skill)?;
+    let skill = &find_skill(&report, &arguments.skill)?;
     let detail = Detail {
         report: &report,
         skill,

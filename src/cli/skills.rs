@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Exit, Failure, usage};
 use crate::config::Config;
-use crate::model::Report;
+use crate::model::{PLUGIN_PREFIX, Report};
 use crate::scan::{Options, Survey, with_workers};
 use crate::skill::Skill;
 
@@ -15,9 +15,19 @@ pub fn for_each_skill<T: Send>(
     options: &Options,
     work: impl Fn(&Skill, &Config) -> T + Sync,
 ) -> Result<Vec<T>, Failure> {
+    for_each(options, false, work)
+}
+
+/// The same, and `with_plugins` to each plugin's own files too.
+pub fn for_each<T: Send>(
+    options: &Options,
+    with_plugins: bool,
+    work: impl Fn(&Skill, &Config) -> T + Sync,
+) -> Result<Vec<T>, Failure> {
     with_workers(options.jobs, || {
-        let Survey { config, found, .. } = Survey::of(options)?;
-        let skills = found.into_par_iter().map(|found| Skill::load(found, &config));
+        let Survey { config, found, plugins, .. } = Survey::of(options)?;
+        let plugins = plugins.par_iter().filter(|_| with_plugins).filter_map(|plugin| Some(plugin.contents()?.0));
+        let skills = found.into_par_iter().map(|found| Skill::load(found, &config)).chain(plugins);
         let results: Vec<_> = skills
             .filter(|skill| options.selects(&skill.aliases) && !config.excludes(&skill.aliases))
             .map(|skill| work(&skill, &config))
@@ -47,6 +57,16 @@ pub fn load_skill(options: &Options, path: Option<&str>) -> Result<(Skill, Confi
             ))
         };
         Ok((Skill::load(found.pop().ok_or_else(missing)?, &config), config))
+    })
+}
+
+/// The own files of the plugin with this id, in a skill's form.
+pub fn load_plugin(options: &Options, id: &str) -> Result<(Skill, Config), Failure> {
+    with_workers(1, || {
+        let Survey { config, plugins, .. } = Survey::of(options)?;
+        let plugin = plugins.iter().find(|plugin| id.strip_prefix(PLUGIN_PREFIX) == Some(&plugin.path));
+        let missing = || usage(format!("`{id}` no longer has anything to run. Scan it again."));
+        Ok((plugin.and_then(|plugin| plugin.contents()).ok_or_else(missing)?.0, config))
     })
 }
 

@@ -24,6 +24,9 @@ pub struct Baseline {
     /// The rules that the scan had.
     pub rules: Vec<String>,
     pub skills: Vec<SavedSkill>,
+    /// In a skill's form, with no score. Absent from baselines of 0.1.0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plugins: Vec<SavedSkill>,
     /// Each version that was saved to this file, ending with this one.
     pub history: Vec<Version>,
 }
@@ -186,6 +189,7 @@ impl Baseline {
             partial: report.settings.partial || report.settings.shard.is_some() || report.interrupted,
             rules: report.self_check.rules.iter().map(|rule| rule.id.clone()).collect(),
             skills,
+            plugins: report.plugins.iter().map(|plugin| SavedSkill::of(&plugin.as_skill())).collect(),
             history: vec![Version { label: label.unwrap_or(date).into(), date: date.into(), scores, standings }],
         }
     }
@@ -204,8 +208,8 @@ impl Baseline {
 
     /// Carries on the history of the file that this replaces, and keeps its times where they differ only by noise.
     pub fn succeed(&mut self, earlier: &Self) {
-        for skill in &mut self.skills {
-            let Some(before) = earlier.skill_at(&skill.path) else { continue };
+        for skill in self.skills.iter_mut().chain(&mut self.plugins) {
+            let Some(before) = earlier.skill_at(&skill.path).or(earlier.plugin_at(&skill.path)) else { continue };
             for case in &mut skill.cases {
                 let was = before.cases.iter().find(|known| known.is(case)).and_then(|known| known.seconds);
                 case.seconds = was
@@ -230,6 +234,10 @@ impl Baseline {
         } else {
             earlier.history.clone()
         };
+    }
+
+    pub fn plugin_at(&self, id: &str) -> Option<&SavedSkill> {
+        self.plugins.iter().find(|plugin| plugin.path == id)
     }
 
     pub fn skill_at(&self, path: &str) -> Option<&SavedSkill> {

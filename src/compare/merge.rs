@@ -24,6 +24,7 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report, String> {
             agent.stopped = agent.stopped.take().or(own.stopped);
         }
         whole.skills.extend(part.skills);
+        whole.plugins.extend(part.plugins);
         whole.rules.extend(part.rules);
         let (check, own) = (&mut whole.self_check, part.self_check);
         check.ok &= own.ok;
@@ -35,6 +36,7 @@ pub fn merge(mut parts: Vec<(String, Report)>) -> Result<Report, String> {
         add(&mut check.profiles, own.profiles);
     }
     whole.skills.sort_by(|a, b| a.path.cmp(&b.path));
+    whole.plugins.sort_by(|a, b| a.path.cmp(&b.path));
     whole.self_check.profiles.sort_by(|a, b| a.id.cmp(&b.id));
     whole.self_check.faults.sort();
     whole.self_check.faults.dedup();

@@ -34,6 +34,25 @@ fn slowness(old: &Baseline, new: &Baseline) -> f64 {
     ratios.get(ratios.len() / 2).map_or(1.0, |median| median.max(1.0))
 }
 
+fn of_plugins(old: &Baseline, new: &Baseline, is_alike: bool, slowness: f64) -> Vec<Change> {
+    // A release that read no plugin did not find them absent.
+    let was_looked_for = old.rules.iter().any(|rule| rule == "bad-manifest") && !old.partial;
+    let mut gone: Vec<_> = old.plugins.iter().filter(|plugin| new.plugin_at(&plugin.path).is_none()).collect();
+    let mut changes = Vec::new();
+    for after in &new.plugins {
+        let before = old.plugin_at(&after.path).or_else(|| take_origin(&mut gone, after));
+        // Other hosts than before may have brought it into view.
+        if before.is_some() || was_looked_for && old.settings == new.settings {
+            changes.extend(before.is_none().then(|| change(&after.path, ChangeKind::Added, "added".into())));
+            changes
+                .extend(Pair { before, after, known_rules: &old.rules, is_alike, slowness, is_plugin: true }.changes());
+        }
+    }
+    let removed = gone.iter().filter(|_| !new.partial && is_alike);
+    changes.extend(removed.map(|plugin| change(&plugin.path, ChangeKind::Removed, "removed".into())));
+    changes
+}
+
 pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
     let mut notices = Vec::new();
     if old.version != new.version {
@@ -65,12 +84,15 @@ pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
         }
         // A skill that an earlier, partial scan left out is not known to be new.
         if before.is_some() || !old.partial {
-            changes.extend(Pair { before, after: skill, known_rules: &old.rules, is_alike, slowness }.changes());
+            changes.extend(
+                Pair { before, after: skill, known_rules: &old.rules, is_alike, slowness, is_plugin: false }.changes(),
+            );
         }
     }
     changes.extend(
         gone.iter().filter(|_| !new.partial).map(|skill| change(&skill.path, ChangeKind::Removed, "removed".into())),
     );
+    changes.extend(of_plugins(old, new, is_alike, slowness));
     changes.sort_by(|a, b| (&a.skill, !a.regression).cmp(&(&b.skill, !b.regression)));
     Comparison { changes, notices }
 }

@@ -13,6 +13,7 @@ pub struct Pair<'a> {
     /// Whether both scans had the same release and settings.
     pub is_alike: bool,
     pub slowness: f64,
+    pub is_plugin: bool,
 }
 
 fn judgement(case: &SavedCase) -> String {
@@ -120,7 +121,7 @@ impl Pair<'_> {
         });
         let is_unread = finding.case.is_none()
             && after.dimensions.get(&crate::model::Dimension::Metadata) == Some(&None)
-            || after.score.is_none();
+            || after.score.is_none() && !self.is_plugin;
         let (kind, word) = match () {
             () if remains.is_some() => return None,
             () if is_unrun || is_unread || !self.may_regress() => (ChangeKind::NoLongerChecked, "no longer checked:"),

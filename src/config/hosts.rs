@@ -26,6 +26,11 @@ words! {
         NameNotText = "name-not-text",
         LongName = "long-name",
         MetadataNotAMap = "metadata-not-a-map",
+        NameCharacters = "name-characters",
+        VendorInName = "vendor-in-name",
+        LongDescription = "long-description",
+        TagInDescription = "tag-in-description",
+        ForeignKey = "foreign-key",
     }
 }
 
@@ -67,12 +72,15 @@ pub struct Packages {
 #[serde(deny_unknown_fields)]
 pub struct Behaviour {
     pub version: String,
+    /// How its behaviour is known.
+    pub source: String,
     pub drops: Vec<Obstacle>,
     pub user: Vec<String>,
     pub project: Vec<String>,
     pub moved: Option<Moved>,
     pub packages: Option<Packages>,
     pub plugin_folder: Option<String>,
+    pub plugins: Option<super::plugins::Plugins>,
     pub settings_folders: Vec<String>,
     #[serde(default)]
     pub settings_files: Vec<String>,
@@ -95,6 +103,8 @@ pub struct Behaviour {
     pub keys: Vec<String>,
     #[serde(default)]
     pub runs_inline_commands: bool,
+    /// The number in `$N` that it replaces with the first argument.
+    pub first_argument: Option<usize>,
 }
 
 pub fn get(host: Host) -> &'static Behaviour {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::health::Health;
 use super::toml_file::{self, Document, Invalid, Place, suggest};
 use super::{Permissions, catalogue, scoring};
-use crate::model::{Dimension, Finding, Severity, digest, words};
+use crate::model::{Dimension, Finding, Host, Platform, Severity, digest, words};
 use crate::parse::text::decode;
 
 pub const FILE: &str = "skillpulse.toml";
@@ -61,6 +61,10 @@ struct Suppression {
 pub struct Config {
     pub skill_dirs: Vec<PathBuf>,
     exclude_skills: Vec<Pattern>,
+    /// Empty where the user chose none.
+    pub hosts: Vec<Host>,
+    /// Empty where the user chose none.
+    pub platforms: Vec<Platform>,
     weights: BTreeMap<Dimension, u16>,
     rules: BTreeMap<String, Level>,
     suppress: Vec<Suppression>,
@@ -166,6 +170,7 @@ impl Config {
         if !above.skill_dirs.is_empty() {
             self.skill_dirs = above.skill_dirs;
         }
+        self.choose(above.hosts, above.platforms);
         self.exclude_skills.extend(above.exclude_skills);
         self.weights.extend(above.weights);
         self.rules.extend(above.rules);
@@ -174,6 +179,26 @@ impl Config {
         self.profiles.extend(above.profiles);
         self.skills.extend(above.skills);
         self.grant(above.permissions.unwrap_or_default());
+    }
+
+    /// A list that is empty leaves the earlier choice as it is.
+    pub fn choose(&mut self, hosts: Vec<Host>, platforms: Vec<Platform>) {
+        if !hosts.is_empty() {
+            self.hosts = Host::ALL.iter().copied().filter(|host| hosts.contains(host)).collect();
+        }
+        if !platforms.is_empty() {
+            self.platforms = Platform::ALL.iter().copied().filter(|platform| platforms.contains(platform)).collect();
+        }
+    }
+
+    /// Those that skills are judged for.
+    pub fn selected_hosts(&self) -> &[Host] {
+        if self.hosts.is_empty() { Host::DEFAULT } else { &self.hosts }
+    }
+
+    /// Those that plugins are judged for. A manifest is its author's claim on a host, so by default each one counts.
+    pub fn plugin_hosts(&self) -> &[Host] {
+        if self.hosts.is_empty() { Host::ALL } else { &self.hosts }
     }
 
     pub fn grant(&mut self, permissions: Permissions) {
@@ -220,6 +245,7 @@ impl Config {
     pub fn digest(&self) -> String {
         let scoring =
             (self.weights(), &self.rules, &self.suppress, self.catalogue_budget, &self.profiles, &self.skills);
-        digest(serde_json::to_vec(&scoring), 16)
+        let platforms = self.platforms.iter().map(|platform| platform.as_str().as_bytes().to_vec());
+        digest(serde_json::to_vec(&scoring).into_iter().chain(platforms), 16)
     }
 }

@@ -7,6 +7,8 @@ pub mod hosts;
 mod library;
 pub mod packages;
 mod permissions;
+pub mod platforms;
+pub mod plugins;
 pub mod profile;
 pub mod prompt;
 pub mod scoring;

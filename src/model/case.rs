@@ -21,6 +21,10 @@ words! {
         Eval = "eval",
         /// Asks the agent's program whether it lists and expands the skill.
         Host = "host",
+        /// A hook of a plugin or of a skill's frontmatter, given its event.
+        Hook = "hook",
+        /// Starts a plugin's MCP server, and asks for its tools.
+        Server = "server",
         /// A document's code block, or the check of many blocks against their packages.
         Example = "example",
     }

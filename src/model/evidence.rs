@@ -76,6 +76,10 @@ tagged! {
         /// `detail` is the text that a file should hold, or what a schema, a call or the judge found.
         Unmet { check: Check, subject: String, detail: Option<String>, in_answer: bool },
         NoTestRan,
+        /// A hook answered with `hookSpecificOutput`, and without the event's name in it.
+        NoEventName,
+        /// An MCP server ended well, and never listed its tools.
+        NoToolList,
         /// It exited with 0, and yet did not do its job.
         EmptySuccess { how: EmptySuccess },
     }
@@ -141,6 +145,10 @@ tagged! {
         HiddenPath { path: String },
         MachineLacks { said: String },
         Platform { name: String },
+        /// The skill says that it is not for the system that it ran on.
+        NotForPlatform { platform: super::Platform },
+        /// It gets further where the path of its copy has no space.
+        SpaceInPath,
 
         NewerPython { said: String },
         Install { problem: InstallProblem },
@@ -246,6 +254,9 @@ tagged! {
         DocumentedCommand,
         HollowInput,
         WithoutSkill,
+        /// The copy lies under a path with no space.
+        PlainPath,
+        WindowsEncoding,
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) enum Burden {
     Survives,
     /// A programming error in the code under test.
     Tested,
+    /// That the host cannot start it, or a crash on what the host always gives it. A hook's refusal is a pass.
+    Hosted,
     /// The rules for conversations.
     Answers,
 }
@@ -56,6 +58,7 @@ impl Origin {
             Self::Tests => Policy { burden: Burden::Tested, ..PLAIN },
             Self::Boundary => Policy { burden: Burden::Survives, explores: true, ..PLAIN },
             Self::Eval => Policy { burden: Burden::Answers, has_product: true, is_named: true, ..PLAIN },
+            Self::Hook | Self::Server => Policy { burden: Burden::Hosted, can_prove: false, ..PLAIN },
             Self::Host => Policy { burden: Burden::Answers, can_prove: false, ..PLAIN },
             Self::Example => Policy { can_prove: false, ..PLAIN },
         }
@@ -69,6 +72,6 @@ impl Policy {
 
     /// Whether a run is stopped early once it only waits for clients or for the network.
     pub fn is_impatient(self) -> bool {
-        matches!(self.burden, Burden::Starts | Burden::Works)
+        matches!(self.burden, Burden::Starts | Burden::Hosted | Burden::Works)
     }
 }

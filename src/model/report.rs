@@ -28,6 +28,9 @@ pub struct Report {
     pub notices: Vec<String>,
     /// Sorted by path.
     pub skills: Vec<SkillReport>,
+    /// Each plugin and marketplace, sorted by path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plugins: Vec<super::PluginReport>,
     /// Findings about a folder of skills, which cost no skill points. Their `file` is that folder.
     pub library_findings: Vec<Finding>,
     /// The rules that have findings here.
@@ -70,6 +73,9 @@ pub struct Settings {
     pub sandbox: Option<String>,
     pub static_only: bool,
     pub hosts: Vec<HostVersion>,
+    /// Those that were asked for; empty where none was.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub platforms: Vec<super::Platform>,
     pub weights: BTreeMap<Dimension, u32>,
     /// Equal for two scans whose scores can be compared.
     pub digest: String,
@@ -136,6 +142,9 @@ pub struct SkillReport {
     /// Findings that the configuration hides.
     pub suppressed: usize,
     pub cases: Vec<CaseResult>,
+    /// Whether it is a plugin in a skill's form, whose `path` is that plugin's id.
+    #[serde(skip)]
+    pub(crate) is_plugin: bool,
 }
 
 /// Estimated cost in a model's context.
@@ -182,7 +191,17 @@ impl Report {
 
     /// The paths of all that was kept of its runs.
     pub fn logs(&self) -> impl Iterator<Item = &String> {
-        self.cases().flat_map(|(_, case)| case.all_runs()).flat_map(|run| run.logs())
+        self.all_cases().flat_map(|case| case.all_runs()).flat_map(|run| run.logs())
+    }
+
+    /// Those of its skills, then those of its plugins.
+    pub fn all_cases(&self) -> impl Iterator<Item = &CaseResult> {
+        self.cases().map(|(_, case)| case).chain(self.plugins.iter().flat_map(|plugin| &plugin.cases))
+    }
+
+    /// Whether there was neither a skill nor a plugin to scan.
+    pub(crate) fn found_nothing(&self) -> bool {
+        self.settings.skills_found == 0 && self.plugins.is_empty()
     }
 
     pub fn findings(&self) -> impl Iterator<Item = (&SkillReport, &Finding)> {
@@ -218,11 +237,13 @@ impl SkillReport {
             findings: Vec::new(),
             suppressed: 0,
             cases: Vec::new(),
+            is_plugin: false,
         }
     }
 
     /// A file of the skill, as a path below the scanned root.
     pub fn locate(&self, file: &str) -> String {
-        if self.path == "." { file.to_owned() } else { format!("{}/{file}", self.path) }
+        let folder = self.path.strip_prefix(super::PLUGIN_PREFIX).filter(|_| self.is_plugin).unwrap_or(&self.path);
+        if folder == "." { file.to_owned() } else { format!("{folder}/{file}") }
     }
 }

@@ -8,6 +8,7 @@ pub mod frontmatter;
 pub mod install;
 pub mod interface;
 pub mod javascript;
+pub mod json;
 pub mod manifest;
 pub mod markdown;
 pub mod mention;

@@ -62,6 +62,8 @@ pub struct Facts {
     pub syntax_error: Option<Problem>,
     /// The oldest Python whose grammar accepts the file, with the line that needs it.
     pub needs_python: Option<(PythonVersion, Problem)>,
+    /// The line of an annotation with `|` that is evaluated as the file loads.
+    pub union_annotation: Option<u32>,
     pub undefined: Vec<Problem>,
     pub imports: Vec<Import>,
     pub variables: Vec<VariableUse>,

@@ -191,9 +191,14 @@ impl Detail<'_> {
                 one_line(&access.evidence)
             );
         }
-        self.scripts(&mut out);
-        self.arithmetic(&mut out);
-        answers(&mut out, &questions::about_skill(skill));
+        match self.report.plugins.iter().find(|plugin| skill.is_plugin && plugin.id() == skill.path) {
+            Some(plugin) => super::plugins::installs(&mut out, plugin),
+            None => {
+                self.scripts(&mut out);
+                self.arithmetic(&mut out);
+                answers(&mut out, &questions::about_skill(skill));
+            }
+        }
         if let Some(case) = failed.first() {
             say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("show", &shell_word(&case.id)));
         }

@@ -39,6 +39,7 @@ pub fn render(report: &Report) -> String {
         let text = proof::of_skill(skill).into_iter().chain(skill.reason.clone()).collect::<Vec<_>>().join(". Why: ");
         say!(out, "::notice file={},line=1,title=unverified::{}", property(&file), data(&text));
     }
+    super::plugins::tally(report).inspect(|tally| say!(out, "Plugins: {tally}"));
     let proof: String = proof::of_report(report).iter().map(|text| format!("; {text}")).collect();
     say!(out, "{}: {}{proof}", counted(report.skills.len(), "skill"), summary::verdicts(report));
     out

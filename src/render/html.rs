@@ -10,11 +10,12 @@ use super::{ReadLog, gaps, proof, summary};
 use crate::model::{ProofCounts, Report, Severity, SkillReport};
 use crate::wording::proof as words;
 
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("page/elements.js"),
     include_str!("page/proof.js"),
     include_str!("page/overview.js"),
     include_str!("page/skill.js"),
+    include_str!("page/plugins.js"),
     include_str!("page/sections.js"),
     include_str!("page/versions.js"),
     include_str!("page/router.js"),
@@ -63,6 +64,7 @@ struct Summary<'a> {
     gaps: Vec<Gap<'a>>,
     proof: Vec<String>,
     legend: Option<String>,
+    plugins: Option<String>,
     why_no_score: &'static str,
     /// In the order of the report's skills.
     skills: Vec<Beside>,
@@ -100,7 +102,7 @@ fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
             of_cases.chain([("", questions::about_skill(skill))]).filter(|(_, answers)| !answers.is_empty()).collect();
         evidence.answers.extend((!answers.is_empty()).then_some((skill.path.as_str(), answers)));
     }
-    for (_, case) in report.cases() {
+    for case in report.all_cases() {
         let most =
             if case.passed() && case.origin != crate::model::Origin::Declared { OF_A_PASS } else { OF_A_FAILURE };
         for run in case.all_runs() {
@@ -167,6 +169,7 @@ pub fn write(page: &mut dyn Write, report: &Report, read_log: ReadLog) -> io::Re
             gaps: gaps::of_report(report).into_iter().map(gap).collect(),
             proof: proof::of_report(report),
             legend: proof::legend(report.skills.iter().map(|skill| (skill.verdict, skill.proof_counts()))),
+            plugins: super::plugins::tally(report),
             why_no_score: words::WHY_NO_SCORE,
             skills: report.skills.iter().map(beside).collect(),
         },

@@ -1,4 +1,4 @@
-//! JUnit XML: a suite for each skill, with its rules as one test and each of its cases as another.
+//! JUnit XML: a suite for each skill and plugin, with its rules as one test and each of its cases as another.
 
 use super::problems::{self, FAILED_CASE};
 use super::text::one_line;
@@ -89,7 +89,9 @@ fn counts<'a>(tests: impl Iterator<Item = &'a Test<'a>> + Clone) -> String {
 }
 
 pub fn render(report: &Report) -> String {
-    let suites: Vec<_> = report.skills.iter().map(|skill| (escaped(&skill.path), tests(report, skill))).collect();
+    let plugins: Vec<_> = report.plugins.iter().map(|plugin| plugin.as_skill()).collect();
+    let all = || report.skills.iter().chain(&plugins);
+    let suites: Vec<_> = all().map(|skill| (escaped(&skill.path), tests(report, skill))).collect();
     let mut out = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     say!(
         out,
@@ -97,9 +99,11 @@ pub fn render(report: &Report) -> String {
         counts(suites.iter().flat_map(|(_, tests)| tests)),
         report.seconds
     );
-    for (skill, (path, tests)) in report.skills.iter().zip(&suites) {
+    for (skill, (path, tests)) in all().zip(&suites) {
         say!(out, r#"  <testsuite name="{path}" {}>"#, counts(tests.iter()));
-        properties(&mut out, skill);
+        if !skill.is_plugin {
+            properties(&mut out, skill);
+        }
         for Test { name, seconds, verdict } in tests {
             let inner = verdict
                 .as_ref()

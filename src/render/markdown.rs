@@ -19,6 +19,7 @@ pub fn render(report: &Report) -> String {
     let mut out = String::new();
     say!(out, "## skillpulse\n\n**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
     proof::of_report(report).iter().for_each(|text| say!(out, "- Proof: {text}"));
+    super::plugins::tally(report).inspect(|tally| say!(out, "- Plugins: {tally}"));
     say!(out, "- Findings: {}", summary::findings(report));
     summary::cases(report).inspect(|cases| say!(out, "- Cases: {cases}"));
     super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "- {label}: {}", cell(text)));
@@ -71,7 +72,9 @@ pub fn render(report: &Report) -> String {
             finding.line
         );
     }
+    super::plugins::table(&mut out, report, CAUSES);
     not_checked(&mut out, report);
+    super::plugins::gaps(report).iter().take(GAPS).for_each(|gap| say!(out, "\nNot checked in plugins: {}", cell(gap)));
     substituted(&mut out, report);
     out
 }

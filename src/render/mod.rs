@@ -8,6 +8,7 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod performance;
+mod plugins;
 mod problems;
 mod prompts;
 mod proof;

@@ -6,8 +6,8 @@ use crate::parse::path;
 /// The rule under which formats that know only rules list a failed case.
 pub const FAILED_CASE: &str = "failed-case";
 
-pub struct Problem<'a> {
-    pub rule: &'a str,
+pub struct Problem {
+    pub rule: String,
     pub severity: Severity,
     pub message: String,
     /// From the repository's root.
@@ -25,7 +25,7 @@ fn place(case: &CaseResult) -> (&str, u32) {
     site.or(case.file.as_deref().zip(case.line)).unwrap_or((case.script.as_deref().unwrap_or("SKILL.md"), 1))
 }
 
-pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'a>> {
+pub fn of_skill(report: &Report, skill: &SkillReport) -> Vec<Problem> {
     let locate = |file: &str| path::join(&report.settings.root_in_repository, &skill.locate(file));
     let regression = |target: &String| {
         let mut regressions = report.comparison.iter().flat_map(|comparison| comparison.regressions());
@@ -34,7 +34,7 @@ pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'
         })
     };
     let findings = skill.findings.iter().map(|finding| Problem {
-        rule: &finding.rule,
+        rule: finding.rule.clone(),
         severity: finding.severity,
         message: finding
             .remedy
@@ -52,7 +52,7 @@ pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'
     };
     let cases = skill.cases.iter().filter_map(|case| {
         Some(Problem {
-            rule: FAILED_CASE,
+            rule: FAILED_CASE.into(),
             severity: Severity::Error,
             message: failure(case).or_else(|| Some(regression(&case.id)?.message.clone()))?,
             file: locate(place(case).0),
@@ -65,9 +65,9 @@ pub fn of_skill<'a>(report: &'a Report, skill: &'a SkillReport) -> Vec<Problem<'
     findings.chain(cases).collect()
 }
 
-pub fn all(report: &Report) -> Vec<Problem<'_>> {
+pub fn all(report: &Report) -> Vec<Problem> {
     let shared = report.library_findings.iter().map(|finding| Problem {
-        rule: &finding.rule,
+        rule: finding.rule.clone(),
         severity: finding.severity,
         message: finding.message.clone(),
         file: Some(path::join(&report.settings.root_in_repository, &finding.file))
@@ -78,5 +78,6 @@ pub fn all(report: &Report) -> Vec<Problem<'_>> {
         dismissed: false,
         regression: false,
     });
-    report.skills.iter().flat_map(|skill| of_skill(report, skill)).chain(shared).collect()
+    let of_plugins = report.plugins.iter().flat_map(|plugin| of_skill(report, &plugin.as_skill()));
+    report.skills.iter().flat_map(|skill| of_skill(report, skill)).chain(of_plugins).chain(shared).collect()
 }

@@ -51,10 +51,11 @@ pub fn render(report: &Report) -> String {
         .iter()
         .map(|fault| json!({"level": "error", "message": message(&format!("{}: {}", fault.part, fault.message))}));
     let notices = report.notices.iter().map(|notice| json!({"level": "warning", "message": message(notice)}));
+    let plugins = report.plugins.iter().map(|plugin| json!({"path": plugin.path, "installs": plugin.installs}));
     let run = json!({
         "tool": {"driver": {"name": "skillpulse", "version": report.version, "rules": rules.chain([failed_case]).collect::<Vec<_>>()}},
         "invocations": [{"executionSuccessful": report.self_check.ok && !report.interrupted, "toolExecutionNotifications": faults.chain(notices).collect::<Vec<_>>()}],
-        "properties": {"skills": report.skills.iter().map(skill).collect::<Vec<_>>()},
+        "properties": {"skills": report.skills.iter().map(skill).collect::<Vec<_>>(), "plugins": plugins.collect::<Vec<_>>()},
         "results": problems::all(report).iter().map(result).collect::<Vec<_>>(),
     });
     format!(

@@ -17,18 +17,25 @@ fn tally(report: &Report, verdict_of: impl Fn(&SkillReport) -> Verdict) -> Strin
 }
 
 pub fn findings(report: &Report) -> String {
-    let all = || report.findings().map(|(_, finding)| finding).chain(&report.library_findings);
+    let all = || {
+        report
+            .findings()
+            .map(|(_, finding)| finding)
+            .chain(&report.library_findings)
+            .chain(report.plugins.iter().flat_map(|plugin| &plugin.findings))
+    };
     let counts = Severity::ALL
         .iter()
         .map(|severity| counted(all().filter(|finding| finding.severity == *severity).count(), severity.as_str()));
-    let suppressed: usize = report.skills.iter().map(|skill| skill.suppressed).sum();
+    let suppressed: usize =
+        report.skills.iter().map(|skill| skill.suppressed).chain(report.plugins.iter().map(|it| it.suppressed)).sum();
     counts.chain((suppressed > 0).then(|| format!("{suppressed} suppressed"))).collect::<Vec<_>>().join(", ")
 }
 
 /// `None` where there are no cases.
 pub fn cases(report: &Report) -> Option<String> {
     let mut counts = BTreeMap::<_, usize>::new();
-    for (_, case) in report.cases() {
+    for case in report.all_cases() {
         let kind = match case.blame {
             None if case.passed() => (0, "passed"),
             Some(Blame::Skill) => (1, "the skill's fault"),
@@ -41,7 +48,7 @@ pub fn cases(report: &Report) -> Option<String> {
         *counts.entry(kind).or_default() += 1;
     }
     let parts: Vec<_> = counts.iter().map(|((_, kind), count)| format!("{count} {kind}")).collect();
-    let cached = Some(report.cases().filter(|(_, case)| case.cached).count()).filter(|count| *count > 0);
+    let cached = Some(report.all_cases().filter(|case| case.cached).count()).filter(|count| *count > 0);
     (!parts.is_empty())
         .then(|| parts.join(", ") + &cached.map(|count| format!(" ({count} cached)")).unwrap_or_default())
 }

@@ -7,7 +7,7 @@ use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
 use super::summary::{self, SharedFinding};
 use super::text::{one_line, shell_word};
-use super::{gaps, proof, say};
+use super::{gaps, plugins, proof, say};
 use crate::model::{Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
 use crate::wording::proof as words;
 
@@ -17,6 +17,7 @@ pub const DIM: Style = Style::new().dimmed();
 const ROWS: usize = 8;
 const CAUSES: usize = 3;
 const CHANGES: usize = 14;
+const PLUGIN_FAULTS: usize = 2;
 const GAPS: usize = 3;
 const SKILLS_PER_GAP: usize = 3;
 /// Up to this many skills, each is listed with all its errors and warnings.
@@ -83,6 +84,7 @@ impl Screen<'_> {
         for (label, text) in ["Proof:", ""].iter().zip(proof::of_report(report)) {
             say!(out, "{label:6} {text}");
         }
+        plugins::tally(report).inspect(|tally| say!(out, "Plugins: {tally}"));
         say!(out, "Findings: {}", summary::findings(report));
         summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
         super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "{label}: {}", one_line(text)));
@@ -96,9 +98,22 @@ impl Screen<'_> {
         // With a baseline, what changed is the news.
         if report.comparison.is_none() || self.all {
             this.table(&mut out, report);
-            this.causes(&mut out, report, if self.all { Severity::Note } else { Severity::Warning });
+            let mildest = if self.all { Severity::Note } else { Severity::Warning };
+            this.causes(&mut out, report, mildest);
+            let most = if self.all {
+                usize::MAX
+            } else if is_whole {
+                ROWS
+            } else {
+                PLUGIN_FAULTS
+            };
+            plugins::text(&mut out, report, (most, mildest), &|text, used| this.fit(text, used));
         }
         this.gaps(&mut out, report);
+        for (index, gap) in plugins::gaps(report).iter().take(this.at_most(1)).enumerate() {
+            let label = if index == 0 { "\nNot checked in plugins:" } else { " " };
+            say!(out, "{BOLD}{label}{BOLD:#} {}", one_line(gap));
+        }
         this.next_steps(&mut out, report);
         out
     }
@@ -220,8 +235,9 @@ impl Screen<'_> {
             .iter()
             .flat_map(|comparison| comparison.regressions())
             .find_map(|change| report.skills.iter().find(|skill| skill.path == change.skill));
-        let Some(worst) = regressed.or(summary::worst(report).first().copied()) else { return };
         let folder = report_flag(self.out);
+        plugins::next_step(report).inspect(|command| say!(out, "{BOLD}Next:{BOLD:#} {command}{folder}"));
+        let Some(worst) = regressed.or(summary::worst(report).first().copied()) else { return };
         let name = if worst.path == "." { &worst.name } else { &worst.path };
         say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
         let lacks_cases = |skill: &SkillReport| {

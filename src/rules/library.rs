@@ -20,6 +20,8 @@ pub struct Listing {
     name_line: (u32, String),
     characters: usize,
     installations: Vec<Installation>,
+    /// The plugin whose name hosts put before its own.
+    plugin: Option<String>,
 }
 
 impl Listing {
@@ -34,6 +36,7 @@ impl Listing {
             name_line: (line, text::excerpt(&skill.entry().text, line)),
             characters: skill.name.len() + skill.frontmatter.text("description").map_or(0, |text| text.chars().count()),
             installations: skill.found.installations.clone(),
+            plugin: skill.holders().find(|holder| holder.unloaded.is_none()).map(|holder| holder.name.clone()),
         })
     }
 
@@ -58,7 +61,7 @@ pub fn collisions(listings: &[Listing], selected: &[Host]) -> BTreeMap<String, F
         let mut groups = std::collections::HashMap::<_, Vec<&Listing>>::new();
         for (listing, scope) in listings.iter().filter_map(|listing| Some((listing, listing.scope(*host)?))) {
             let id = if policy == Collision::UserFolder { &listing.folder } else { &listing.name };
-            groups.entry((scope, id)).or_default().push(listing);
+            groups.entry((scope, &listing.plugin, id)).or_default().push(listing);
         }
         for mut group in groups.into_values().filter(|group| group.len() > 1) {
             group.sort_by_key(|listing| listing.is_for_user(*host) != (policy == Collision::UserFolder));

@@ -7,6 +7,7 @@ pub mod library;
 mod files {
     pub mod links;
     pub mod missing_file;
+    pub mod names;
     pub mod not_read;
     pub mod runnable;
     pub mod undecodable;
@@ -26,15 +27,24 @@ mod consistency {
     pub mod parameter_drift;
 }
 mod context {
+    pub mod arguments;
     pub mod host_path;
     pub mod one_host;
     pub mod one_place;
+    pub mod one_platform;
     pub mod token_cost;
 }
 mod execution {
     pub mod code;
     pub mod dependencies;
+    pub mod python_version;
     pub mod variables;
+}
+pub mod plugin {
+    pub mod flaws;
+    pub mod hooks;
+    pub mod place;
+    pub mod prompts;
 }
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -83,6 +93,25 @@ pub const CHECKS: &[Check] = &[
     (execution::code::check, &["syntax-error", "newer-python", "undefined-name"]),
     (execution::dependencies::check, &["undeclared-dependency", "bad-requirements"]),
     (execution::variables::check, &["undeclared-variable"]),
+    (execution::python_version::check, &["newer-python"]),
+    (files::names::check, &["file-name"]),
+    (context::arguments::check, &["argument-text"]),
+    (context::one_platform::check, &["platform-command", "old-bash"]),
+    (plugin::place::check, &["skill-not-loaded", "plugin-root", "outside-plugin"]),
+    (plugin::hooks::check, &["bad-hook", "hook-path", "hook-variable"]),
+];
+
+/// For a plugin's own files, of which only what its hooks, servers, skills and commands start is live.
+pub const PLUGIN_CHECKS: &[Check] = &[
+    (plugin::hooks::check, &["bad-hook", "hook-path", "hook-variable", "bad-mcp-server"]),
+    (files::names::check, &["file-name"]),
+    (files::runnable::check, &["not-executable", "crlf-script"]),
+    (consistency::flag_drift::check, &["flag-drift"]),
+    (context::host_path::check, &["host-path"]),
+    (context::one_platform::check, &["platform-command", "old-bash"]),
+    (execution::code::check, &["syntax-error", "newer-python", "undefined-name"]),
+    (execution::python_version::check, &["newer-python"]),
+    (execution::dependencies::check, &["undeclared-dependency", "bad-requirements"]),
 ];
 
 /// Runs each check. One that panics becomes a fault of its rules, and the others still run.

@@ -41,8 +41,14 @@ fn hatch() -> io::Result<(tempfile::TempDir, Skill, Plan)> {
     let dir = scratch.path().canonicalize()?.join("canary");
     std::fs::create_dir(&dir)?;
     FILES.iter().try_for_each(|(name, content)| std::fs::write(dir.join(name), content))?;
-    let found =
-        Found { path: "<canary>".into(), place: Place::of(&dir), dir, entry: ENTRY.into(), installations: Vec::new() };
+    let found = Found {
+        path: "<canary>".into(),
+        place: Place::of(&dir),
+        dir,
+        entry: ENTRY.into(),
+        installations: Vec::new(),
+        holders: Vec::new(),
+    };
     let skill = Skill::load(found, &Config::default());
     let mut plan = Plan::outline(&skill);
     // The user may have changed any profile, and that is checked apart.

@@ -36,8 +36,6 @@ pub const DEVICES: &[&str] = &["/dev/null", "/dev/zero", "/dev/full", "/dev/rand
 /// Root can read these without any capability.
 const SYSTEM_SECRETS: &str = "shadow shadow- gshadow gshadow- ssh ssl/private pip.conf npmrc uv environment";
 const PRIVATE_NAMES: &str = ".env .envrc .git .git-credentials .npmrc .netrc .pypirc .ssh .aws .gnupg .mcp.json";
-/// The settings folders of agents that have no record in `rules/hosts.toml`.
-const OTHER_SETTINGS_FOLDERS: [&str; 2] = [".gemini", ".cursor"];
 
 /// Serde takes a path only if it is UTF-8, and the paths of a scanned tree need not be.
 type Raw = FromInto<OsString>;
@@ -80,9 +78,8 @@ pub struct View {
 /// Whether a path in a library holds credentials, history or a host's settings.
 pub fn is_private(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let of_hosts = hosts::all().flat_map(|host| &host.settings_folders).map(String::as_str);
-    let is_host_folder =
-        of_hosts.chain(OTHER_SETTINGS_FOLDERS).any(|folder| path.parent().is_some_and(|up| up.ends_with(folder)));
+    let mut of_hosts = hosts::all().flat_map(|host| &host.settings_folders).map(String::as_str);
+    let is_host_folder = of_hosts.any(|folder| path.parent().is_some_and(|up| up.ends_with(folder)));
     one_of(&name, PRIVATE_NAMES)
         || hosts::all().flat_map(|host| &host.settings_files).any(|file| *file == name)
         || name.strip_prefix(".env.").is_some_and(|ending| !one_of(ending, "example sample template dist"))

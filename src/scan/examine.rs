@@ -66,8 +66,7 @@ impl Examiner<'_> {
             options.selects(&skill.aliases) && changed.is_none_or(|changed| skill.is_affected_by(changed));
         let (report, aliases, listing) =
             (SkillReport::blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
-        let mut this =
-            Examined { report, aliases, is_selected, listing, work: None, faults: Vec::new(), basis: Basis::default() };
+        let mut this = Examined { is_selected, listing, ..Examined::blank(report, aliases) };
         if !is_selected {
             return Some(this);
         }
@@ -109,6 +108,18 @@ fn has_met(case: &CaseResult, finding: &Finding) -> bool {
 }
 
 impl Examined {
+    pub fn blank(report: SkillReport, aliases: Vec<String>) -> Self {
+        Self {
+            report,
+            aliases,
+            is_selected: true,
+            listing: None,
+            work: None,
+            faults: Vec::new(),
+            basis: Basis::default(),
+        }
+    }
+
     fn describe(&mut self, skill: &Skill) {
         let report = &mut self.report;
         report.tokens = rules::tokens(skill);
@@ -149,16 +160,12 @@ impl Examined {
         }
     }
 
-    /// Applies the configuration's levels, masks secrets, and scores.
-    pub fn finish(self, config: &Config, redactor: &Redactor, reviews: &Reviews) -> SkillReport {
-        let Self { mut report, aliases, mut basis, .. } = self;
-        report
-            .findings
-            .retain(|finding| !report.cases.iter().any(|case| overrules(case, finding) || has_met(case, finding)));
-        Findings::keep_worst(&mut report.findings);
+    /// Applies the configuration's levels, masks secrets, and sorts.
+    pub fn settle(&mut self, config: &Config, redactor: &Redactor) {
+        let Self { report, aliases, basis, .. } = self;
         let before = report.findings.len();
         report.findings.retain_mut(|finding| {
-            config.severity(finding, &aliases).map(|severity| finding.severity = severity).is_some()
+            config.severity(finding, aliases).map(|severity| finding.severity = severity).is_some()
         });
         report.suppressed = before - report.findings.len();
         basis.missing_scripts.retain(|script| report.findings.iter().any(|finding| finding.subject == *script));
@@ -184,6 +191,22 @@ impl Examined {
         report.findings.sort_by(|a, b| {
             (a.severity, &a.file, a.line, &a.rule, &a.subject).cmp(&(b.severity, &b.file, b.line, &b.rule, &b.subject))
         });
+    }
+
+    /// Takes out the findings that a run has answered.
+    pub fn drop_overruled(&mut self) {
+        let report = &mut self.report;
+        report
+            .findings
+            .retain(|finding| !report.cases.iter().any(|case| overrules(case, finding) || has_met(case, finding)));
+    }
+
+    /// Settles its findings, and scores.
+    pub fn finish(mut self, config: &Config, redactor: &Redactor, reviews: &Reviews) -> SkillReport {
+        self.drop_overruled();
+        Findings::keep_worst(&mut self.report.findings);
+        self.settle(config, redactor);
+        let Self { mut report, mut basis, .. } = self;
         score::apply(&mut report, &basis, &config.weights());
         if let decisions @ [_, ..] = &reviews.about(&report)[..] {
             let decided = |from: &SkillReport| {
@@ -224,6 +247,7 @@ mod tests {
             entry: "SKILL.md".into(),
             place: Place::of(folder),
             installations: Vec::new(),
+            holders: Vec::new(),
         }
     }
 

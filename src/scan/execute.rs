@@ -35,7 +35,7 @@ pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<
 }
 
 pub fn all(
-    skills: &mut [Examined],
+    skills: Vec<&mut Examined>,
     options: &Options,
     runner: impl FnOnce() -> Runner,
     tell: &dyn Fn(Event),
@@ -47,7 +47,7 @@ pub fn all(
     let runner = Rc::new(runner());
     let backend = runner.isolation.backend;
     let (owners, assignments): (Vec<_>, Vec<_>) = skills
-        .iter_mut()
+        .into_iter()
         .filter_map(|skill| skill.work.take().map(|work| (skill, SkillCases::new(work.0, work.1))))
         .unzip();
 

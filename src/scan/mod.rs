@@ -4,6 +4,7 @@ mod examine;
 mod execute;
 mod gather;
 mod options;
+mod plugins;
 mod selection;
 mod self_check;
 mod settings;
@@ -19,6 +20,7 @@ use self::examine::{Examined, Examiner};
 pub use self::execute::{runner, until_stopped};
 pub use self::gather::agency;
 pub use self::options::Options;
+use self::plugins::ExaminedPlugin;
 pub use self::selection::Selection;
 pub use self::survey::Survey;
 use crate::cache::Cache;
@@ -69,7 +71,8 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     let cache = Cache(&given.cache);
     let lease = (!given.static_only || given.paths.iter().any(|path| source::is_source(path))).then(|| cache.lease());
     let (mut options, sources) = gather::sources(given)?;
-    let Survey { root, config, found, mut notices } = Survey::of(&options)?;
+    let Survey { root, config, found, plugins, mut notices } = Survey::of(&options)?;
+    options.hosts = config.selected_hosts().into();
     let agency = agency(&options)?;
     let reviews = if options.third_party { Reviews::default() } else { Reviews::find(&root)? };
     let unwritable = |source| ScanError::Out { path: given.out.clone(), source };
@@ -88,16 +91,23 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     }
 
     let examiner = Examiner { config: &config, options, changed: changed.as_ref(), checks: rules::CHECKS };
+    let paths = plugins::skill_paths(&found);
+    let mut plugins: Vec<_> = plugins
+        .par_iter()
+        .filter(|_| !options.is_stopped())
+        .filter_map(|it| examiner.examine_plugin(it, &paths))
+        .collect();
     let mut skills: Vec<_> =
         found.into_par_iter().filter(|_| !options.is_stopped()).filter_map(|found| examiner.examine(found)).collect();
     let mut settings = settings::describe(given, options, &config, &root, sources);
     settings.skills_found = skills.len();
     let library_findings = look_across(&mut skills, options, &config);
-    select(&mut skills, options)?;
-    settings.shard = options.shard.map(|(index, count)| take_shard(&mut skills, index, count));
+    select(&mut skills, &plugins, options)?;
+    settings.shard = options.shard.map(|(index, count)| take_shard(&mut skills, &mut plugins, index, count));
 
     let logs = Logs::start(&options.out).map_err(unwritable)?;
-    let execution = execute::all(&mut skills, options, || runner(options, &config, logs, agency.clone()), tell);
+    let all = skills.iter_mut().chain(plugins.iter_mut().map(|plugin| &mut plugin.parts)).collect();
+    let execution = execute::all(all, options, || runner(options, &config, logs, agency.clone()), tell);
     let agent = agency.map(|agency| agency.report());
     notices.extend(
         agent
@@ -111,6 +121,9 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
 
     let (redactor, mut faults) = (Redactor::of_host(), execution.faults);
     faults.extend(skills.iter_mut().flat_map(|skill| std::mem::take(&mut skill.faults)));
+    faults.extend(plugins.iter_mut().flat_map(|plugin| std::mem::take(&mut plugin.parts.faults)));
+    let plugins: Vec<_> = plugins.into_iter().map(|plugin| plugin.finish(&config, &redactor, &reviews)).collect();
+    let of_plugins: Vec<_> = plugins.iter().map(|plugin| plugin.as_skill()).collect();
     let skills: Vec<SkillReport> =
         skills.into_par_iter().map(|skill| skill.finish(&config, &redactor, &reviews)).collect();
     // Where another scan is using the cache, the last one to end prunes it.
@@ -126,13 +139,19 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
         interrupted: options.is_stopped(),
         settings,
         notices,
-        rules: summaries(skills.iter().flat_map(|skill| &skill.findings).chain(&library_findings)),
+        rules: summaries(skills.iter().chain(&of_plugins).flat_map(|skill| &skill.findings).chain(&library_findings)),
         capability_map: score::capabilities::map(&skills),
-        self_check: self_check::of(&skills, profiles.as_ref(), execution.canaries, faults),
+        self_check: self_check::of(
+            &skills.iter().chain(&of_plugins).collect::<Vec<_>>(),
+            profiles.as_ref(),
+            execution.canaries,
+            faults,
+        ),
         agent,
         comparison: None,
         history: Vec::new(),
         library_findings,
+        plugins,
         skills,
     })
 }
@@ -153,8 +172,11 @@ fn look_across(skills: &mut [Examined], options: &Options, config: &Config) -> V
     findings
 }
 
-fn select(skills: &mut Vec<Examined>, options: &Options) -> Result<(), ScanError> {
-    let is_known = |name: &&String| skills.iter().any(|skill| options::names(name, &skill.aliases));
+fn select(skills: &mut Vec<Examined>, plugins: &[ExaminedPlugin], options: &Options) -> Result<(), ScanError> {
+    let is_known = |name: &&String| {
+        skills.iter().any(|skill| options::names(name, &skill.aliases))
+            || plugins.iter().any(|plugin| plugin.is_called(name))
+    };
     if let Some(unknown) =
         options.skills.iter().find(|name| !is_known(name)).filter(|_| !skills.is_empty() && !options.is_stopped())
     {
@@ -162,23 +184,26 @@ fn select(skills: &mut Vec<Examined>, options: &Options) -> Result<(), ScanError
         return Err(ScanError::Usage(format!("there is no skill `{unknown}`. {remedy}")));
     }
     skills.retain(|skill| skill.is_selected);
-    if options.cases.is_empty() || skills.is_empty() {
+    if options.cases.is_empty() || skills.is_empty() && plugins.is_empty() {
         return Ok(());
     }
-    let planned: Vec<_> = skills.iter().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases()).collect();
-    let listed: Vec<_> = skills.iter().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str()).collect();
+    let all = || skills.iter().chain(plugins.iter().map(|plugin| &plugin.parts));
+    let planned: Vec<_> = all().flat_map(|skill| &skill.work).flat_map(|work| work.1.cases()).collect();
+    let listed: Vec<_> = all().flat_map(|skill| &skill.report.cases).map(|case| case.id.as_str()).collect();
     Selection::of(options).check(&planned, &listed)
 }
 
 /// Skills with something to run are dealt out apart from the others, so that the shards take about as long.
-fn take_shard(skills: &mut Vec<Examined>, index: usize, count: usize) -> Shard {
+fn take_shard(skills: &mut Vec<Examined>, plugins: &mut Vec<ExaminedPlugin>, index: usize, count: usize) -> Shard {
     let library = digest(skills.iter().flat_map(|skill| [&skill.report.path, &skill.report.content_hash]), 16);
     let mut dealt = [0, 0];
-    skills.retain(|skill| {
+    let mut is_dealt = |skill: &Examined| {
         let turn = &mut dealt[usize::from(skill.work.is_some())];
         *turn += 1;
         (*turn - 1) % count.max(1) + 1 == index
-    });
+    };
+    skills.retain(&mut is_dealt);
+    plugins.retain(|plugin| is_dealt(&plugin.parts));
     Shard { index, count, library }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use crate::config::agents::AgentOptions;
 use crate::config::profile::Profiles;
 use crate::config::{Config, Permissions};
-use crate::model::Host;
+use crate::model::{Host, Platform};
 use crate::run::{CacheSettings, Settings};
 
 /// Start from `Options::default()` and set what differs. Each field is a flag of `skillpulse scan`.
@@ -22,7 +22,12 @@ pub struct Options {
     pub skills: Vec<String>,
     /// Ids, or their leading parts; empty for all.
     pub cases: Vec<String>,
+    /// Left as it is by default, the settings may name others.
     pub hosts: Vec<Host>,
+    /// Whether `hosts` counts over the settings even where it is the default.
+    pub insists_on_hosts: bool,
+    /// Empty for those that the settings name, or else for all that a skill does not exclude.
+    pub platforms: Vec<Platform>,
     pub installed: bool,
     pub jobs: usize,
     pub may_install: bool,
@@ -64,7 +69,9 @@ impl Default for Options {
             static_only: false,
             skills: Vec::new(),
             cases: Vec::new(),
-            hosts: Host::ALL.into(),
+            hosts: Host::DEFAULT.into(),
+            insists_on_hosts: false,
+            platforms: Vec::new(),
             installed: false,
             jobs: cores(),
             may_install: true,
@@ -90,6 +97,7 @@ impl Options {
         Self {
             paths: vec![root.unwrap_or(settings.root.clone().into())],
             installed: settings.installed,
+            hosts: settings.hosts.iter().map(|known| known.host).collect(),
             third_party: !settings.sources.is_empty(),
             ..Self::default()
         }

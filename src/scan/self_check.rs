@@ -12,7 +12,7 @@ fn is_placed(finding: &Finding) -> bool {
 
 /// `profiles` is `None` where none can have been at fault.
 pub fn of(
-    skills: &[SkillReport],
+    skills: &[&SkillReport],
     profiles: Option<&Profiles>,
     canaries: Vec<Canary>,
     mut faults: Vec<Fault>,

@@ -45,8 +45,13 @@ pub fn describe(
         hosts: options
             .hosts
             .iter()
-            .map(|host| HostVersion { host: *host, version: hosts::get(*host).version.clone() })
+            .map(|host| HostVersion {
+                host: *host,
+                version: hosts::get(*host).version.clone(),
+                source: Some(hosts::get(*host).source.clone()),
+            })
             .collect(),
+        platforms: config.platforms.clone(),
         weights: config.weights(),
         digest: digest([config.digest(), mode].into_iter().chain(agent), 16),
     }

@@ -1,11 +1,13 @@
 //! From the paths that were given to a root, its configuration, and the skills below it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::{Options, ScanError};
 use crate::config::{Config, EnvPolicy, Permissions};
+use crate::model::Host;
 use crate::skill::place::Place;
+use crate::skill::plugin::{self, Offers, Plugin};
 use crate::skill::{ENTRY, Found, discover, installed};
 
 pub struct Survey {
@@ -14,6 +16,8 @@ pub struct Survey {
     pub config: Config,
     /// Sorted by path.
     pub found: Vec<Found>,
+    /// Sorted by path.
+    pub plugins: Vec<Plugin>,
     pub notices: Vec<String>,
 }
 
@@ -40,6 +44,8 @@ impl Survey {
         let place = Place::of(&root);
         let own = std::iter::once(root.as_path()).chain(place.above(&root)).filter(|_| !options.third_party);
         let mut config = Config::load(own, options.config.as_deref())?;
+        let is_chosen = options.insists_on_hosts || options.hosts != Host::DEFAULT;
+        config.choose(if is_chosen { options.hosts.clone() } else { Vec::new() }, options.platforms.clone());
         config.grant(options.permissions.clone());
         if options.third_party && config.permissions().env.is_none() {
             config.grant(Permissions { env: Some(EnvPolicy::Nothing), ..Permissions::default() });
@@ -52,25 +58,35 @@ impl Survey {
         let place = Place::of(&root);
         let mut notices = std::mem::take(&mut config.notices);
 
-        let mut found = Vec::new();
+        let (mut found, mut plugins) = (Vec::new(), Vec::new());
         if options.installed {
-            found = installed::find(&options.hosts, &std::env::home_dir().unwrap_or_default(), &root);
+            let (hosts, home) = (config.selected_hosts(), std::env::home_dir().unwrap_or_default());
+            (found, plugins) = plugin::installed::find(hosts, &home, &root);
+            found.extend(installed::find(hosts, &home, &root));
         }
         for top in tops.iter().filter(|_| !options.installed) {
             let place = if *top == root { place.clone() } else { Place::of(top) };
-            let mut eval_files = Vec::new();
+            let (mut eval_files, before) = (Vec::new(), found.len());
+            // A plugin above the scanned folder is not reported, but its skills are judged in it.
+            let mut folders: BTreeSet<_> = place.above(top).chain([top.as_path()]).map(Path::to_owned).collect();
             for shelf in shelves(top, &config)? {
                 let seen = discover::walk(&shelf);
                 notices.extend(seen.notices(&root));
                 found.extend(discover::found(&seen, &root, &place));
                 eval_files.extend(seen.eval_files);
+                folders.extend(seen.plugins.into_iter().chain(place.above(&shelf).map(Path::to_owned)));
             }
+            let mut offers = Offers::read(&folders, top, &place);
+            offers.hold(&mut found[before..], &place);
+            plugins.extend(offers.plugins(config.plugin_hosts(), (top, &root), &place));
             place.read_shared_evals(top, eval_files);
         }
         found.sort_by(|a, b| a.path.cmp(&b.path));
         let mut folders = HashSet::new();
         found.retain(|skill| !config.excludes(&skill.aliases(&config)) && folders.insert(skill.dir.clone()));
-        Ok(Self { root, config, found, notices })
+        plugins.sort_by(|a, b| a.path.cmp(&b.path));
+        plugins.dedup_by(|a, b| a.path == b.path);
+        Ok(Self { root, config, found, plugins, notices })
     }
 }
 

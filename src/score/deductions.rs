@@ -52,6 +52,9 @@ fn is_explained(case: &CaseResult, finding: &Finding) -> bool {
     finding.is_serious()
         && match (finding.rule.as_str(), case.cause) {
             ("flag-drift", Some(Cause::RejectedCommand | Cause::DoesNothing)) | ("crlf-script", _) => same_script,
+            ("hook-path" | "hook-variable" | "not-executable", _) if case.origin == Origin::Hook => {
+                case.line == Some(finding.line) || same_script
+            }
             ("syntax-error", Some(Cause::Crash)) => at_site || same_script,
             ("undefined-name", Some(Cause::Crash)) => undefined == Some(&finding.subject),
             ("missing-file", Some(Cause::MissingScript)) | ("bad-requirements", Some(Cause::Requirements)) => true,

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use super::evals::SHARED_FILE;
 use super::inventory::{is_generated, read_text};
 use super::place::Place;
-use super::{ENTRY, installed::Installation};
+use super::{ENTRY, installed::Installation, plugin};
 use crate::config::Config;
 use crate::model::counted;
 use crate::parse::frontmatter::Frontmatter;
@@ -31,6 +31,8 @@ pub struct Found {
     pub place: Arc<Place>,
     /// Where hosts find it; empty unless the scan is of installed skills.
     pub installations: Vec<Installation>,
+    /// The plugins that it is part of.
+    pub holders: Vec<plugin::Holder>,
 }
 
 impl Found {
@@ -55,6 +57,8 @@ pub struct Sightings {
     pub skills: Vec<(PathBuf, String)>,
     /// The eval files that lie in no skill.
     pub eval_files: Vec<PathBuf>,
+    /// The folders that have a plugin's manifest or a marketplace.
+    pub plugins: Vec<PathBuf>,
     /// How many of the skills, from the first, have no link in their path.
     real: usize,
     links: Vec<PathBuf>,
@@ -133,6 +137,9 @@ fn visit(top: &Path, depth: usize) -> Sightings {
             }
         };
         let name = entry.file_name();
+        if name.as_encoded_bytes().ends_with(b".json") {
+            seen.plugins.extend(plugin::marked_by(entry.path()).map(Into::into));
+        }
         if name.eq_ignore_ascii_case(ENTRY) {
             let known = entry_files.entry(entry.path().parent().unwrap_or(top).into()).or_default();
             if name == ENTRY || known.is_empty() {
@@ -179,7 +186,7 @@ pub fn found(seen: &Sightings, root: &Path, place: &Arc<Place>) -> Vec<Found> {
         let place =
             if dir.starts_with(&place.boundary) && place.library.is_some() { place.clone() } else { Place::of(&dir) };
         let path = if below.is_empty() { ".".into() } else { below };
-        Found { path, dir, entry: entry.clone(), place, installations: Vec::new() }
+        Found { path, dir, entry: entry.clone(), place, installations: Vec::new(), holders: Vec::new() }
     };
     seen.skills.par_iter().enumerate().map(describe).collect()
 }

@@ -48,10 +48,10 @@ fn shelves(host: Host, home: &Path, project: &Path) -> Vec<Shelf> {
 }
 
 /// A folder below the home folder, or where the host's variable has moved it.
-fn user_folder(behaviour: &Behaviour, home: &Path, below: &str) -> PathBuf {
+pub(super) fn user_folder(behaviour: &Behaviour, home: &Path, below: &str) -> PathBuf {
     let moved = behaviour.moved.as_ref().and_then(|moved| {
         let rest = Path::new(below).strip_prefix(&moved.folder).ok()?;
-        Some(Path::new(&std::env::var_os(&moved.by)?).join(rest))
+        Some(Path::new(&std::env::var_os(&moved.by).filter(|folder| !folder.is_empty())?).join(rest))
     });
     moved.unwrap_or_else(|| home.join(below))
 }

@@ -78,6 +78,13 @@ impl Inventory {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
     }
 
+    /// Makes the nested skill that holds `path` a part of this one.
+    pub fn adopt_skill_of(&mut self, path: &str) {
+        let is_skill = |folder: &&str| !folder.is_empty() && self.get(&path::join(folder, super::ENTRY)).is_some();
+        let Some(skill) = path::ancestors(path).find(is_skill) else { return };
+        self.files.iter_mut().filter(|file| path::is_below(&file.path, skill)).for_each(|file| file.nested = false);
+    }
+
     pub fn has_folder(&self, path: &str) -> bool {
         self.get(path).is_some_and(|file| file.kind == Kind::Folder)
     }

@@ -1,12 +1,15 @@
 //! Whether each host loads a skill.
 
+use super::plugin::Unloaded;
 use super::{ENTRY, Obstruction, Skill};
+use crate::config::catalogue;
 use crate::config::hosts::{self, Obstacle};
 use crate::model::Host;
 use crate::parse::frontmatter::{Flaw, FlawKind};
 use crate::parse::text::Saved;
 
 const LONGEST_NAME: usize = 64;
+const LONGEST_DESCRIPTION: usize = 1024;
 
 /// An obstacle as this skill has it.
 pub struct Hindrance<'a> {
@@ -70,6 +73,23 @@ pub fn hindrances(skill: &Skill) -> Vec<Hindrance<'_>> {
         if frontmatter.get("metadata").is_some_and(|value| !value.is_object()) {
             field(Obstacle::MetadataNotAMap, "metadata", "`metadata` is not a map");
         }
+        let [name, description] = ["name", "description"].map(|key| frontmatter.text(key).unwrap_or_default());
+        if !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-')) {
+            field(Obstacle::NameCharacters, "name", "`name` has more than `a-z`, digits and hyphens");
+        }
+        if name.contains("claude") || name.contains("anthropic") {
+            field(Obstacle::VendorInName, "name", "`name` has the word `claude` or `anthropic`");
+        }
+        if description.len() > LONGEST_DESCRIPTION && description.chars().count() > LONGEST_DESCRIPTION {
+            field(Obstacle::LongDescription, "description", "`description` is over 1024 characters");
+        }
+        if description.contains(['<', '>']) {
+            field(Obstacle::TagInDescription, "description", "`description` has `<` or `>`");
+        }
+        let specified = catalogue::rule("unknown-key").words("specified").list();
+        for key in frontmatter.entries.iter().map(|entry| &entry.key).filter(|key| !specified.contains(key)) {
+            field(Obstacle::ForeignKey, key, &format!("the specification does not have `{key}`"));
+        }
     }
     found.extend(frontmatter.flaws.iter().map(|flaw| Hindrance {
         obstacle: match flaw.kind {
@@ -96,12 +116,18 @@ pub fn why_unloadable(skill: &Skill, hindrances: &[Hindrance], host: Host) -> Op
         .or_else(|| hindrances.iter().find(|found| found.stops(host)).map(|found| found.description.clone()))
 }
 
-/// Why `host` does not find an installed skill where it is.
+/// Why `host` does not find a skill where it is: in its plugin, or installed on this machine.
 pub fn why_unseen(skill: &Skill, host: Host) -> Option<String> {
     let all = &skill.found.installations;
+    if all.is_empty() {
+        let unloaded = skill.holders().find(|holder| holder.host == host)?.unloaded.as_ref();
+        return unloaded
+            .filter(|why| matches!(why, Unloaded::TooDeep { is_on_purpose: false, .. }))
+            .map(ToString::to_string);
+    }
     let own: Vec<_> = all.iter().filter(|installation| installation.host == host).collect();
     match own.first() {
-        _ if all.is_empty() || own.iter().any(|installation| installation.hidden.is_none()) => None,
+        _ if own.iter().any(|installation| installation.hidden.is_none()) => None,
         Some(installation) => installation.hidden.clone(),
         None => Some("it is in no folder that this host reads".into()),
     }

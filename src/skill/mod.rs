@@ -14,6 +14,8 @@ mod invocations;
 pub mod loading;
 mod needs;
 pub mod place;
+pub mod platforms;
+pub mod plugin;
 mod reach;
 pub mod resolve;
 mod scripts;
@@ -27,7 +29,7 @@ pub use discover::Found;
 pub use documents::{Document, Reference};
 pub use entry::{Obstruction, Unreadable};
 pub use evals::Evals;
-pub use inventory::{Inventory, Kind, read_bytes, read_text};
+pub use inventory::{File, Inventory, Kind, read_bytes, read_text};
 pub use invocations::Invocation;
 pub use needs::{Gap, LocalPackage, Locked, Needs, Setup, Undeclared};
 pub use scripts::{Role, Script};
@@ -62,6 +64,12 @@ pub struct Skill {
     pub health: Health,
     pub health_source: String,
     pub health_error: Option<Invalid>,
+    pub automation: plugin::hooks::Automation,
+    /// Whether it stands for a plugin's own files, and has no entry file.
+    pub is_plugin: bool,
+    /// The platforms that the user asked for.
+    pub asked_platforms: Vec<crate::model::Platform>,
+    stated: OnceLock<platforms::Stated>,
     declarations: OnceLock<Declarations>,
     plugin: OnceLock<Option<PathBuf>>,
 }
@@ -82,25 +90,17 @@ impl Skill {
         aliases.push(name.clone());
         let mut skill = Self {
             documents: vec![Document::new(found.entry.clone(), text, frontmatter.body_offset)],
-            found,
-            name,
             aliases,
-            files,
             unreadable,
-            passed_over: Vec::new(),
             saved,
             linked_from,
             frontmatter,
-            references: Vec::new(),
-            scripts: Vec::new(),
-            invocations: Vec::new(),
-            evals: Vec::new(),
-            health: Health::default(),
-            health_source: String::new(),
-            health_error: None,
-            declarations: OnceLock::new(),
-            plugin: OnceLock::new(),
+            asked_platforms: config.platforms.clone(),
+            ..Self::blank(found, name, files)
         };
+        if config.selected_hosts().contains(&plugin::hooks::HOST) {
+            skill.automation = plugin::hooks::Automation::of_frontmatter(&skill);
+        }
         skill.read_health(config);
         skill.evals = evals::load(&skill);
         documents::follow(&mut skill);
@@ -116,6 +116,35 @@ impl Skill {
             skill.invocations = invocations::find(&skill);
         }
         skill
+    }
+
+    /// With nothing read yet.
+    fn blank(found: Found, name: String, files: Inventory) -> Self {
+        Self {
+            documents: vec![Document::new(found.entry.clone(), String::new(), 0)],
+            found,
+            name,
+            aliases: Vec::new(),
+            files,
+            unreadable: None,
+            passed_over: Vec::new(),
+            saved: Saved::Utf8,
+            linked_from: None,
+            frontmatter: Frontmatter::default(),
+            references: Vec::new(),
+            scripts: Vec::new(),
+            invocations: Vec::new(),
+            evals: Vec::new(),
+            health: Health::default(),
+            health_source: String::new(),
+            health_error: None,
+            automation: Default::default(),
+            is_plugin: false,
+            asked_platforms: Vec::new(),
+            stated: OnceLock::new(),
+            declarations: OnceLock::new(),
+            plugin: OnceLock::new(),
+        }
     }
 
     fn read_health(&mut self, config: &Config) {
@@ -164,7 +193,7 @@ impl Skill {
     /// The plugin that holds it, or that holds what its entry file links to.
     pub fn plugin(&self) -> Option<&std::path::Path> {
         let find = || self.found.place.plugin_of(self.linked_from.as_ref().unwrap_or(&self.found.dir)).map(Into::into);
-        self.plugin.get_or_init(find).as_deref()
+        self.plugin_root().or_else(|| self.plugin.get_or_init(find).as_deref())
     }
 
     /// A bundled file. A link that leads out of the library is not followed.

@@ -109,6 +109,13 @@ impl Place {
         })
     }
 
+    /// The place of a plugin that a host has copied, and that has nothing around it.
+    pub fn alone(dir: &Path) -> Arc<Self> {
+        let (siblings, shared_evals, skills) = Default::default();
+        let library = Some(dir.to_owned()).filter(|dir| !is_too_wide(dir));
+        Arc::new(Self { library, boundary: dir.into(), siblings, shared_evals, skills })
+    }
+
     /// Reads the eval files that a walk of `top` saw outside skills, and those of a plugin just above it.
     pub fn read_shared_evals(&self, top: &Path, mut files: Vec<PathBuf>) {
         let above = self

@@ -121,6 +121,11 @@ impl Skill {
         };
         let lies_in_change = |path: &PathBuf| path.ancestors().any(|folder| changed.contains(folder));
         let touches = |path: &PathBuf| holds_change(path) || lies_in_change(path);
-        touches(&self.found.dir) || changed.iter().any(is_setting) || self.reach_outside().iter().any(touches)
+        let is_its_manifest =
+            |file: &PathBuf| super::plugin::marked_by(file).is_some_and(|folder| self.found.dir.starts_with(folder));
+        touches(&self.found.dir)
+            || changed.iter().any(is_its_manifest)
+            || changed.iter().any(is_setting)
+            || self.reach_outside().iter().any(touches)
     }
 }

@@ -107,9 +107,16 @@ pub fn resolve(skill: &Skill, from: &str, written: &str) -> Resolved {
     let target = match base {
         _ if has_placeholder(&rest) => Target::Unresolved,
         Base::Other if written.starts_with(['/', '~']) => Target::Unresolved,
+        Base::Plugin if is_shared(skill, &rest) => Target::Outside,
         _ => locate(skill, from, &rest),
     };
     Resolved { base, rest, target }
+}
+
+/// Whether a path from the plugin's root leads to something beside the skill.
+fn is_shared(skill: &Skill, rest: &str) -> bool {
+    let file = skill.plugin_root().filter(|root| *root != skill.found.dir).map(|root| root.join(rest));
+    file.is_some_and(|file| !path::leaves_root(rest) && !file.starts_with(&skill.found.dir) && file.is_file())
 }
 
 fn locate(skill: &Skill, from: &str, rest: &str) -> Target {

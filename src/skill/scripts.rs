@@ -121,9 +121,15 @@ fn may_have_shebang(skill: &Skill, file: &str) -> bool {
 }
 
 pub fn load(skill: &Skill) -> Vec<Script> {
+    load_with(skill, &[])
+}
+
+/// `started` are files that something is known to run, whatever their names.
+pub fn load_with(skill: &Skill, started: &[String]) -> Vec<Script> {
     let load_one = |file: &str| {
         let is_code = Language::of_path(file).is_some() && !file.ends_with(".min.js");
-        let bytes = (is_code || may_have_shebang(skill, file)).then(|| skill.read_bytes(file))??;
+        let bytes = (is_code || started.iter().any(|own| own == file) || may_have_shebang(skill, file))
+            .then(|| skill.read_bytes(file))??;
         if !is_code && !bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).starts_with(b"#!") {
             return None;
         }

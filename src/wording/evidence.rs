@@ -60,6 +60,10 @@ fn sentence(reason: &Reason, failure: &str) -> String {
         }
         Reason::HiddenPath { path } => with_failure(format!("the sandbox hid {path}")),
         Reason::MachineLacks { said } => said.clone(),
+        Reason::NotForPlatform { platform } => {
+            format!("{failure}; the skill says that it is not for {}", platform.name())
+        }
+        Reason::SpaceInPath => format!("{failure}; a space in the install path is what stops it, so quote the path"),
         Reason::Platform { name } => format!("its file asks for the platform {name}"),
 
         Reason::NewerPython { said } => format!("it needs a newer Python: {said}"),
@@ -196,6 +200,8 @@ impl Display for Shortfall {
             Self::Unmet { check, subject, detail, in_answer } => {
                 write!(f, "{}", unmet(*check, subject, detail.as_deref(), *in_answer))
             }
+            Self::NoEventName => write!(f, "its `hookSpecificOutput` has no `hookEventName`, so the host rejects it"),
+            Self::NoToolList => write!(f, "it did not list its tools"),
             Self::NoTestRan => write!(f, "no test ran"),
             Self::EmptySuccess { how } => write!(f, "exit code 0, but {}", empty_success(*how)),
         }

@@ -11,6 +11,8 @@ pub enum Remark {
     FailedBesideOthers,
     RefusedCleanly,
     HasNoHelp,
+    Blocks,
+    ListsTools { count: usize },
     ReportsFindings { code: i32 },
     SlowWhenWarm { seconds: f64 },
     TripsOnLeftovers,
@@ -28,6 +30,8 @@ impl Display for Remark {
             Self::TimedOutBesideOthers => write!(f, "it timed out beside other cases, and passed alone"),
             Self::FailedBesideOthers => write!(f, "it failed beside other cases, and passed alone"),
             Self::RefusedCleanly => write!(f, "it refused the input without a crash"),
+            Self::Blocks => write!(f, "it refused the event with exit code 2, as a guard does"),
+            Self::ListsTools { count } => write!(f, "it starts, and lists {}", crate::model::counted(*count, "tool")),
             Self::HasNoHelp => write!(f, "it starts, and has no --help"),
             Self::ReportsFindings { code } => {
                 write!(f, "it read its input and ran to its end, so exit code {code} is taken to report what it found")
@@ -74,6 +78,8 @@ impl Display for ControlChange {
             Self::FreshSandbox => write!(f, "in a fresh sandbox"),
             Self::DocumentedCommand => write!(f, "its documented command"),
             Self::HollowInput => write!(f, "with an empty input"),
+            Self::PlainPath => write!(f, "installed under a path with no space"),
+            Self::WindowsEncoding => write!(f, "under the default encoding of Windows"),
             Self::WithoutSkill => write!(f, "without the skill"),
         }
     }

@@ -169,3 +169,24 @@ fn what_is_legal_or_a_matter_of_taste_costs_next_to_nothing() {
         assert!(ran.demo()["score"].as_u64() >= Some(99));
     }
 }
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_switch_that_is_offered_alone_must_work_alone() {
+        let script = "import argparse\nparser = argparse.ArgumentParser()\nparser.add_argument('--title')\n\
+            parser.add_argument('--loud', action='store_true')\noptions = parser.parse_args()\n\
+            print(options.title.upper() if options.loud else 'Monday: soup')";
+        for (said, expected) in [
+            ("Add `--loud` for capitals.", "failed: skill"),
+            ("With `--title`, add `--loud` for capitals.", "failed: undetermined"),
+            ("", "failed: undetermined"),
+        ] {
+            let library =
+                Library::demo(&format!("```bash\npython scripts/a.py\n```\n\n{said}"), &[("scripts/a.py", script)]);
+            library.scan(&[]).judged("sweep:scripts/a.py:--loud", expected);
+        }
+    }
+}

@@ -10,7 +10,7 @@ fn expand(content: &str) -> String {
 }
 
 fn needs_a_run(rule: &Value) -> bool {
-    ["case-drift", "dependency-drift", "poor-output"].contains(&text(&rule["id"]))
+    ["case-drift", "dependency-drift", "poor-output", "windows-encoding"].contains(&text(&rule["id"]))
 }
 
 fn reports(rule: &Value, layers: &[&str]) -> bool {
@@ -25,7 +25,10 @@ fn reports(rule: &Value, layers: &[&str]) -> bool {
         library.write(&format!("demo/{file}"), expand(text(content)));
     }
     let ran = if needs_a_run(rule) { library.scan(&[]) } else { library.lint() };
-    let of_skills = items(&ran.report["skills"]).iter().flat_map(|skill| items(&skill["findings"]));
+    let of_skills = items(&ran.report["skills"])
+        .iter()
+        .chain(items(&ran.report["plugins"]))
+        .flat_map(|skill| items(&skill["findings"]));
     of_skills.chain(items(&ran.report["library_findings"])).any(|finding| finding["rule"] == rule["id"])
 }
 

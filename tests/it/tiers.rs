@@ -61,7 +61,8 @@ pub fn require_program(program: &str) {
 
 /// Fails a plain test that ran a case in a sandbox, since it would fail on a machine that has none.
 pub fn forbid_sandbox_in_plain_tier(report: &Value) {
-    let cases = || items(&report["skills"]).iter().flat_map(|skill| items(&skill["cases"]));
+    let cases =
+        || items(&report["skills"]).iter().chain(items(&report["plugins"])).flat_map(|skill| items(&skill["cases"]));
     let is_sandboxed = !["", "none"].contains(&text(&report["settings"]["sandbox"]));
     assert!(
         !(Tier::current() == Some(Tier::Plain) && is_sandboxed && cases().any(|case| !items(&case["runs"]).is_empty())),

@@ -5,14 +5,16 @@ use std::collections::HashSet;
 use clap::{Args, ValueEnum};
 
 use crate::cli::{Exit, Failure, Outcome, notice};
-use crate::model::{CaseResult, Cause, Comparison, Origin, Report, Severity, SkillReport, Verdict, counted};
+use crate::model::{
+    CaseResult, Cause, Comparison, Origin, PLUGIN_PREFIX, PluginReport, Report, Severity, SkillReport, Verdict, counted,
+};
 use crate::wording::proof::some_of;
 
 const NAMED_SKILLS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Gate {
-    /// A skill scores 0
+    /// A skill scores 0, or a host refuses a plugin
     Fatal,
     /// That, an error-level finding, or a case that fails by the skill's fault
     Error,
@@ -76,9 +78,10 @@ fn coverage(skill: &SkillReport) -> f64 {
 }
 
 fn failure(gate: &str, skills: &[&str]) -> Option<String> {
-    (!skills.is_empty()).then(|| {
-        format!("gate failed: {gate}, by {}: {}", counted(skills.len(), "skill"), some_of(skills, NAMED_SKILLS))
-    })
+    let plugins = skills.iter().filter(|name| name.starts_with(PLUGIN_PREFIX)).count();
+    let counts = [(skills.len() - plugins, "skill"), (plugins, "plugin")].into_iter().filter(|(count, _)| *count > 0);
+    let culprits = counts.map(|(count, noun)| counted(count, noun)).reduce(|a, b| format!("{a} and {b}"))?;
+    Some(format!("gate failed: {gate}, by {culprits}: {}", some_of(skills, NAMED_SKILLS)))
 }
 
 impl Gates {
@@ -106,18 +109,38 @@ impl Gates {
     }
 
     fn failed_by(&self, report: &Report) -> Vec<String> {
-        let check = |gate: &str, trips: &dyn Fn(&SkillReport) -> bool| {
-            let skills = report.skills.iter().filter(|skill| trips(skill));
-            let names: Vec<&str> =
-                skills.map(|skill| if skill.path == "." { &*skill.name } else { &skill.path }).collect();
-            failure(gate, &names)
-        };
+        let with_plugins =
+            |gate: &str, trips: &dyn Fn(&SkillReport) -> bool, of_plugin: &dyn Fn(&PluginReport) -> bool| {
+                let plugins = report.plugins.iter().filter(|plugin| of_plugin(plugin));
+                let plugins: Vec<_> = plugins.map(|plugin| format!("{PLUGIN_PREFIX}{}", plugin.label())).collect();
+                let skills = report.skills.iter().filter(|skill| trips(skill));
+                let names: Vec<&str> = skills
+                    .map(|skill| if skill.path == "." { &*skill.name } else { &skill.path })
+                    .chain(plugins.iter().map(String::as_str))
+                    .collect();
+                failure(gate, &names)
+            };
+        let check = |gate: &str, trips: &dyn Fn(&SkillReport) -> bool| with_plugins(gate, trips, &|_| false);
         let asked = Gate::value_variants().iter().filter(|gate| self.fail_on.contains(gate));
         let by_level = asked.filter_map(|gate| match gate {
-            Gate::Fatal => check("--fail-on fatal", &|skill| skill.standing().1 == Verdict::Fatal),
-            Gate::Error => check("--fail-on error", &|skill| has_fault(skill, Severity::Error)),
-            Gate::Warning => check("--fail-on warning", &|skill| has_fault(skill, Severity::Warning)),
-            Gate::Unverified => check("--fail-on unverified", &|skill| is_unverified(report, skill)),
+            Gate::Fatal => with_plugins(
+                "--fail-on fatal",
+                &|skill| skill.standing().1 == Verdict::Fatal,
+                &PluginReport::is_refused,
+            ),
+            Gate::Error => with_plugins("--fail-on error", &|skill| has_fault(skill, Severity::Error), &|plugin| {
+                plugin.has_fault(Severity::Error)
+            }),
+            Gate::Warning => {
+                with_plugins("--fail-on warning", &|skill| has_fault(skill, Severity::Warning), &|plugin| {
+                    plugin.has_fault(Severity::Warning)
+                })
+            }
+            Gate::Unverified => with_plugins(
+                "--fail-on unverified",
+                &|skill| is_unverified(report, skill),
+                &PluginReport::is_unverified,
+            ),
             Gate::Regression => None,
         });
         let stopped = report.agent.as_ref().and_then(|agent| agent.stopped.as_ref());
@@ -137,8 +160,7 @@ impl Gates {
     pub fn apply_to_stored(&self, report: Option<&Report>, comparison: Option<&Comparison>) -> Outcome {
         let failures = self.failures(report, comparison);
         failures.iter().for_each(|failure| notice(failure));
-        let is_incomplete =
-            |report: &Report| report.interrupted || !report.self_check.ok || report.settings.skills_found == 0;
+        let is_incomplete = |report: &Report| report.interrupted || !report.self_check.ok || report.found_nothing();
         if (self.need_report() || self.need_baseline()) && report.is_some_and(is_incomplete) {
             let reason = "that scan was interrupted, faulted or found no skill, so it passes no gate. Scan again.";
             return Err(Failure(Exit::Incomplete, reason.into()));

@@ -93,8 +93,8 @@ fn archive(report: &Report, out: &Path) -> Result<(), StoreError> {
 impl Format {
     pub fn render(self, report: &Report, out: &Path, all: bool) -> String {
         match self {
-            Self::Text if report.settings.skills_found == 0 => String::new(),
-            Self::Text if report.skills.is_empty() => {
+            Self::Text if report.found_nothing() => String::new(),
+            Self::Text if report.skills.is_empty() && report.plugins.is_empty() => {
                 format!("None of the {} is affected or selected.\n", counted(report.settings.skills_found, "skill"))
             }
             Self::Text => {
@@ -136,7 +136,7 @@ impl Arguments {
         let incomplete = |reason: String| Err(Failure(Exit::Incomplete, reason));
         match () {
             () if report.interrupted => Ok(Exit::Interrupted),
-            () if report.settings.skills_found == 0 => incomplete(format!(
+            () if report.found_nothing() => incomplete(format!(
                 "no skill was found in {}. A skill is a folder with a SKILL.md.",
                 report.settings.paths.join(", ")
             )),

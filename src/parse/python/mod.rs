@@ -8,6 +8,7 @@ mod decorated;
 mod names;
 mod syntax;
 mod typer;
+mod unions;
 mod uses;
 
 use ruff_python_ast::{Expr, PythonVersion, Stmt};
@@ -36,6 +37,7 @@ pub fn analyse(source: &str) -> Facts {
     let mut facts = uses::collect(body, &lines);
     let constants = Constants::of(body);
     facts.needs_python = needs_python.flatten();
+    facts.union_annotation = unions::first(body).map(|offset| lines.at(offset));
     facts.undefined = names::undefined(body, &lines);
     // Each reader walks the whole tree, so one that cannot find anything is not asked.
     let has = |words: &[&str]| words.iter().any(|word| source.contains(word));

@@ -16,6 +16,7 @@
  * @property {Gap[]} gaps
  * @property {string[]} proof
  * @property {string | null} legend
+ * @property {string | null} plugins
  * @property {string} why_no_score
  * @property {Beside[]} skills
  * @property {[string, string][]} agent
@@ -31,6 +32,7 @@ const report = embedded("report");
 const summary = embedded("summary");
 const skillsByPath = new Map(report.skills.map((skill) => [skill.path, skill]));
 const DIMENSIONS = /** @type {const} */ (["files", "metadata", "consistency", "context", "execution", "output"]);
+const PLUGIN = "plugin:";
 const VERDICTS = ["fatal", "degraded", "unverified", "healthy"];
 
 /** @type {<T extends Element>(element: T, attributes: Attributes, children: Child[]) => T} */

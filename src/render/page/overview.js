@@ -159,6 +159,7 @@ function overviewPage(verdict) {
     make("div", { class: "tiles" }, ...tiles, make("div", { class: "card tile" }, make("b", {}, percent(coverage)), "mean coverage")),
     proofCard(),
     make("div", { class: "columns" }, scoreDistribution(), blameCard()),
+    pluginsCard(),
     ...causesCards(),
     skillsCard(),
     ...report.notices.map(remark),

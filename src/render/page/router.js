@@ -6,6 +6,7 @@ const PAGES = new Map([
   ["", { title: "Overview", build: () => overviewPage() }],
   ["verdict", { build: overviewPage }],
   ["skill", { build: skillPage }],
+  ["plugins", { title: plugins.length > 0 && "Plugins", build: pluginsPage }],
   ["changes", { title: Boolean(report.comparison) && "Changes", build: changesPage }],
   ["history", { title: Boolean(report.history) && "History", build: historyPage }],
   ["capabilities", { title: "Capability map", build: capabilitiesPage }],

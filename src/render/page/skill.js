@@ -164,9 +164,9 @@ function arithmetic(skill) {
 
 /** @param {Skill} skill */
 function hostsCard(skill) {
-  const rows = report.settings.hosts.map(({ host, version }) => [
+  const rows = report.settings.hosts.map(({ host, version, source }) => [
     host,
-    make("span", { class: "soft" }, version),
+    make("span", { class: "soft" }, source && source !== "runs" ? `${version}, from ${source}` : version),
     badge(skill.hosts[host] ?? "unknown"),
     prose(skill.dropped_because?.[host] ?? ""),
   ]);
@@ -182,6 +182,7 @@ function hostsCard(skill) {
  */
 function skillPage(path, kind, id) {
   const skill = skillsByPath.get(path);
+  if (!skill && path.startsWith(PLUGIN)) return pluginPage(path.slice(PLUGIN.length), kind, id);
   if (!skill) return [make("h1", {}, "No such skill"), remark(`This report has no skill at ${path}.`)];
   /** @type {(one: Case) => number} */
   const urgency = (one) => (one.blame === "skill" ? 0 : one.outcome === "passed" ? 4 : 2) + Number(one.tier !== "core");

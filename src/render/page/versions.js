@@ -7,7 +7,7 @@ const changesTable = (changes) =>
     ["Skill", "Change", ""],
     changes.slice(0, 2000).map((change) => {
       const deeper = change.finding ? ["finding", change.finding] : change.case ? ["case", change.case] : [];
-      const name = skillsByPath.has(change.skill) ? skillLink(change.skill, ...deeper) : change.skill;
+      const name = skillsByPath.has(change.skill) || plugins.some((plugin) => PLUGIN + plugin.path === change.skill) ? skillLink(change.skill, ...deeper) : change.skill;
       const tone = change.regression ? "worse" : change.kind === "fixed-finding" ? "better" : "neutral";
       return [wide(name), badge(tone, change.regression ? "regression" : change.kind), wide(prose(change.message))];
     }),

@@ -10,13 +10,34 @@ pub fn check(context: &Context, out: &mut Findings) {
     let (skill, entry) = (context.skill, context.skill.entry());
     let body = skill.body();
     let at = |offset: usize| (entry.path.as_str(), entry.line_at(skill.frontmatter.body_offset + offset));
-    for host in crate::model::Host::ALL.iter().filter(|host| context.hosts != [**host]) {
-        let others: Vec<_> = context.hosts.iter().copied().filter(|other| other != host).collect();
+    for host in crate::model::Host::ALL {
+        // A skill in a plugin for this host is meant only for the hosts that it has a plugin for.
+        let has_plugin = |host: &crate::model::Host| skill.holders().any(|holder| holder.host == *host);
+        let is_meant = |other: &crate::model::Host| other != host && (!has_plugin(host) || has_plugin(other));
+        let others: Vec<_> = context.hosts.iter().copied().filter(is_meant).collect();
         for variable in &hosts::get(*host).variables {
             // `${NAME:-default}` works anywhere.
             let mut uses = memmem::find_iter(body.as_bytes(), variable)
                 .filter(|offset| !body[offset + variable.len()..].starts_with(":-"));
-            if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$')) {
+            if others.is_empty() {
+                let is_in_shell = |offset: &usize| {
+                    entry.fence_at(skill.frontmatter.body_offset + offset).is_some_and(|fence| fence.1)
+                };
+                let is_path = |offset: &usize| body[offset + variable.len()..].trim_start_matches('"').starts_with('/');
+                let bare = uses.find(|offset| body[..*offset].ends_with('$') && is_path(offset) && is_in_shell(offset));
+                let is_own = |offset: &usize| {
+                    skill.references.iter().any(|it| {
+                        it.document == 0
+                            && it.resolved.file().is_some()
+                            && it.mention.span.contains(&(skill.frontmatter.body_offset + offset))
+                    })
+                };
+                if let Some(offset) = bare.filter(is_own).filter(|_| !body.contains(&format!("{variable}="))) {
+                    let message =
+                        format!("{host} fills `{variable}` in only between braces, and does not set it in the shell");
+                    out.add("host-variable", variable, at(offset), message).remedy(format!("Write `${{{variable}}}`."));
+                }
+            } else if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$')) {
                 out.add(
                     "host-variable",
                     variable,
@@ -25,7 +46,7 @@ pub fn check(context: &Context, out: &mut Findings) {
                 );
             }
         }
-        for tool in &hosts::get(*host).tools {
+        for tool in hosts::get(*host).tools.iter().filter(|_| !others.is_empty()) {
             if let Some(offset) = memmem::find(body.as_bytes(), tool.as_bytes()) {
                 out.add("host-tool", tool, at(offset), format!("`{tool}` is a tool of {host} only"));
             }

@@ -4,8 +4,9 @@ use crate::config::hosts::{Obstacle, listed};
 use crate::model::Severity;
 use crate::parse::mention::Setting;
 use crate::parse::path;
+use crate::rules::plugin::place::leaves_plugin;
 use crate::rules::{Context, Findings};
-use crate::skill::resolve::Target;
+use crate::skill::resolve::{Base, Target};
 use crate::skill::{ENTRY, Kind, Obstruction, loading};
 
 pub fn check(context: &Context, out: &mut Findings) {
@@ -41,6 +42,9 @@ pub fn check(context: &Context, out: &mut Findings) {
         }
     }
     for reference in skill.references.iter().filter(|reference| reference.resolved.target == Target::Outside) {
+        if reference.resolved.base == Base::Plugin || leaves_plugin(context, reference).is_some() {
+            continue;
+        }
         let (document, mention) = (&skill.documents[reference.document], &reference.mention);
         // A pointer to a neighbouring skill is advice, and a plugin is installed whole.
         let is_pointer = path::file_name(&mention.path) == ENTRY || path::extension(&mention.path).is_empty();

@@ -5,6 +5,7 @@ use super::run::CapturedRun;
 use super::{CaseRunner, Manner, SandboxRuns};
 use crate::blame::{Control, Effect, Failure, Inputs, Judgement, Observations, Setting, Step, gist_of};
 use crate::cases::Case;
+use crate::cases::hooks::Hosting;
 use crate::cases::mend::DUMMY;
 use crate::config::packages;
 use crate::config::symptoms::Symptom;
@@ -137,6 +138,7 @@ impl CaseRunner<'_> {
             hidden_path: hidden_path.as_deref(),
             withheld: withheld.as_ref(),
             missing_programs: &missing_programs,
+            unmet_programs: &setup.unmet_programs(skill, &case),
             confined: setup.view.is_confined(),
         };
         let (original, mut tried, mut may_mend) = (Likeness::of(made, failed), Vec::new(), true);
@@ -172,6 +174,7 @@ impl CaseRunner<'_> {
         may_restart: bool,
     ) -> Result<Result<Effect, Conclusion>, Judgement> {
         let (mut case, mut changed, mut manner) = (&*self.case.clone(), conditions.clone(), Manner::Usual);
+        let moved;
         let change = match control {
             Control::Install(_) | Control::NewerPython | Control::NewestPython if !may_restart => {
                 return Ok(Ok(Effect::Impossible(None)));
@@ -191,6 +194,12 @@ impl CaseRunner<'_> {
             Control::Alone => {
                 manner = Manner::Alone;
                 ControlChange::Alone
+            }
+            Control::PlainPath => {
+                let hosting = case.hosting.clone().map(|hosting| Hosting { has_space: false, ..hosting });
+                moved = Case { hosting, ..case.clone() };
+                case = &moved;
+                ControlChange::PlainPath
             }
             Control::Documented => {
                 let Some(example) = self.plan.example_for(case) else { return Ok(Ok(Effect::Impossible(None))) };

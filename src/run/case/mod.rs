@@ -1,6 +1,7 @@
 //! One case from start to judgement: its runs, and its fresh starts with more packages or a better input.
 
 mod controls;
+mod encoding;
 mod findings;
 mod lacks;
 pub mod record;
@@ -21,13 +22,13 @@ use crate::cases::{Case, Plan};
 use crate::config::profile::{self, Profile};
 use crate::config::symptoms::Symptom;
 use crate::model::{
-    Blame, CaseResult, Cause, ControlChange, Ending, Evidence, Outcome, Reason, Repeats, SandboxNeed, Work,
+    Blame, CaseResult, Cause, ControlChange, Ending, Evidence, Origin, Outcome, Reason, Repeats, SandboxNeed, Work,
 };
 use crate::output;
 use crate::rules::Findings;
 use crate::run::Runner;
 use crate::run::environment::{Conditions, Learned};
-use crate::run::sandbox::SandboxSetup;
+use crate::run::sandbox::{SandboxSetup, hosting};
 use crate::sandbox::{Backend, SetupError};
 use crate::skill::Skill;
 use crate::wording::Remark;
@@ -134,10 +135,12 @@ impl<'a> CaseRunner<'a> {
         if let Err(obstacle) = ended {
             self.record.failure = Some((Outcome::Skipped, obstacle));
         }
+        let mishap = self.record.mishap.take();
         let result = self.record.into_result(&self.case);
         let (skill, outcome, cause) = (&self.skill.found.path, result.judgement(), result.cause);
         tracing::debug!(skill, case = result.id, outcome, ?cause, controls = result.control_runs.len(), "judged");
-        let findings = findings::of(self.skill, &self.case, &result, &self.history.learned);
+        let mut findings = findings::of(self.skill, &self.case, &result, &self.history.learned);
+        mishap.inspect(|mishap| mishap.report(&mut findings));
         Finished { result, findings, learned: self.history.learned }
     }
 
@@ -217,6 +220,7 @@ impl<'a> CaseRunner<'a> {
                     let work = self.work_shown(&made, &conditions).await?;
                     let is_idle = work.is_some_and(|work| work != Work::Done);
                     let Some(mending) = is_idle.then(|| self.mending(&made.setup, &made.runs[0])).flatten() else {
+                        self.try_windows_encoding(&made, &conditions).await?;
                         return self.pass(&made, &conditions, profile, remark, work);
                     };
                     let (case, mendings) = (self.case.clone(), self.record.lacks.len());
@@ -304,6 +308,11 @@ impl<'a> CaseRunner<'a> {
             .remarks
             .extend(remark.into_iter().chain(work.filter(|work| *work != Work::Done).map(Remark::ProvesLittle)));
         self.record.work = work;
+        self.record.remarks.extend(match (self.case.origin, &made.runs[0]) {
+            (Origin::Hook, run) if run.passed() && run.run.exit_code != Some(0) => Some(Remark::Blocks),
+            (Origin::Server, run) => hosting::tools_listed(&run.stdout).map(|count| Remark::ListsTools { count }),
+            _ => None,
+        });
         if let Some((run, profile)) = made.runs.iter().find(|run| run.passed()).zip(profile) {
             // A refusal that the case expects, a help text and a remark on stderr are no product.
             let may_be_quiet = !self.case.origin.policy().is_promised() || self.case.expect.stderr.asks_for_text();

@@ -35,6 +35,7 @@ pub struct Record {
     pub output: Option<OutputCheck>,
     pub structure: Vec<String>,
     pub prompt: Option<PromptResult>,
+    pub mishap: Option<super::encoding::Mishap>,
     lines: BTreeMap<String, LinesRun>,
     was_accepted: bool,
     given: Option<Given>,

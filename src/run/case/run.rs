@@ -5,16 +5,17 @@ use std::io;
 use std::time::Duration;
 
 use crate::blame::crash::{self, Crash, Nature, Traces};
+use crate::blame::hooks::{blocks_on_purpose, flaw_in_answer};
 use crate::blame::notes::Notes;
 use crate::cases::Case;
 use crate::config::profile;
-use crate::model::{Burden, EmptySuccess, Ending, Run, Shortfall};
+use crate::model::{Burden, EmptySuccess, Ending, Origin, Run, Shortfall};
 use crate::output::{self, Product};
 use crate::parse::{path, pattern};
 use crate::process::capture::MAX_OUTPUT_BYTES;
 use crate::process::supervise::{Exit, Job};
 use crate::run::Runner;
-use crate::run::sandbox::{CaseSandbox, SandboxSetup, notes};
+use crate::run::sandbox::{CaseSandbox, SandboxSetup, hosting, notes};
 use crate::sandbox::MAX_LISTED_FILES;
 use crate::skill::Skill;
 
@@ -145,7 +146,8 @@ impl CaseSandbox {
         if is_observed {
             job.variables.extend(self.observers.variables(&self.setup, &file));
         }
-        let mut captured = self.run_job(job, &case.stdin, case.expect.exit).await?;
+        let (job, stdin) = hosting::start(job, case, &self.setup.view);
+        let mut captured = self.run_job(job, &stdin, case.expect.exit).await?;
         if is_observed {
             let files = self.helper.read(vec![format!("{file}.sh"), file]).await?;
             let exists = |asked: &str| {
@@ -237,7 +239,10 @@ impl Runner {
     ) -> io::Result<CapturedRun> {
         let policy = case.origin.policy();
         let mut captured = sandbox.run_command(skill, case, timeout, is_observed).await?;
-        if !captured.passed() {
+        if case.origin == Origin::Hook && blocks_on_purpose(captured.run.exit_code, &captured.notes, &captured.text) {
+            captured.shortfall = None;
+            return Ok(captured);
+        } else if !captured.passed() {
             return Ok(captured);
         } else if policy.has_product {
             captured.files = sandbox.read_products(skill, case, &captured.run.files).await?;
@@ -251,6 +256,10 @@ impl Runner {
         let shortfall = match policy.burden {
             Burden::Promised => output::broken_expectation(&case.expect, case.schema.as_ref(), captured.product()),
             Burden::Works => self.empty_success(skill, case, &captured).or_else(swallowed).map(empty),
+            Burden::Hosted if case.origin == Origin::Server => {
+                hosting::tools_listed(&captured.stdout).is_none().then_some(Shortfall::NoToolList)
+            }
+            Burden::Hosted => flaw_in_answer(&captured.stdout).or_else(|| swallowed().map(empty)),
             Burden::Tested => pattern!(r"Ran 0 tests|(?m)^\d+ skipped in|# pass 0")
                 .is_match(&captured.text)
                 .then_some(Shortfall::NoTestRan),

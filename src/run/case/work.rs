@@ -56,7 +56,7 @@ impl CaseRunner<'_> {
         match case.origin.policy().burden {
             Burden::Promised | Burden::Works => {}
             Burden::Tested => return Ok(Some(Work::Done)),
-            Burden::Starts | Burden::Survives | Burden::Answers => return Ok(None),
+            Burden::Starts | Burden::Hosted | Burden::Survives | Burden::Answers => return Ok(None),
         }
         let given = case.files.iter().map(|(file, _)| file.as_str()).filter(|file| !file.ends_with('/'));
         let pass = Pass {

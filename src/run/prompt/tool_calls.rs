@@ -73,6 +73,7 @@ impl PromptRunner<'_> {
             hidden_path: None,
             withheld: None,
             missing_programs: &[],
+            unmet_programs: &[],
             confined: setup.view.is_confined(),
         };
         let observations = Observations::new(setting, failure);

@@ -1,5 +1,6 @@
 //! A sandbox that is set up for one case: its folders, variables, tools and mocks.
 
+pub mod hosting;
 pub mod notes;
 mod programs;
 mod stand_ins;
@@ -101,7 +102,7 @@ impl Runner {
             Gateway::new(&case.mocks, if view.backend.has_own_network() { self.allowed_hosts(case) } else { &[] })
                 .map_err(|error| failed(&error))?;
         let (mut tools, observers) = (programs::wrappers(), Observers::for_case(skill, case));
-        tools.extend(observers.files());
+        tools.extend(observers.files().chain(hosting::tools(case)));
         tools.extend(
             conditions
                 .stand_ins
@@ -134,8 +135,13 @@ impl Runner {
         variables.extend(
             case.env_overrides.iter().map(|(name, value)| (name.clone(), value.replace("{skill}", &text(&view.skill)))),
         );
-        let redactor =
-            self.redactor.with(case.env_overrides.iter().map(|(name, value)| (name.as_str(), value.as_str())));
+        variables.extend(hosting::root_in_text(skill, case, &view));
+        case.hosting.iter().for_each(|hosting| hosting::add_variables(&mut variables, &view, hosting));
+        let of_host =
+            case.hosting.iter().flat_map(|hosting| &hosting.variables).filter(|(_, value)| !value.contains("${"));
+        let redactor = self
+            .redactor
+            .with(case.env_overrides.iter().chain(of_host).map(|(name, value)| (name.as_str(), value.as_str())));
         variables.extend(case.dummies.clone().into_iter().chain(conditions.variables.iter().cloned()));
 
         let spec = Spec {
@@ -174,7 +180,8 @@ impl Runner {
         let (source, is_bare) = (&skill.found.dir, case.prompt.as_ref().is_some_and(|prompt| prompt.is_bare));
         let view = View::new(self.isolation.backend, source, label, scratch);
         let mut view = View { left_out: self.own_folders.clone(), home_is_agents: case.prompt.is_some(), ..view };
-        if let Some(library) = skill.found.place.library.as_deref().filter(|library| library != source && !is_bare) {
+        let has_library = !is_bare && case.hosting.as_ref().is_none_or(|it| hosting::place_copy(&mut view, skill, it));
+        if let Some(library) = skill.found.place.library.as_deref().filter(|library| library != source && has_library) {
             view.show_library(library, &self.private_paths(library));
         }
         if is_bare {

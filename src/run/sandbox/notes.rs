@@ -10,7 +10,8 @@ use crate::parse::{command, one_of, path, pattern};
 use crate::sandbox::view::View;
 use crate::skill::Skill;
 
-const PYTHON: [(&str, &str); 4] = [
+const PYTHON: [(&str, &str); 5] = [
+    ("skillpulse_encoding.py", include_str!("observer/skillpulse_encoding.py")),
     ("skillpulse_observer.py", include_str!("observer/skillpulse_observer.py")),
     ("skillpulse_errors.py", include_str!("observer/skillpulse_errors.py")),
     ("skillpulse_tables.py", include_str!("observer/skillpulse_tables.py")),

@@ -47,6 +47,17 @@ impl SandboxSetup {
             && folders.all(|folder| !on_host(Path::new(folder)).join(name).exists())
     }
 
+    /// The programs that the skill says it needs, and that are not here.
+    pub fn unmet_programs(&self, skill: &Skill, case: &Case) -> Vec<String> {
+        let (stated, scripts) = (skill.stated(), case.code(skill));
+        // `compatibility` is prose, so a word of it is a program only if the code starts one of that name.
+        let actions = scripts.iter().flat_map(|script| &script.facts.actions);
+        let in_prose = actions.filter(|action| action.kind == AccessKind::Program).map(|action| &action.subject);
+        let in_prose = in_prose.filter(|name| crate::parse::text::has_word(&stated.compatibility, name));
+        let mut groups = stated.programs.iter().map(Vec::as_slice).chain(in_prose.map(std::slice::from_ref));
+        groups.find(|group| group.iter().all(|name| self.lacks_program(name))).unwrap_or_default().to_vec()
+    }
+
     /// The program that a text says is missing. Only a control run can tell whether it is one.
     pub fn programs_named_missing(&self, text: &str) -> impl Iterator<Item = String> {
         let by_a_shell = |line: &str| pattern!(r"sh: |line \d+: |: \d+: |ENOENT|env: ").is_match(line);

@@ -358,6 +358,8 @@ def finish() -> None:
 
 
 if NOTES and sys.version_info >= (3, 8):  # noqa: UP036
+    if "SKILLPULSE_ENCODING" in os.environ:
+        __import__("skillpulse_encoding").use(os.environ["SKILLPULSE_ENCODING"])
     atexit.register(carefully, finish)
     sys.addaudithook(on_audit)
     sys.settrace(on_call)

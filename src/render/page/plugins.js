@@ -1,0 +1,73 @@
+// Plugins and marketplaces: whether each host installs them, their findings, and the runs of their hooks.
+"use strict";
+
+/** @typedef {import("./report").PluginReport} Plugin */
+
+const plugins = report.plugins ?? [];
+
+/** A plugin in the form in which findings and cases are shown.
+ * @type {(plugin: Plugin) => Skill} */
+const asSkill = (plugin) => /** @type {Skill} */ (/** @type {unknown} */ ({ ...plugin, path: `${PLUGIN}${plugin.path}` }));
+
+/** @type {(plugin: Plugin, severity: string) => number} */
+const faultCount = (plugin, severity) =>
+  plugin.findings.filter((finding) => finding.severity === severity).length +
+  (severity === "error" ? plugin.cases.filter((one) => one.blame === "skill").length : 0);
+
+/** @type {(install: import("./report").PluginInstall, label: string) => HTMLElement} */
+const installBadge = (install, label) => badge({ whole: "passed", partly: "warning", refused: "error" }[install.installs], label);
+
+function pluginsPage() {
+  const worstFirst = plugins.toSorted((a, b) => faultCount(b, "error") - faultCount(a, "error") || faultCount(b, "warning") - faultCount(a, "warning"));
+  const rows = worstFirst.map((plugin) => {
+    const own = new Map(plugin.installs.filter((install) => !install.borrowed).map((install) => [`${install.host}: ${install.installs}`, install]));
+    return [
+      wide(make("a", { href: address("skill", asSkill(plugin).path) }, plugin.name), make("span", { class: "why" }, plugin.path)),
+      make("div", {}, ...[...own].flatMap(([label, install]) => [installBadge(install, label), " "])),
+      plugin.skills.length,
+      faultCount(plugin, "error"),
+      faultCount(plugin, "warning"),
+      plugin.cases.length > 0 && `${plugin.cases.filter((one) => one.outcome === "passed").length} of ${plugin.cases.length}`,
+    ];
+  });
+  return [
+    make("h1", {}, "Plugins"),
+    remark("A plugin has no score. Its faults count in gates and baselines."),
+    card("Plugins and marketplaces", table(["Plugin", "Installs", "Skills", "Errors", "Warnings", "Cases passed"], rows)),
+  ];
+}
+
+function pluginsCard() {
+  const text = summary.plugins;
+  return text && card("Plugins", make("p", {}, make("a", { href: address("plugins") }, text)));
+}
+
+/**
+ * @param {string} path
+ * @param {string} [kind] "case" or "finding"
+ * @param {string} [id]
+ */
+function pluginPage(path, kind, id) {
+  const plugin = plugins.find((one) => one.path === path);
+  if (!plugin) return [make("h1", {}, "No such plugin"), remark(`This report has no plugin at ${path}.`)];
+  const parts = asSkill(plugin);
+  const installs = plugin.installs.map((install) => [
+    install.borrowed ? `${install.host}, from another host's files` : install.host,
+    install.marketplace ? `${install.name}@${install.marketplace}` : install.name,
+    installBadge(install, install.installs),
+    install.skills.length,
+    wide(prose(install.reason ?? "")),
+  ]);
+  const findings = plugin.findings.map((finding) => findingView(parts, finding, kind === "finding" && id === finding.fingerprint));
+  const cases = plugin.cases.map((one) => caseView(parts, one, kind === "case" && id === one.id, false));
+  const skills = plugin.skills.filter((skill) => skillsByPath.has(skill));
+  return [
+    make("h1", {}, `${plugin.name} ${plugin.version ?? ""}`),
+    remark([plugin.path, ...plugin.manifests].join(" · ")),
+    installs.length > 0 && card("Installs", table(["Host", "As", "Installs", "Skills", ""], installs)),
+    findings.length > 0 && card("Findings", ...findings),
+    cases.length > 0 && card("Cases", ...cases),
+    plugin.not_checked && card("Not checked", ...plugin.not_checked.map((part) => make("p", {}, prose(part)))),
+    skills.length > 0 && card("Skills", fill(make("p"), {}, skills.flatMap((skill) => [skillLink(skill), " "]))),
+  ];
+}
