@@ -21,6 +21,7 @@ words! {
         Paths = "paths",
         MarkdownPaths = "markdown-paths",
         PathsOrTable = "paths-or-table",
+        Commands = "commands",
         Options = "options",
     }
 }

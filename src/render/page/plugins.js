@@ -1,15 +1,15 @@
 // Plugins and marketplaces: whether each host installs them, their findings, and the runs of their hooks.
 "use strict";
 
-/** @typedef {import("./report").PluginReport} Plugin */
+/** @typedef {import("./report").PluginReport} ScannedPlugin */
 
 const plugins = report.plugins ?? [];
 
 /** A plugin in the form in which findings and cases are shown.
- * @type {(plugin: Plugin) => Skill} */
+ * @type {(plugin: ScannedPlugin) => Skill} */
 const asSkill = (plugin) => /** @type {Skill} */ (/** @type {unknown} */ ({ ...plugin, path: `${PLUGIN}${plugin.path}` }));
 
-/** @type {(plugin: Plugin, severity: string) => number} */
+/** @type {(plugin: ScannedPlugin, severity: string) => number} */
 const faultCount = (plugin, severity) =>
   plugin.findings.filter((finding) => finding.severity === severity).length +
   (severity === "error" ? plugin.cases.filter((one) => one.blame === "skill").length : 0);

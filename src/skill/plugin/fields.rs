@@ -37,6 +37,9 @@ fn fits(shape: Shape, value: &Value) -> bool {
             let is_set = |item: &Value| item.as_object().is_some_and(|set| !set.values().all(Value::is_string));
             value.is_object() || one_or_all(value, |item| is_path(item) || is_address(item) || is_set(item))
         }
+        Shape::Commands => {
+            value.as_object().map_or_else(|| one_or_all(value, is_path), |named| named.values().all(Value::is_object))
+        }
         Shape::Options => value.as_object().is_some_and(|options| {
             options.values().all(|option| ["type", "title", "description"].iter().all(|key| option[key].is_string()))
         }),
@@ -55,6 +58,7 @@ fn wanted(shape: Shape) -> &'static str {
         Shape::Paths => "a path that starts with `./`, or a list of those",
         Shape::MarkdownPaths => "a list of `.md` files, each starting with `./`",
         Shape::PathsOrTable => "a path that starts with `./`, a list of those, or an object",
+        Shape::Commands => "a path that starts with `./`, a list of those, or an object with an object for each",
         Shape::Options => "an object whose options each have a `type`, a `title` and a `description`",
     }
 }
@@ -72,7 +76,7 @@ pub fn check(file: &Arc<File>, (pointer, owner): (&str, &str), fields: &Fields, 
     let mistyped = |key: &str, shape: Shape, effect| {
         let value = file.get(&at(key)).filter(|value| !fits(shape, value))?;
         let mut items = value.as_array().into_iter().flatten();
-        let is_of_paths = matches!(shape, Shape::Paths | Shape::MarkdownPaths | Shape::PathsOrTable);
+        let is_of_paths = matches!(shape, Shape::Paths | Shape::MarkdownPaths | Shape::PathsOrTable | Shape::Commands);
         let shown = items.find(|item| is_of_paths && !fits(shape, item)).unwrap_or(value);
         let what = format!("`{key}` holds `{}` in place of {}", shortened(&shown.to_string(), 60), wanted(shape));
         Some(flaw(key, effect, what).remedy(format!("Make `{key}` {}.", wanted(shape))))

@@ -86,7 +86,7 @@ impl Automation {
     pub fn read_hooks_file(&mut self, file: &Arc<File>, root: &Path) {
         // The host takes any list there for a guard that it cannot read.
         let is_list = serde_json::from_str::<Vec<serde::de::IgnoredAny>>(&file.text).is_ok();
-        if let Some(flaw) = file.unreadable(RULE, if is_list { Effect::LoadsNothing } else { Effect::LeavesOut }, true)
+        if let Some(flaw) = file.unreadable(RULE, if is_list { Effect::LoadsNothing } else { Effect::LeavesOut }, false)
         {
             self.flaws.push(flaw);
         } else if file.get("/hooks").is_some() {
@@ -133,7 +133,7 @@ impl Automation {
             };
             for (index, group) in groups.iter().enumerate() {
                 let at = format!("{at}/{index}");
-                match (group["hooks"].as_array(), &group["matcher"]) {
+                match (group["hooks"].as_array(), group.get("matcher")) {
                     (None, _) => {
                         _ = self.ignore(
                             file,
@@ -143,8 +143,8 @@ impl Automation {
                             form,
                         )
                     }
-                    (Some(hooks), matcher @ (Value::String(_) | Value::Null)) => {
-                        let matcher = matcher.as_str().unwrap_or_default();
+                    (Some(hooks), matcher @ (Some(Value::String(_)) | None)) => {
+                        let matcher = matcher.and_then(Value::as_str).unwrap_or_default();
                         self.check_matcher(file, &format!("{at}/matcher"), event, matcher);
                         (0..hooks.len()).for_each(|index| {
                             self.read_hook(file, &format!("{at}/hooks/{index}"), (event, matcher), root)
@@ -190,8 +190,8 @@ impl Automation {
             Some(kind) if plugins::hooks().types.iter().all(|known| known != kind) => {
                 Some(("type", "has a `type` that the host does not know", "Use `command`."))
             }
-            _ if hook.get("timeout").is_some_and(|seconds| !seconds.is_number()) => {
-                Some(("timeout", "has a `timeout` that is no number", "Write the seconds without quotes."))
+            _ if hook.get("timeout").is_some_and(|seconds| seconds.as_f64().is_none_or(|seconds| seconds <= 0.0)) => {
+                Some(("timeout", "has a `timeout` that is no number above 0", "Give the seconds, without quotes."))
             }
             Some("command") if command.is_none() => Some(("command", "has no `command` text", "Add the command.")),
             Some(_) => None,

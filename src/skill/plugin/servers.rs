@@ -35,7 +35,7 @@ impl Server {
 impl Automation {
     /// A file of servers, with or without the key `mcpServers` around them.
     pub fn read_servers_file(&mut self, file: &Arc<File>, root: &Path) {
-        match file.unreadable(RULE, Effect::LeavesOut, true) {
+        match file.unreadable(RULE, Effect::LeavesOut, false) {
             Some(flaw) => self.flaws.push(flaw),
             None if file.get("/mcpServers").is_some() => {
                 self.read_servers(file, "/mcpServers", root, Effect::LeavesOut)

@@ -51,6 +51,12 @@ fn an_entry_that_the_host_ignores_is_reported() {
         ("{\"hooks\": {},}".into(), "error bad-hook hooks/hooks.json"),
         (r#"{"Stop": []}"#.into(), "error bad-hook hooks/hooks.json"),
         (r#"{"hooks": {"Stop": [{"type": "command", "command": "true"}]}}"#.into(), "error bad-hook Stop"),
+        ("\u{feff}{\"hooks\": {}}".into(), "error bad-hook hooks/hooks.json"),
+        (r#"{"hooks": {"Stop": [{"matcher": null, "hooks": []}]}}"#.into(), "error bad-hook Stop"),
+        (
+            hooks_file("Stop", "", json!({"type": "command", "command": "true", "timeout": 0})),
+            "error bad-hook Stop.timeout",
+        ),
         (hooks_file("sessionStart", "", command()), "error bad-hook sessionStart"),
         (hooks_file("BeforeLunch", "", command()), "warning bad-hook BeforeLunch"),
         (hooks_file("Stop", "", json!({"command": "true"})), "error bad-hook Stop.type"),

@@ -42,6 +42,7 @@ fn rows() -> Vec<Row> {
         Row { entry: json!({"version": "2.0.0"}), ..row("whole minutes", &["warning version-mismatch desk.version"]) },
         Row { manifest: json!({"version": 1.5}), ..row("refused", &["error bad-manifest version"]) },
         Row { manifest: json!({"skills": "skills"}), ..row("refused", &["error bad-manifest skills"]) },
+        Row { manifest: json!({"commands": {"a": "./a.md"}}), ..row("refused", &["error bad-manifest commands"]) },
         Row { manifest: json!({"agents": "./skills"}), ..row("refused", &["error bad-manifest agents"]) },
         Row {
             manifest: json!({"userConfig": {"key": {"title": "Key"}}}),
