@@ -94,8 +94,16 @@ mod needs_index {
         assert_eq!(ran.paths().len(), 32);
         for skill in items(&ran.report["skills"]) {
             let blamed = items(&skill["cases"]).iter().filter(|case| ["skill", "case"].contains(&text(&case["blame"])));
+            assert_eq!(blamed.collect::<Vec<_>>(), [&Value::Null; 0], "{}", skill["path"]);
             let alarms = items(&skill["findings"]).iter().filter(|finding| finding["severity"] != "note");
-            assert_eq!(blamed.chain(alarms).next(), None, "{}", skill["path"]);
+            // These two work here, and do fail on another system.
+            let expected = match text(&skill["path"]) {
+                "chinese-expense-totals" => Some("windows-encoding"),
+                "rich-text-flattener" => Some("newer-python"),
+                _ => None,
+            };
+            let rules: Vec<_> = alarms.map(|finding| text(&finding["rule"])).collect();
+            assert_eq!(rules, expected.as_slice(), "{}", skill["path"]);
         }
     }
 
