@@ -97,7 +97,7 @@ mod needs_index {
             let ran = library.write("skillpulse.toml", save("[weights]\noutput = 5\n")).scan(&["--case", "it"]);
             assert_eq!(
                 (ran.printed().as_str(), ran.findings(), &ran.report["settings"]["weights"]["output"]),
-                ("{\"名\": 1}\n", vec![], &5.into())
+                ("{\"名\": 1}\n", vec!["warning windows-encoding 脚本 一/a.py".to_owned()], &5.into())
             );
         }
     }
