@@ -15,12 +15,27 @@ words! {
     }
 }
 
+words! {
+    /// How sure it is that a finding is true, whatever harm it would do. Ordered from surest to least sure.
+    Confidence {
+        /// A run, a parser or the files themselves show it.
+        Sure = "sure",
+        /// It rests on a reading of what the author meant.
+        Likely = "likely",
+        /// The evidence points both ways, so the finding is only a note.
+        Doubtful = "doubtful",
+    }
+}
+
 /// One fault or remark about one subject in one skill.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Finding {
     pub rule: String,
     pub severity: Severity,
+    /// Absent from reports of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confidence: Option<Confidence>,
     pub dimension: Dimension,
     pub message: String,
     /// The path, flag, subcommand or module concerned, as written.

@@ -12,6 +12,7 @@ pub mod json;
 pub mod manifest;
 pub mod markdown;
 pub mod mention;
+pub mod neighbours;
 pub mod path;
 pub mod python;
 pub mod script;

@@ -1,7 +1,7 @@
 //! What rules write to.
 
 use crate::config::catalogue;
-use crate::model::{Finding, Severity};
+use crate::model::{Confidence, Finding, Severity};
 use crate::skill::Skill;
 
 /// A change to the finding's file that is certain to be right.
@@ -34,6 +34,7 @@ impl Findings {
         let finding = Finding {
             rule: rule.id.clone(),
             severity: rule.severity,
+            confidence: Some(Confidence::Sure),
             dimension: rule.dimension,
             message,
             subject: subject.into(),
@@ -77,6 +78,12 @@ impl Draft {
             self.finding.severity = self.finding.severity.max(to);
         }
         self
+    }
+
+    /// Lowers the confidence. What is doubtful is no more than a note.
+    pub fn confidence(&mut self, confidence: Confidence) -> &mut Self {
+        self.finding.confidence = self.finding.confidence.max(Some(confidence));
+        self.soften_if(confidence == Confidence::Doubtful, Severity::Note)
     }
 
     pub fn script(&mut self, script: &str) -> &mut Self {

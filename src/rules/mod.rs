@@ -22,6 +22,7 @@ mod metadata {
 mod consistency {
     pub mod data_blocks;
     pub mod eval_file;
+    pub mod fences;
     pub mod flag_drift;
     pub mod health_file;
     pub mod parameter_drift;
@@ -83,6 +84,7 @@ pub const CHECKS: &[Check] = &[
     (metadata::description::check, &["description-length", "vague-description"]),
     (consistency::flag_drift::check, &["flag-drift"]),
     (consistency::data_blocks::check, &["broken-example"]),
+    (consistency::fences::check, &["nested-fence", "broken-example"]),
     (consistency::parameter_drift::check, &["parameter-drift"]),
     (consistency::health_file::check, &["bad-health-file"]),
     (consistency::eval_file::check, &["bad-eval-file"]),

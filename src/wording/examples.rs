@@ -32,7 +32,11 @@ pub enum Past {
         last: String,
         gone: String,
     },
-    /// The oldest release that was tried lacks it too.
+    /// The oldest release that could be tried lacks it too, and older ones may have it.
+    NotSince {
+        since: String,
+    },
+    /// The same, where the search reached the package's first releases or its own end.
     Never {
         since: String,
     },
@@ -50,8 +54,9 @@ pub fn message(fault: &Fault) -> String {
     };
     let when = match &fault.past {
         Past::Removed { last, gone } => format!("; it worked in {last}, and was gone by {gone}"),
+        Past::NotSince { since } => format!("; older releases lack it too, as far back as {since}"),
         Past::Never { since } => {
-            format!("; it seems never to have existed, since no release that was tried back to {since} has it")
+            format!("; it seems never to have existed: no release that was tried has it, back to {since}")
         }
         Past::Unknown | Past::Newer => String::new(),
     };

@@ -32,6 +32,7 @@ mod platforms;
 mod plugins;
 mod prompts;
 mod proof_shown;
+mod reading;
 mod references;
 mod released;
 mod reuse;

@@ -1,8 +1,10 @@
 //! Documented commands, checked against the command line that each script really has.
 
+mod in_prose;
+
 use crate::config::catalogue;
 use crate::config::toml_file::suggest;
-use crate::model::Severity;
+use crate::model::{Confidence, Severity};
 use crate::parse::interface::{Mismatch, Style};
 use crate::parse::{path, text};
 use crate::rules::{Context, Findings};
@@ -96,7 +98,9 @@ pub fn check(context: &Context, out: &mut Findings) {
                     may_be_abridged || call.document > 0 && call.document(skill).is_specimen(),
                     Severity::Warning,
                 )
+                .confidence(if may_be_abridged { Confidence::Likely } else { Confidence::Sure })
                 .remedy(remedy);
         }
     }
+    in_prose::check(skill, out);
 }

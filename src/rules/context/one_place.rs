@@ -1,14 +1,21 @@
 //! What works only where the skill is installed in one place, or run from its own folder.
 
+use crate::parse::script::Language;
 use crate::parse::{path, pattern, text};
 use crate::rules::{Context, Findings};
+use crate::skill::Invocation;
 use crate::skill::resolve::Base;
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     let installed =
         skill.invocations.iter().filter(|call| call.resolved.base == Base::Installed && call.script.is_some());
-    for call in installed.take(1) {
+    // A project's skill is installed by being committed, so the path from the project's root is sure to be right.
+    let is_committed_there = |call: &&Invocation| {
+        let folder = call.script_word(skill).text.strip_suffix(&call.resolved.rest).unwrap_or_default();
+        skill.found.place.boundary.join(folder.trim_start_matches("./")) == skill.found.dir && !folder.starts_with('/')
+    };
+    for call in installed.filter(|call| !is_committed_there(call)).take(1) {
         let word = call.script_word(skill);
         let folder = word.text.strip_suffix(&call.resolved.rest).unwrap_or(&word.text);
         let at = (call.document(skill).path.as_str(), call.line_of(skill, word));
@@ -20,9 +27,17 @@ pub fn check(context: &Context, out: &mut Findings) {
         )
         .remedy(format!("Write `{}`.", call.resolved.rest));
     }
-    let opened = pattern!(r#"(?:open|Path|readFileSync|read_csv)\(['"]([^'"\n]+)['"][,)]"#);
-    for script in skill.entry_points().filter(|script| !script.source.contains("chdir")) {
-        let mut bundled = opened.captures_iter(&script.source).filter_map(|found| found.get(1));
+    let in_code = pattern!(r#"(?:open|Path|readFileSync|read_csv)\(['"]([^'"\n]+)['"][,)]"#);
+    let in_shell = pattern!(
+        r#"(?m)^[^#\n]*?(?:\b(?:cat|source|bash|sh|python3?|node|cp|jq|grep|head|tail)\b[^#\n]*? |<|^\. ) *['"]?([\w.-]+/[\w./-]+)"#
+    );
+    let moves = pattern!(r"chdir|(?m)(^\s*|[;&] *)(cd|pushd) ");
+    for script in skill.entry_points().filter(|script| !moves.is_match(&script.source)) {
+        let is_shell = script.language == Language::Shell;
+        let opened = if is_shell { in_shell } else { in_code }.captures_iter(&script.source);
+        let is_shown = |line: &str| is_shell && pattern!(r"(?i)\b(echo|printf|usage)\b").is_match(line);
+        let opened = opened.filter(|found| !is_shown(&found[0]));
+        let mut bundled = opened.filter_map(|found| found.get(1)).filter(|file| file.as_str() != script.path);
         if let Some(file) = bundled.find(|file| {
             file.as_str().contains('/') && skill.files.own().any(|own| own == path::join("", file.as_str()))
         }) {

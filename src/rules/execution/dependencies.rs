@@ -1,15 +1,41 @@
-//! Imports that nothing declares, and manifests that cannot be read.
+//! Imports that nothing declares, or that cannot be made as written, and manifests that cannot be read.
 
-use crate::model::Severity;
+use crate::model::{Confidence, Severity};
 use crate::parse::script::Need;
+use crate::parse::{path, pattern, text};
 use crate::rules::{Context, Draft, Findings};
-use crate::skill::Undeclared;
+use crate::skill::{Script, Skill, Undeclared};
 
 pub fn report_undeclared<'f>(import: &Undeclared, out: &'f mut Findings) -> &'f mut Draft {
     let Undeclared { module, package, script, line, .. } = import;
     out.add("undeclared-dependency", module, (script, *line), format!("`{module}` is imported, but declared nowhere"))
         .script(script)
         .remedy(package.as_ref().map(|package| format!("Declare the package `{}`.", package.name)))
+}
+
+/// Node gives an ES module no `require`.
+fn require_in_a_module(skill: &Skill, script: &Script, out: &mut Findings) {
+    let Some(call) = pattern!(r#"(?m)^(?:const|let|var) [^=\n]+= *require\(['"]"#).find(&script.source) else { return };
+    let nearest = || {
+        let mut files = path::ancestors(&script.path).map(|folder| path::join(folder, "package.json"));
+        files.find(|file| skill.files.get(file).is_some())
+    };
+    let why = match path::extension(&script.path) {
+        "mjs" => Some("its name ends in `.mjs`".to_owned()),
+        "js" => nearest()
+            .filter(|file| skill.read_json(file).is_ok_and(|package| package["type"] == "module"))
+            .map(|file| format!("`{file}` says `\"type\": \"module\"`")),
+        _ => None,
+    };
+    // Bun and Deno have it everywhere, and a module can make its own.
+    let has_it = script.source.contains("createRequire")
+        || [&script.source, &skill.entry().text].iter().any(|text| pattern!(r"\b(bun|bunx|deno)\b").is_match(text));
+    if let Some(why) = why.filter(|_| !has_it) {
+        let message = format!("`{}` calls `require`, which an ES module lacks, and {why}", script.path);
+        out.add("undefined-name", "require", (&script.path, text::line_at(&script.source, call.start())), message)
+            .script(&script.path)
+            .remedy("Use `import`, or rename the file to end in `.cjs`.".to_owned());
+    }
 }
 
 pub fn check(context: &Context, out: &mut Findings) {
@@ -23,11 +49,22 @@ pub fn check(context: &Context, out: &mut Findings) {
         for import in needs.undeclared.iter().filter(|import| import.need != Need::Optional && is_known) {
             // What is declared may bring it along, and an unknown name may be a module of the user's project.
             let unsure = import.package.is_none() || !needs.from_manifest.is_empty() || !needs.unavailable.is_empty();
-            report_undeclared(import, out).soften_if(
-                unsure || import.need == Need::Later || !script.documented && !named(&script.path),
-                Severity::Warning,
-            );
+            report_undeclared(import, out)
+                .soften_if(
+                    unsure || import.need == Need::Later || !script.documented && !named(&script.path),
+                    Severity::Warning,
+                )
+                .confidence(match import.package {
+                    None if skill.closure(script).iter().any(|code| code.source.contains("sys.path")) => {
+                        Confidence::Doubtful
+                    }
+                    // A build brings its own tools.
+                    _ if path::file_name(&import.script) == "setup.py" => Confidence::Doubtful,
+                    _ if unsure => Confidence::Likely,
+                    _ => Confidence::Sure,
+                });
         }
+        require_in_a_module(skill, script, out);
         if let Some((file, line, reason)) = needs.broken_manifest {
             out.add("bad-requirements", &file, (&file, line), format!("`{file}` cannot be read: {reason}"));
         }

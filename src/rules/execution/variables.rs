@@ -1,6 +1,7 @@
 //! Variables that a script cannot do without and that nothing declares.
 
 use crate::model::Severity;
+use crate::parse::text::has_word;
 use crate::parse::{one_of, path, pattern};
 use crate::redact::is_secret_name;
 use crate::rules::{Context, Findings};
@@ -25,6 +26,23 @@ fn is_set_by_caller(skill: &Skill, script: &Script, name: &str) -> bool {
     others.any(|other| other.source.contains(path::file_name(&script.path)) && assigns(other))
 }
 
+/// Whether the script itself tells its user of the variable: in a comment, in its usage, or when it is unset.
+fn is_explained(script: &Script, name: &str) -> bool {
+    let explains = |line: &str| {
+        let is_in_a_sentence = |(at, _): (usize, _)| {
+            let (before, after) = (&line[..at], &line[at + name.len()..]);
+            let is_lookup =
+                before.ends_with(['$', '{', '.']) || before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']);
+            !is_lookup && !after.starts_with(" =") && !before.ends_with(['(', '[']) && !after.starts_with([',', ')'])
+        };
+        let has_message = line.split_once(&format!("{name}:?")).is_some_and(|(_, rest)| !rest.starts_with('}'));
+        let is_prose = pattern!(r#"^\s*(#|//|\*|-|[A-Z_]+\b[ :]*[-(A-Za-z])|(?i:usage|export|\bset\b|requir|missing)"#)
+            .is_match(line);
+        has_message || is_prose && line.match_indices(name).any(is_in_a_sentence)
+    };
+    script.source.lines().filter(|line| has_word(line, name)).any(explains)
+}
+
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     for script in skill.scripts.iter().filter(|script| script.is_live()) {
@@ -37,6 +55,7 @@ pub fn check(context: &Context, out: &mut Findings) {
             if !is_ambient(&used.name)
                 && !skill.declarations().declares_variable(&used.name)
                 && !is_set_by_caller(skill, script, &used.name)
+                && !is_explained(script, &used.name)
             {
                 let message = format!("`{}` is read, but declared nowhere", used.name);
                 out.add("undeclared-variable", &used.name, (&script.path, used.line), message)

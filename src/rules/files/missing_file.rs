@@ -3,10 +3,14 @@
 //! Most paths in a skill are something else: an output, an example, a file of the user's project. A path is reported
 //! only where its form says that it is bundled and the words around it do not say otherwise.
 
+mod in_code;
+mod owner;
+
 use std::cell::OnceCell;
 
+use self::owner::Siblings;
 use crate::config::catalogue::{self, Rule};
-use crate::model::Severity;
+use crate::model::{Confidence, Severity};
 use crate::parse::mention::Setting;
 use crate::parse::{path, pattern, text};
 use crate::rules::{Context, Findings};
@@ -17,15 +21,18 @@ const RULE: &str = "missing-file";
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
-    for (reference, severity) in Judge::new(skill).missing() {
+    let judge = Judge::new(skill);
+    for (reference, severity) in judge.missing() {
         let (document, written) = (&skill.documents[reference.document], &reference.mention.path);
         let at = (document.path.as_str(), document.line_at(reference.mention.span.start));
         let in_plugin = in_same_plugin(skill, reference);
         out.add(RULE, written, at, format!("`{written}` is not in the skill"))
             .soften_if(true, severity)
+            .confidence(judge.confidence(reference))
             .soften_if(in_plugin.is_some(), Severity::Warning)
             .suggest(suggestion(skill, reference).or(in_plugin).as_deref());
     }
+    in_code::check(skill, out);
     for case in &skill.health.cases {
         let scripts = case.commands().flat_map(|line| skill.scripts_run_by(line).into_iter().enumerate());
         for (position, (resolved, _)) in scripts {
@@ -54,7 +61,10 @@ pub fn check(context: &Context, out: &mut Findings) {
 pub fn missing_scripts(skill: &Skill) -> Vec<String> {
     let judge = Judge::new(skill);
     let sure = judge.missing().into_iter().filter(|(found, severity)| {
-        *severity == Severity::Error && judge.run_by(found).is_some() && in_same_plugin(skill, found).is_none()
+        *severity == Severity::Error
+            && judge.confidence(found) != Confidence::Doubtful
+            && judge.run_by(found).is_some()
+            && in_same_plugin(skill, found).is_none()
     });
     sure.map(|(reference, _)| reference.mention.path.clone()).collect()
 }
@@ -63,6 +73,7 @@ struct Judge<'s> {
     skill: &'s Skill,
     rule: &'static Rule,
     about_a_project: OnceCell<bool>,
+    siblings: Siblings<'s>,
 }
 
 /// The words around a path.
@@ -105,7 +116,7 @@ impl<'s> Surroundings<'s> {
 
 impl<'s> Judge<'s> {
     fn new(skill: &'s Skill) -> Self {
-        Self { skill, rule: catalogue::rule(RULE), about_a_project: OnceCell::new() }
+        Self { skill, rule: catalogue::rule(RULE), about_a_project: OnceCell::new(), siblings: Siblings::of(skill) }
     }
 
     fn missing(&self) -> Vec<(&'s Reference, Severity)> {
@@ -118,8 +129,37 @@ impl<'s> Judge<'s> {
             let is_firm = found.mention.setting == Setting::Link || self.rule.words("reading").has(first_folder(found));
             (is_firm || !explained.iter().filter(same).any(|(other, _)| self.is_made(other)))
                 && !self.is_elsewhere(found)
+                && !self.siblings.show_it_foreign(found)
         });
         missing
+    }
+
+    /// A link or a stated base says where the file is. Any other path is the skill's only if its folder's name or its siblings say so.
+    fn confidence(&self, reference: &Reference) -> Confidence {
+        let (folder, (found, _)) = (first_folder(reference), self.siblings.in_folder_of(reference));
+        let is_any_projects = self.rule.words("bundle").has(folder) && !self.skill.files.has_folder(folder);
+        match reference.resolved.base {
+            _ if reference.mention.setting == Setting::Link => Confidence::Sure,
+            Base::Skill | Base::Installed | Base::Named => Confidence::Sure,
+            Base::Unstated
+                if found == 0
+                    && (self.rule.words("bundle").has(folder) && self.is_about_a_project()
+                        || is_any_projects && !self.is_claimed(reference)) =>
+            {
+                Confidence::Doubtful
+            }
+            _ => Confidence::Likely,
+        }
+    }
+
+    /// Whether a command runs it, or it stands in a list of what the skill holds. `./` says "where you are".
+    fn is_claimed(&self, reference: &Reference) -> bool {
+        self.run_by(reference).is_some() && !reference.mention.path.starts_with("./") || self.is_listed(reference)
+    }
+
+    fn is_listed(&self, reference: &Reference) -> bool {
+        let heading = &self.skill.documents[reference.document].text[reference.mention.heading.clone()];
+        pattern!("(?i-u)resource|bundled|reference|scripts|assets|templates").is_match(heading)
     }
 
     fn run_by(&self, reference: &Reference) -> Option<&'s Invocation> {
@@ -158,6 +198,7 @@ impl<'s> Judge<'s> {
                 Severity::Error
             }
             Base::Unstated if self.rule.words("bundle").has(folder) => self.bundle_claim(reference, folder)?,
+            _ if self.siblings.place_it_in_the_skill(reference) => Severity::Warning,
             _ => return None,
         };
         let document = &self.skill.documents[reference.document];
@@ -176,8 +217,6 @@ impl<'s> Judge<'s> {
     fn bundle_claim(&self, reference: &Reference, folder: &str) -> Option<Severity> {
         let call = self.run_by(reference);
         let has_folder = self.skill.files.has_folder(path::parent(&path::join("", &reference.resolved.rest)));
-        let heading = &self.skill.documents[reference.document].text[reference.mention.heading.clone()];
-        let listed = pattern!("(?i-u)resource|bundled|reference|scripts|assets|templates").is_match(heading);
         let is_code = reference.mention.setting == Setting::Code;
         match call {
             Some(call) if call.folder.is_none() => None,
@@ -188,7 +227,7 @@ impl<'s> Judge<'s> {
                 (folder == "scripts").then_some(Severity::Warning)
             }
             Some(_) if folder == "scripts" => Some(Severity::Error),
-            _ if listed && is_code => Some(Severity::Error),
+            _ if is_code && self.is_listed(reference) => Some(Severity::Error),
             _ => is_code.then_some(Severity::Warning),
         }
     }
@@ -210,8 +249,12 @@ impl<'s> Judge<'s> {
         match reference.mention.setting {
             Setting::Link => false,
             Setting::Shell | Setting::Phrase | Setting::Listing => {
-                pattern!(r"(>|-o|-O|--out[a-z-]*|--save[a-z-]*|tee|touch|cp \S+|mv \S+)[ =]*['\x22]?$")
-                    .is_match(around.before)
+                // A block that names a path in its first comment is that file, for the reader to save.
+                let above =
+                    self.skill.documents[reference.document].text[..reference.mention.span.start].lines().nth_back(1);
+                around.before.trim() == "#" && above.is_some_and(|line| line.starts_with("#!") || line.contains("```"))
+                    || pattern!(r"(>|-o|-O|--out[a-z-]*|--save[a-z-]*|tee|touch|cp \S+|mv \S+)[ =]*['\x22]?$")
+                        .is_match(around.before)
             }
             Setting::Code | Setting::Prose => {
                 let reads = pattern!(
@@ -309,9 +352,14 @@ fn suggestion(skill: &Skill, reference: &Reference) -> Option<String> {
             .into_iter()
             .find(|file| strsim::normalized_damerau_levenshtein(path::file_name(file), path::file_name(rest)) > 0.8)
     };
+    // A sibling skill's file, after the folders between them were rearranged.
     let other_depth = || {
-        let mut depths = (1..4).map(|up| "../".repeat(up) + rest.trim_start_matches(['.', '/']));
+        let parts: Vec<_> = rest.trim_start_matches(['.', '/']).split('/').collect();
+        let tails = (0..parts.len().max(2) - 1).map(|skipped| parts[skipped..].join("/"));
+        let mut depths = tails.flat_map(|tail| (1..4).map(move |up| "../".repeat(up) + &tail));
         depths.find(|path| rest.starts_with("..") && skill.found.dir.join(folder).join(path).exists())
     };
-    same_name.next().or_else(alike).map(|file| path::relative(from, file)).or_else(other_depth)
+    let is_a_siblings = rest.starts_with("..") && rest.trim_start_matches(['.', '/']).contains('/');
+    let own = move || same_name.find(|file| !is_a_siblings || file.contains('/')).or_else(alike);
+    other_depth().or_else(|| own().map(|file| path::relative(from, file)))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::ExampleRunner;
 use super::answer::Absence;
-use crate::model::digest;
+use crate::model::{InstallProblem, digest};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::parse::text::nearest;
 use crate::provision::{Purpose, Wish};
@@ -28,11 +28,15 @@ fn date_of(quarter: i32) -> String {
 }
 
 /// What the releases show of one name. `seen` is in the order of time, and ends with today's.
-fn past_of(seen: &[&Sighting], name: usize) -> Past {
+fn past_of(seen: &[&Sighting], name: usize, went_far: bool) -> Past {
     let with = |wanted| move |(_, has): &&&Sighting| has.get(name).copied().flatten() == Some(wanted);
     let Some(last) = seen.iter().rposition(|sighting| with(true)(&sighting)) else {
         let oldest = seen.iter().find(with(false)).filter(|(oldest, _)| *oldest != seen[seen.len() - 1].0);
-        return oldest.map_or(Past::Unknown, |(oldest, _)| Past::Never { since: oldest.clone() });
+        return match oldest.map(|(oldest, _)| oldest.clone()) {
+            Some(since) if went_far && since == seen[0].0 => Past::Never { since },
+            Some(since) => Past::NotSince { since },
+            None => Past::Unknown,
+        };
     };
     let gone = seen[last..].iter().find(with(false));
     gone.map_or(Past::Unknown, |(gone, _)| Past::Removed { last: seen[last].0.clone(), gone: gone.clone() })
@@ -110,7 +114,9 @@ impl ExampleRunner<'_> {
             seen.iter().skip_while(|(version, _)| version != own).any(|(_, has)| has.get(name) == Some(&Some(true)))
         };
         let seen_in_order: Vec<_> = seen.iter().collect();
-        (0..names.len()).map(|name| if is_newer(name) { Past::Newer } else { past_of(&seen_in_order, name) }).collect()
+        (0..names.len())
+            .map(|name| if is_newer(name) { Past::Newer } else { past_of(&seen_in_order, name, false) })
+            .collect()
     }
 
     async fn cached_search(&self, package: &Requirement, version: &str, names: &[Name<'_>]) -> Vec<Past> {
@@ -132,6 +138,7 @@ impl ExampleRunner<'_> {
         let today = jiff::ZonedDateTime::now();
         let now = i32::from(today.year()) * 4 + i32::from(today.month() - 1) / 3 + 1;
         let mut tried = BTreeMap::from([(now, Some((version.to_owned(), vec![Some(false); names.len()])))]);
+        let mut is_before_first = false;
         while let Some(quarter) = next_quarter(&tried, now, names.len()).filter(|_| tried.len() <= MAX_DATES) {
             // With a bound, a pinned package is also followed from where it stands.
             let bounded = match package.ecosystem {
@@ -140,6 +147,9 @@ impl ExampleRunner<'_> {
             };
             let mut wish = Wish { packages: Vec::from_iter(bounded), purpose: Purpose::OneImport, ..Wish::default() };
             wish.setup.terms.exclude_newer.push((None, date_of(quarter)));
+            let installed = self.runner.install(wish.clone()).await;
+            is_before_first |=
+                installed.is_err_and(|refusal| matches!(refusal.problem, InstallProblem::Unsatisfiable { .. }));
             let probed = self.probe(wish, names).await;
             tried.insert(
                 quarter,
@@ -147,7 +157,11 @@ impl ExampleRunner<'_> {
             );
         }
         let seen: Vec<_> = tried.values().flatten().collect();
-        (0..names.len()).map(|name| past_of(&seen, name)).collect()
+        (0..names.len())
+            .map(|name| {
+                past_of(&seen, name, is_before_first || tried.get(&(now - STRIDES[3])).is_some_and(Option::is_some))
+            })
+            .collect()
     }
 }
 
@@ -184,7 +198,7 @@ mod tests {
         while let Some(quarter) = next_quarter(&tried, 100, 1) {
             tried.insert(quarter, Some((quarter.to_string(), vec![Some(quarter < gone)])));
         }
-        (past_of(&tried.values().flatten().collect::<Vec<_>>(), 0), tried.len() - 1)
+        (past_of(&tried.values().flatten().collect::<Vec<_>>(), 0, true), tried.len() - 1)
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use crate::cases::examples::InstallLine;
 use crate::config::catalogue;
-use crate::model::{Cause, InstallProblem, Severity};
+use crate::model::{Cause, Confidence, InstallProblem, Severity};
 use crate::provision::{Purpose, Wish};
 use crate::rules::Findings;
 use crate::run::Runner;
@@ -40,6 +40,7 @@ impl Runner {
                 findings
                     .add(super::RULE, &line.package.name, (&line.file, line.line), message)
                     .soften_if(true, Severity::Warning)
+                    .confidence(Confidence::Likely)
                     .remedy(remedy);
             }
         }

@@ -144,14 +144,23 @@ impl Declarations {
             docker redis schedule toml canvas sharp open ws ms glob docx openai anthropic cryptography tabulate",
         );
         let marked = |line: &str| line.contains(&format!("`{name}`")) || line.contains(&format!("**{name}**"));
-        has_word(&self.lower_prose, &name)
-            && (!is_ordinary
-                || self.lower_prose.lines().any(|line| {
-                    has_word(line, &name)
-                        && (marked(line)
-                            || as_package.is_match(line) && line.len() < 200
-                            || line.trim_start_matches(['-', '*', ' ']) == name)
-                }))
+        // The heading, or the head of a table, says what its items are.
+        let mut is_list_of_packages = false;
+        let mut lines = self.lower_prose.lines().peekable();
+        let mut names_it = || {
+            while let Some(line) = lines.next() {
+                if line.starts_with('#') || lines.peek().is_some_and(|next| pattern!(r"^\| ?:?--").is_match(next)) {
+                    is_list_of_packages = as_package.is_match(line) || is_list_of_packages && !line.starts_with('#');
+                }
+                let item = line.trim_start_matches(['-', '*', '|', ' ']);
+                let is_item = item == name || is_list_of_packages && item.len() < line.len() && item.starts_with(&name);
+                if has_word(line, &name) && (is_item || marked(line) || as_package.is_match(line) && line.len() < 200) {
+                    return true;
+                }
+            }
+            false
+        };
+        has_word(&self.lower_prose, &name) && (!is_ordinary || names_it())
     }
 
     /// Whether a code sample in the documents imports this module.

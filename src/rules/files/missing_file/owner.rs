@@ -1,0 +1,105 @@
+//! Whose file a path names, as far as the rest of its document shows: the other paths, and the text around them.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
+
+use super::first_folder;
+use crate::parse::mention::Setting;
+use crate::parse::{path, pattern, text};
+use crate::skill::resolve::{Base, Target};
+use crate::skill::{Reference, Skill};
+
+/// The paths of one skill, as evidence about each other.
+pub struct Siblings<'s> {
+    skill: &'s Skill,
+    /// By folder: the distinct paths that are bundled, and those that are not.
+    by_folder: OnceCell<HashMap<&'s str, [HashSet<&'s str>; 2]>>,
+    /// Where SKILL.md first says that its commands are another repository's.
+    disowned_from: OnceCell<Option<usize>>,
+}
+
+impl<'s> Siblings<'s> {
+    pub fn of(skill: &'s Skill) -> Self {
+        Self { skill, by_folder: OnceCell::new(), disowned_from: OnceCell::new() }
+    }
+
+    /// How many paths in the reference's folder are bundled, and how many are not.
+    pub fn in_folder_of(&self, reference: &Reference) -> (usize, usize) {
+        let by_folder = self.by_folder.get_or_init(|| {
+            let mut all = HashMap::<_, [HashSet<_>; 2]>::new();
+            for Reference { resolved, .. } in self.skill.references.iter().filter(|it| it.resolved.base != Base::Other)
+            {
+                let is_lost = !matches!(resolved.target, Target::Bundled(_));
+                all.entry(folder_of(&resolved.rest)).or_default()[usize::from(is_lost)].insert(resolved.rest.as_str());
+            }
+            all
+        });
+        by_folder.get(folder_of(&reference.resolved.rest)).map_or((0, 0), |[found, lost]| (found.len(), lost.len()))
+    }
+
+    /// Whether the path is another's: a clone's, the reader's own plugin's, or nobody's.
+    pub fn show_it_foreign(&self, reference: &Reference) -> bool {
+        self.is_of_a_clone(reference) || self.is_of_readers_plugin(reference) || self.is_illustration(reference)
+    }
+
+    /// One sentence places all the scripts in a repository, and none of them is here.
+    fn is_of_a_clone(&self, reference: &Reference) -> bool {
+        let statement = pattern!(
+            r"(?i)\b(scripts|tools|commands?|code|paths)\b[^.\n]{0,80}\b(lives?|located|resides?|belongs?|comes?|relative|run)\b[^.\n]{0,60}\b(clone|repo|repository|checkout)\b|\brun (every|each|all)\b.{0,60}\b(clone|repo|repository|checkout)\b"
+        );
+        let from = || *self.disowned_from.get_or_init(|| Some(statement.find(&self.skill.entry().text)?.start()));
+        reference.resolved.base == Base::Unstated
+            && reference.mention.setting != Setting::Link
+            && !self.skill.files.has_folder(first_folder(reference))
+            && !first_folder(reference).starts_with("re")
+            && from().is_some()
+    }
+
+    /// A plugin's settings are not read from a document, so the plugin that they describe is one that the reader writes.
+    fn is_of_readers_plugin(&self, reference: &Reference) -> bool {
+        let (document, written) = (&self.skill.documents[reference.document], &reference.mention.path);
+        let is_in_settings = |(at, _)| document.line_around(at).trim_start().starts_with(['"', '{']);
+        reference.resolved.base == Base::Plugin && document.text.match_indices(written).any(is_in_settings)
+    }
+
+    /// One passage gives a name at several depths, which no file has.
+    fn is_illustration(&self, reference: &Reference) -> bool {
+        let (all, at) = (&self.skill.references, reference.mention.span.start);
+        let text = &self.skill.documents[reference.document].text;
+        let start = all.partition_point(|it| (it.document, it.mention.span.start + 200) < (reference.document, at));
+        let mut near = all[start..].iter().take(8).filter(|other| {
+            let (first, last) = (other.mention.span.start.min(at), other.mention.span.start.max(at));
+            other.document == reference.document && last - first < 200 && !text[first..last].contains("\n\n")
+        });
+        let (written, climbs) = (&reference.mention.path, ['.', '/']);
+        written.starts_with("../")
+            && near.any(|Reference { mention, .. }| {
+                mention.path != *written
+                    && mention.path.trim_start_matches(climbs) == written.trim_start_matches(climbs)
+            })
+    }
+
+    /// Whether a path outside the usual folders is the skill's own: its base or its sentence says so, or most files of its folder are here.
+    pub fn place_it_in_the_skill(&self, reference: &Reference) -> bool {
+        let Reference { resolved, mention, .. } = reference;
+        // Data and settings are often made on first use. Instructions and code are not.
+        let is_given = crate::parse::one_of(path::extension(&resolved.rest), "md py sh js mjs ts");
+        let document = &self.skill.documents[reference.document];
+        let before = &document.text[text::line_around(&document.text, mention.span.start).start..mention.span.start];
+        let is_said = pattern!(
+            r"(?i)(\b(ships?|comes?|bundled|included) with (this|the) skill|\bthis skill's|\bbundled)\b[^.;:]{0,24}$"
+        );
+        let (found, lost) = self.in_folder_of(reference);
+        is_given
+            && !first_folder(reference).starts_with('.')
+            && match resolved.base {
+                Base::Skill => path::extension(&resolved.rest) != "md" || found > lost,
+                Base::Unstated => is_said.is_match(before) || found > 2 * lost,
+                _ => false,
+            }
+    }
+}
+
+fn folder_of(rest: &str) -> &str {
+    path::parent(rest.trim_start_matches("./"))
+}
