@@ -60,7 +60,7 @@ impl Origin {
             Self::Eval => Policy { burden: Burden::Answers, has_product: true, is_named: true, ..PLAIN },
             Self::Hook | Self::Server => Policy { burden: Burden::Hosted, can_prove: false, ..PLAIN },
             Self::Host => Policy { burden: Burden::Answers, can_prove: false, ..PLAIN },
-            Self::Example => Policy { can_prove: false, ..PLAIN },
+            Self::Example => Policy { burden: Burden::Tested, can_prove: false, ..PLAIN },
         }
     }
 }

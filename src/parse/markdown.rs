@@ -156,6 +156,11 @@ impl Markdown {
         if !may_run_a_script(source) {
             return;
         }
+        // In a quotation each line starts with `>`, which a shell would take for a redirection.
+        let is_quoted = info.is_some() && text[super::text::line_around(text, start).start..start].contains('>');
+        let blank = |marks: &regex::Captures| " ".repeat(marks[0].len());
+        let unquoted = is_quoted.then(|| super::pattern!(r"(?m)^[ >]*>").replace_all(source, blank));
+        let source = unquoted.as_deref().unwrap_or(source);
         let mut steps = command::steps_of_document(source, dialect(info.unwrap_or_default(), source));
         for step in &mut steps {
             step.offset += content.start;

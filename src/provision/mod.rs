@@ -46,6 +46,8 @@ pub enum Purpose {
     Cases,
     /// Its packages are imported once, so compiling all their files would be wasted.
     OneImport,
+    /// Its packages are read, and their own dependencies are left out.
+    Reading,
     /// Only whether the index has the packages. Nothing is installed.
     LookUp,
 }

@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::interpreter::Python;
 use super::uv_errors::{classify, lacks_wheel};
-use super::{Order, Refusal, SIZE_BUDGET_MB, TIME_BUDGET, steering_variables};
+use super::{Order, Purpose, Refusal, SIZE_BUDGET_MB, TIME_BUDGET, steering_variables};
 use crate::config::{Permissions, packages};
 use crate::model::{Cause, InstallProblem};
 use crate::parse::manifest::{Ecosystem, Requirement};
@@ -236,6 +236,7 @@ fn options(folder: &Path, order: &Order) -> std::io::Result<Vec<String>> {
         Some(package) => format!("--exclude-newer-package={package}={moment}"),
         None => format!("--exclude-newer={moment}"),
     }));
+    options.extend((order.wish.purpose == Purpose::Reading).then(|| "--no-deps".into()));
     options.extend(terms.prerelease.iter().map(|value| format!("--prerelease={value}")));
     options.extend(terms.resolution.iter().map(|value| format!("--resolution={value}")));
     Ok(options)

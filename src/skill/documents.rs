@@ -4,7 +4,7 @@ use super::resolve::{Resolved, resolve};
 use super::{Kind, Skill};
 use crate::parse::markdown::{Fence, Markdown};
 use crate::parse::mention::Mention;
-use crate::parse::{path, text};
+use crate::parse::{path, pattern, text};
 
 pub const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 const MAX_MENTIONS: usize = 5000;
@@ -53,6 +53,25 @@ impl Document {
             .take(40)
             .find(|line| !line.trim().is_empty() && !is_item(line))
             .unwrap_or_default()
+    }
+
+    /// Whether the line at `offset` is in a block, under a heading, a label or a comment that starts by calling it a mistake.
+    pub fn shows_a_mistake(&self, offset: usize) -> bool {
+        let Some((fence, _)) = self.fence_at(offset) else { return false };
+        let label = pattern!(
+            r"(?i)^[\s#>*_-]*(❌|✗|🚫|错误(示例|做法|写法|用法)?\s*([:：*]|$)|(wrong|incorrect|bad|error|don't|anti-?patterns?)( (usage|examples?|way|patterns?))?\s*([:*(—]|- |$))"
+        );
+        let above = &self.text[fence.start..text::line_around(&self.text, offset).start.max(fence.start)];
+        let comment = above
+            .lines()
+            .rev()
+            .take(6)
+            .take_while(|line| !line.trim().is_empty())
+            .find(|line| line.trim_start().starts_with('#'));
+        match comment {
+            Some(comment) if pattern!(r"(?i)✅|✓|正确|\b(correct|right|good|fix\w*)\b").is_match(comment) => false,
+            _ => comment.into_iter().chain([self.lead_in(offset)]).any(|line| label.is_match(line)),
+        }
     }
 
     /// Whether it is a pattern for the agent to fill in or a sample of its output, so that its paths are not the skill's.

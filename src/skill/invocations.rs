@@ -128,7 +128,9 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
                     let has_flags = words.words.iter().any(|word| word.text.starts_with("--") && word.text.len() > 2);
                     let in_shell = source.fence_at(lines.start).is_some_and(|(_, is_shell)| *is_shell);
                     let is_batch = lines.steps[step].dialect == Dialect::Cmd && script.is_some();
-                    if launch.launcher != Launcher::Direct || has_flags || in_shell && (!bare || is_batch) {
+                    let is_command =
+                        launch.launcher != Launcher::Direct || has_flags || in_shell && (!bare || is_batch);
+                    if is_command && !source.shows_a_mistake(lines.steps[step].offset) {
                         let folder = folder.clone();
                         found.push(Invocation { document, block, step, command, launch, resolved, script, folder });
                     }

@@ -86,6 +86,16 @@ mod needs_sandbox {
 
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_block_that_waits_for_the_network_does_not_hold_up_the_check() {
+        let retries = "import time, urllib.request\nwhile True:\n    try:\n        urllib.request.urlopen('http://example.com')\n\
+            \x20   except OSError:\n        time.sleep(1)";
+        let ran = Library::demo(&block("python", retries), &[]).scan(&[]);
+        let [whole, waited] = ran.cases_from("example")[..] else { panic!("{}", ran.demo()["cases"]) };
+        assert!(whole["outcome"] == "passed" && text(&waited["evidence"]).contains("example.com"), "{waited}");
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn code_for_other_systems_and_what_is_shown_as_wrong_are_no_claims() {
         let sources = [
             "import os\nos.startfile(report)",
@@ -112,6 +122,14 @@ mod needs_index {
         assert!(said(&ran).contains("it worked in 21.3"), "{}", said(&ran));
         let pinned = scanned("pip install packaging==21.3", "python", &[source]);
         assert_eq!((pinned.findings().len(), &pinned.demo()["proof"]["examples"]["worked"]), (0, &1.into()));
+    }
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn a_release_that_cannot_be_installed_whole_is_read() {
+        // Its releases before 3 need a package that has no wheel.
+        let ran = scanned("pip install zarr==3.0.8", "python", &["import zarr\nlock = zarr.ThreadSynchronizer(held)"]);
+        assert!(said(&ran).contains("it worked in 2.1"), "{}", said(&ran));
     }
 
     #[test]

@@ -103,6 +103,17 @@ fn a_flag_in_prose_belongs_to_the_command_before_it() {
 }
 
 #[test]
+fn a_command_is_read_inside_a_quotation_and_not_where_it_is_shown_as_a_mistake() {
+    let wrong = "```bash\npython scripts/a.py a.txt --retry\n```";
+    assert_finds(&[
+        ("> ```bash\n> python scripts/a.py a.txt --retry\n> ```", &[TAKES_A_FILE], &["error flag-drift --retry"]),
+        (&format!("#### ❌ INCORRECT\n\n{wrong}"), &[TAKES_A_FILE], &[]),
+        (&format!("#### Error handling in long runs\n\n{wrong}"), &[TAKES_A_FILE], &["error flag-drift --retry"]),
+        ("```bash\n# Error: it is a Python script\nsh scripts/a.sh\n```", &[TAKES_A_FILE], &[]),
+    ]);
+}
+
+#[test]
 fn blocks_that_do_not_hold_what_was_meant_are_found() {
     let here = |command: &str| format!("```bash\n{command} <<'END'\nReview this:\n$(cat change.txt)\nEND\n```");
     assert_finds(&[

@@ -117,7 +117,10 @@ pub fn needs(skill: &Skill, ecosystem: Ecosystem, imports: &[&Import], lines: &[
     // Of several lines for one package, a bound says the most, and else the plainest is the one that every reader runs.
     chosen.sort_by_cached_key(|package| (package.name.clone(), !has_bound(package), package.spec.len()));
     chosen.dedup_by(|later, first| later.name == first.name);
-    Needs { packages: chosen, ..bare }
+    // Where not all can be installed, the one that most examples use is still worth checking.
+    let main = chosen.iter().max_by_key(|package| imports.iter().filter(|import| provides(package, import)).count());
+    let dispensable = chosen.iter().filter(|package| Some(*package) != main).cloned().collect();
+    Needs { packages: chosen, dispensable, ..bare }
 }
 
 fn has_bound(package: &Requirement) -> bool {

@@ -70,7 +70,10 @@ impl<'s> Reader<'s> {
             "case_item" => self.case_patterns(text.split(')').next().unwrap_or_default()),
             "command" => self.command(field("name"), text),
             "test_command" => {
-                let words = text.split([' ', '"', '\'']).filter(|word| looks_like_flag(word));
+                // A bare `-z` or `-lt` is the test's own operator, unless something is compared with it.
+                let operands = pattern!(r#"(?:[=~] +|["'])(-[^\s"']+)|\s(--[^\s"']+)"#).captures_iter(text);
+                let words = operands.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+                let words = words.filter(|word| looks_like_flag(word));
                 self.flags.extend(words.map(|word| word.split('=').next().unwrap_or(word).to_owned()));
             }
             "word" | "string_content" if is_absolute_path(text) => {

@@ -20,8 +20,10 @@ fn homes(text: &str) -> impl Iterator<Item = (usize, &str)> {
         let inside_another = text[..start].ends_with(|c: char| c.is_alphanumeric() || "/.:}~_-".contains(c));
         let is_file = crate::parse::mention::has_file_extension(&found[1]);
         let anybody = catalogue::rule(RULE).words("nobody").has(found[1].trim_end_matches('.'))
-            || pattern!(r"(?i)^(my|your|some|the|other|another)[_-]?(user|name|login|home|account)|user\d*$")
-                .is_match(&found[1]);
+            || pattern!(
+                r"(?i)^(my|your|some|the|other|another)[_-]?(user|name|login|home|account)|user[_-]?(name|id)?\d*$"
+            )
+            .is_match(&found[1]);
         (!inside_another && !is_file && !anybody).then(|| (start, &text[start..whole.end()]))
     })
 }

@@ -1,6 +1,8 @@
 //! Imports that nothing declares, or that cannot be made as written, and manifests that cannot be read.
 
+use crate::config::packages;
 use crate::model::{Confidence, Severity};
+use crate::parse::manifest::Requirement;
 use crate::parse::script::Need;
 use crate::parse::{path, pattern, text};
 use crate::rules::{Context, Draft, Findings};
@@ -38,6 +40,10 @@ fn require_in_a_module(skill: &Skill, script: &Script, out: &mut Findings) {
     }
 }
 
+fn is_unlisted(package: &Requirement) -> bool {
+    !packages::get(package.ecosystem).lists(&package.name)
+}
+
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     let named = |path: &str| skill.references.iter().any(|reference| reference.resolved.file() == Some(path));
@@ -56,6 +62,10 @@ pub fn check(context: &Context, out: &mut Findings) {
                 )
                 .confidence(match import.package {
                     None if skill.closure(script).iter().any(|code| code.source.contains("sys.path")) => {
+                        Confidence::Doubtful
+                    }
+                    // Only an install shows what a package that we do not know brings along.
+                    None if needs.packages.iter().chain(&skill.declarations().loose).any(is_unlisted) => {
                         Confidence::Doubtful
                     }
                     // A build brings its own tools.

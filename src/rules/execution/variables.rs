@@ -18,12 +18,18 @@ pub fn is_ambient(name: &str) -> bool {
         && (one_of(name, names) || prefixes.split_ascii_whitespace().any(|prefix| name.starts_with(prefix)))
 }
 
-/// Whether another script assigns the variable and names this one, as one that sources a library does.
+/// Whether another script assigns the variable and names this one, as one that sources a library does, or sets it for
+/// the programs that it starts.
 fn is_set_by_caller(skill: &Skill, script: &Script, name: &str) -> bool {
     let assignment = pattern!(r"(?m)^[ \t]*(?:(?:export|readonly|local|declare)(?: -\w+)* +)?(\w+)=");
     let assigns = |other: &Script| assignment.captures_iter(&other.source).any(|found| found[1] == *name);
+    let in_code = pattern!(r#"(?i)env\w*(?:\[['"](\w+)['"]\]|\.(\w+)) *= "#);
+    let exports = |any: &Script| {
+        in_code.captures_iter(&any.source).any(|found| found.iter().flatten().any(|it| it.as_str() == name))
+    };
     let mut others = skill.scripts.iter().filter(|other| other.path != script.path && other.ecosystem().is_none());
     others.any(|other| other.source.contains(path::file_name(&script.path)) && assigns(other))
+        || skill.scripts.iter().any(exports)
 }
 
 /// Whether the script itself tells its user of the variable: in a comment, in its usage, or when it is unset.

@@ -136,8 +136,10 @@ impl<'s> Judge<'s> {
 
     /// A link or a stated base says where the file is. Any other path is the skill's only if its folder's name or its siblings say so.
     fn confidence(&self, reference: &Reference) -> Confidence {
-        let (folder, (found, _)) = (first_folder(reference), self.siblings.in_folder_of(reference));
-        let is_any_projects = self.rule.words("bundle").has(folder) && !self.skill.files.has_folder(folder);
+        let (folder, (found, lost)) = (first_folder(reference), self.siblings.in_folder_of(reference));
+        let is_any_projects = self.rule.words("bundle").has(folder) && !self.skill.files.has_folder(folder)
+            // A skill that was copied without its materials names several.
+            && (folder == "scripts" || lost < 2);
         match reference.resolved.base {
             _ if reference.mention.setting == Setting::Link => Confidence::Sure,
             Base::Skill | Base::Installed | Base::Named => Confidence::Sure,
@@ -291,6 +293,7 @@ impl<'s> Judge<'s> {
         let is_run = self.run_by(reference).is_some();
         let stated_base = reference.resolved.base != Base::Unstated;
         self.is_made(reference)
+            || document.shows_a_mistake(reference.mention.span.start)
             || words("example").occur_in(&opening) && !is_run
             || words("absent").occur_in(&opening)
             || words("absent").occur_in(&around.after[..around.after.floor_char_boundary(24)])

@@ -91,11 +91,12 @@ impl ExampleRunner<'_> {
         faults
     }
 
+    /// `None` where nothing could be told.
     async fn probe(&self, wish: Wish, names: &[Name<'_>]) -> Option<(Conditions, Vec<Option<bool>>)> {
         let case = self.check.probe(&self.work.skill, wish.packages.first(), names);
         let conditions = self.runner.install(wish).await.ok()?;
         let answer = self.ask(&case, &conditions).await.ok()?.answer?;
-        Some((conditions, answer.probes))
+        answer.probes.iter().any(Option::is_some).then_some((conditions, answer.probes))
     }
 
     /// The standard library's history is that of the machine's Pythons.
@@ -147,10 +148,18 @@ impl ExampleRunner<'_> {
             };
             let mut wish = Wish { packages: Vec::from_iter(bounded), purpose: Purpose::OneImport, ..Wish::default() };
             wish.setup.terms.exclude_newer.push((None, date_of(quarter)));
-            let installed = self.runner.install(wish.clone()).await;
-            is_before_first |=
-                installed.is_err_and(|refusal| matches!(refusal.problem, InstallProblem::Unsatisfiable { .. }));
-            let probed = self.probe(wish, names).await;
+            let mut probed = self.probe(wish.clone(), names).await;
+            // An old release may need a package that has no wheel, or that no longer loads.
+            if probed.is_none() && package.ecosystem == Ecosystem::Python {
+                wish.purpose = Purpose::Reading;
+                probed = self.probe(wish.clone(), names).await;
+            }
+            is_before_first |= probed.is_none()
+                && self
+                    .runner
+                    .install(wish)
+                    .await
+                    .is_err_and(|it| matches!(it.problem, InstallProblem::Unsatisfiable { .. }));
             tried.insert(
                 quarter,
                 probed.and_then(|(had, has)| Some((had.environment.releases().remove(&package.name)?, has))),

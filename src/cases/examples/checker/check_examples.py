@@ -18,6 +18,7 @@ from example_objects import Packages
 from example_runs import is_runnable, run_apart, run_here
 
 MOST_RUNS = 12
+SECONDS_OF_RUNS = 60
 
 
 def check(request: dict[str, Any], packages: Packages, only: int | None) -> dict[str, Any]:
@@ -42,6 +43,8 @@ def check(request: dict[str, Any], packages: Packages, only: int | None) -> dict
             if reader.confirmed and reader.is_whole and not unit["is_script"] and is_runnable(tree, shared):
                 runnable.append((index, unit, shared))
     for index, unit, shared in runnable[:MOST_RUNS] if only is None else []:
+        if sum(run["seconds"] for run in answer["runs"]) > SECONDS_OF_RUNS:
+            break
         answer["runs"].append({"unit": index, **run_apart(unit, shared, packages)})
     return answer
 

@@ -62,6 +62,16 @@ def may_bind(file: str, name: str) -> bool:
     return name in bound or any(isinstance(node, ast.alias) and node.name == "*" for node in tried)
 
 
+def binds(file: str, name: str) -> bool:
+    """Whether a module defines or imports the name at its top level."""
+    try:
+        body: list[Any] = ast.parse(source_of(file)).body
+    except SyntaxError:
+        return False
+    imported = [alias.asname or alias.name for node in body if isinstance(node, ast.ImportFrom) for alias in node.names]
+    return name in imported or any(getattr(node, "name", None) == name for node in body)
+
+
 def is_namespace(module: ModuleType) -> bool:
     """Whether other packages add their modules to this one."""
     source = source_of(file_of(module))
@@ -156,6 +166,17 @@ class Packages:
             return None
         raise AbsentError(owner, name)
 
+    def is_in_source(self, dotted: str) -> bool:
+        """Whether the files of a release that does not load show the name. They never show that it is absent."""
+        module, _, name = dotted.replace(".", "/").rpartition("/")
+        endings = {f"/{module}/{name}.py": False, f"/{module}/{name}/__init__.py": False}
+        endings.update({f"/{module}.py": True, f"/{module}/__init__.py": True})
+        for file in self.owners:
+            must_bind = endings.get(file.partition("site-packages")[2])
+            if must_bind is False or (must_bind and binds(file, name)):
+                return True
+        return False
+
     def has(self, dotted: str, keyword: str | None) -> bool | None:
         """Whether a dotted name exists, and takes the keyword; None where that cannot be told."""
         root, *names = dotted.split(".")
@@ -165,8 +186,10 @@ class Packages:
                 known = known and self.member(known, name)
         except AbsentError:
             return False
-        if known is None or keyword is None:
-            return None if known is None else True
+        if known is None:
+            return True if keyword is None and self.is_in_source(dotted) else None
+        if keyword is None:
+            return True
         signature = signature_of(known)
         if signature is None:
             return True

@@ -21,6 +21,15 @@ SECONDS_IN_ALL = 20
 WRONG_CALL = r"unexpected keyword argument|required positional argument|positional arguments? but"
 
 
+class NeedsNetwork(BaseException):
+    """No Exception, so that a client does not wait and try again."""
+
+
+def stop_at_network(event: str, arguments: tuple[Any, ...]) -> None:
+    if event == "socket.getaddrinfo" and arguments[0] not in (None, "localhost", "127.0.0.1"):
+        raise NeedsNetwork(arguments[0])
+
+
 def is_runnable(tree: ast.Module, shared: dict[str, object]) -> bool:
     """Whether a block does something, and has no gap and no name that only its reader knows."""
     nodes: list[Any] = list(ast.walk(tree))
@@ -79,6 +88,7 @@ def run_apart(unit: dict[str, Any], shared: dict[str, object], packages: Package
             # Counting its own work, and not the clock, gives the same result on a busy machine.
             signal.setitimer(signal.ITIMER_PROF, SECONDS_OF_WORK)
             signal.alarm(SECONDS_IN_ALL)
+            sys.addaudithook(stop_at_network)
             execute(unit, shared)
         except SystemExit as stop:
             code = int(bool(stop.code))
