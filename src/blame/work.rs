@@ -34,10 +34,11 @@ impl Pass<'_> {
     pub fn showing(&self) -> Showing {
         let took_input = self.took_input();
         Showing::Plain(match () {
-            () if self.is_help() => Work::Help,
+            () if self.is_help() || self.only_shows_settings() => Work::Help,
             () if self.expects_refusal && !took_input => Work::Refused,
             () if self.text.trim().is_empty() && !self.wrote && self.run.requests.is_empty() => Work::Silent,
             () if !took_input && self.says_usage() => Work::Help,
+            () if (!took_input || self.inputs == Inputs::MadeUp) && self.reports_too_little() => Work::FoundNothing,
             () if !took_input && self.found_nothing() => Work::FoundNothing,
             () if self.inputs == Inputs::MadeUp && self.gave_empty_result() => Work::FoundNothing,
             () if self.is_fully_seen() && !self.given.is_empty() && !took_input && !self.listed_given() => {
@@ -53,6 +54,24 @@ impl Pass<'_> {
         let words: Vec<_> = last_line.split_whitespace().collect();
         let asks = words.contains(&"--help") || words.last().is_some_and(|word| one_of(word, "-h help --version -V"));
         asks || self.notes.printed_help
+    }
+
+    /// Whether all that it was asked is how it is set up, by a script that has other things to do.
+    fn only_shows_settings(&self) -> bool {
+        let words: Vec<_> = self.run.command.lines().last().unwrap_or_default().split_whitespace().collect();
+        let Some((at, script)) = words.iter().enumerate().find_map(|(at, word)| Some((at, self.skill.script(word)?))) else {
+            return false;
+        };
+        let asks = pattern!(
+            r"^((config|settings|doctor|version|paths|env|setup|auth)( (show|get|list|status|--show|--status|--check))?|--(list-\w+|(show|print)-config|check-(setup|deps|env|config)))( --json)?$"
+        );
+        let interface = &script.facts.interface;
+        interface.subcommands.len() + interface.parameters.len() > 2 && asks.is_match(&words[at + 1..].join(" "))
+    }
+
+    /// A whole report may have no more to say than this.
+    fn reports_too_little(&self) -> bool {
+        pattern!(r"(?im)^\W*(verdict|status|result|decision|conclusion)\W+(insufficient|not enough|no)[ _](data|evidence)").is_match(self.text)
     }
 
     fn says_usage(&self) -> bool {

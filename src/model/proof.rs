@@ -22,7 +22,7 @@ words! {
     /// What a case that passed shows. Only `done` proves that a script does its job.
     Work {
         Done = "done",
-        /// It printed its help or its version.
+        /// It printed its help, its version or its settings.
         Help = "help",
         /// It refused its input, as the case expects or as it should.
         Refused = "refused",

@@ -55,7 +55,7 @@ impl Display for Remark {
 pub fn what_it_did(work: Work) -> &'static str {
     match work {
         Work::Done => "it did its job",
-        Work::Help => "it only printed its help or its version",
+        Work::Help => "it only printed its help, its version or its settings",
         Work::Refused => "it refused its input",
         Work::FoundNothing => "it found nothing to work on",
         Work::UnreadInput => "it did not read the input that it was given",

@@ -24,6 +24,7 @@ pub fn is_claim(document: &Document, block: &CodeBlock) -> bool {
 type Flaw = (u32, String);
 
 fn json(source: &str) -> Option<Flaw> {
+    let error = serde_json::Deserializer::from_str(source).into_iter::<IgnoredAny>().find_map(Result::err)?;
     let bare = pattern!(r#""(?:[^"\\\n]|\\.)*""#).replace_all(source, "");
     let bare = pattern!(r"\b(true|false|null)\b|-?\b\d+(\.\d+)?([eE][+-]?\d+)?\b").replace_all(&bare, "");
     // Any other word or mark is a comment, a gap, a type or a placeholder; and a part of an object has no outer brackets.
@@ -31,7 +32,6 @@ fn json(source: &str) -> Option<Flaw> {
     if !is_whole || bare.contains(|c: char| !c.is_whitespace() && !"{}[]:,".contains(c)) || source.contains("...") {
         return None;
     }
-    let error = serde_json::Deserializer::from_str(source).into_iter::<IgnoredAny>().find_map(Result::err)?;
     // Items of a list are often shown without its brackets.
     let is_items = serde_json::from_str::<IgnoredAny>(&format!("[{source}]")).is_ok();
     let complaint = error.to_string().split(" at line").next().unwrap_or_default().into();
@@ -53,8 +53,8 @@ fn toml(source: &str) -> Option<Flaw> {
 
 /// Blocks marked as YAML hold notes and alternatives as often as files, so only what no reading forgives is a flaw.
 fn yaml(source: &str) -> Option<Flaw> {
-    let unclosed = pattern!(r#"(?m)^\s*(- )?[\w-]+: +("[^"\n]*|\[[^\]\n]*)$"#);
-    let is_suspect = unclosed.is_match(source) || source.contains("\n\t");
+    let is_unclosed = |value: &str| value.starts_with('"') && !value[1..].contains('"') || value.starts_with('[') && !value.contains(']');
+    let is_suspect = source.lines().any(|line| line.starts_with('\t') || line.split_once(": ").is_some_and(|(_, value)| is_unclosed(value)));
     let (line, complaint) =
         (is_suspect && !is_template(source)).then(|| crate::parse::frontmatter::yaml(source).err())??;
     pattern!("(?i)unclosed|quoted scalar|tab|flow sequence")
@@ -62,16 +62,26 @@ fn yaml(source: &str) -> Option<Flaw> {
         .then(|| (line, complaint.replace("the YAML is invalid: ", "")))
 }
 
+fn flaw_of(language: &str, source: &str) -> Option<Flaw> {
+    match language {
+        "json" => json(source),
+        "toml" => toml(source),
+        "yaml" | "yml" => yaml(source),
+        _ => None,
+    }
+}
+
+/// Whether the text between two fence marks has a flaw. Nearly no document has one, and then none need be parsed.
+fn is_suspect(text: &str) -> bool {
+    let marks: Vec<_> = memchr::memmem::find_iter(text.as_bytes(), "```").collect();
+    let mut pieces = marks.windows(2).filter_map(|pair| text[pair[0] + 3..pair[1]].split_once('\n'));
+    pieces.any(|(info, source)| info.len() > 2 && flaw_of(&info.trim_matches(['`', ' ', '\r']).to_lowercase(), source).is_some())
+}
+
 pub fn check(context: &Context, out: &mut Findings) {
-    let has_data = |document: &&Document| pattern!(r"```(?i:json|toml|ya?ml)\s").is_match(&document.text);
-    for document in context.skill.documents.iter().filter(has_data).filter(|document| !document.is_specimen()) {
+    for document in context.skill.documents.iter().filter(|document| is_suspect(&document.text) && !document.is_specimen()) {
         for block in blocks::read(&document.text).0 {
-            let flaw = match block.language.as_str() {
-                "json" => json(&block.source),
-                "toml" => toml(&block.source),
-                "yaml" | "yml" => yaml(&block.source),
-                _ => None,
-            };
+            let flaw = flaw_of(&block.language, &block.source);
             let Some((line, complaint)) = flaw.filter(|_| is_claim(document, &block)) else { continue };
             let format = block.language.to_uppercase();
             let subject =
