@@ -12,6 +12,7 @@ import re
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.util import resolve_name
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -50,16 +51,18 @@ def file_of(module: object) -> str:
 
 
 @lru_cache(maxsize=None)
-def may_bind(file: str, name: str) -> bool:
+def may_bind(module: ModuleType, name: str) -> bool:
     """Whether a module's code gives it the name under some condition: an extra, a platform, a setting."""
-    nodes = list(ast.walk(ast.parse(source_of(file))))
+    nodes = list(ast.walk(ast.parse(source_of(file_of(module)))))
     branches = [inner for node in nodes if isinstance(node, (ast.If, ast.Try, ast.With)) for inner in ast.walk(node)]
     bound = {(node.asname or node.name) for node in branches if isinstance(node, ast.alias)}
     bound |= {node.name for node in branches if isinstance(node, (ast.FunctionDef, ast.ClassDef))}
     bound |= {node.id for node in branches if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     bound |= {known for node in nodes if isinstance(node, ast.Global) for known in node.names}
     tried = [inner for node in nodes if isinstance(node, ast.Try) for inner in ast.walk(node)]
-    return name in bound or any(isinstance(node, ast.alias) and node.name == "*" for node in tried)
+    stars = [node for node in tried if isinstance(node, ast.ImportFrom) and node.names[0].name == "*"]
+    sources = [resolve_name("." * node.level + (node.module or ""), module.__package__) for node in stars]
+    return name in bound or any(source not in sys.modules for source in sources)
 
 
 def binds(file: str, name: str) -> bool:
@@ -158,7 +161,7 @@ class Packages:
             except AbsentError:
                 # A module that is no package has no submodule to look for.
                 is_explained = re.search("(?i)install|require|depend", complaint) and "remove" not in complaint
-                if is_explained or may_bind(file_of(thing), name):
+                if is_explained or may_bind(thing, name):
                     return None
         elif may_gain(thing if isinstance(thing, type) else type(thing), name) or isinstance(thing, FunctionType):
             return None
