@@ -23,14 +23,32 @@ inputs:
   out:
     description: The report folder. It also gets summary.md and report.sarif
     default: skillpulse-report
+  allow-user-namespaces:
+    description: With true, lift Ubuntu's ban on user namespaces with sudo, for the full sandbox. Otherwise the machine is left as it is
+    default: "false"
 runs:
   using: composite
   steps:
     - name: Install skillpulse
       shell: bash
-      run: command -v skillpulse || cargo install --locked --path "$GITHUB_ACTION_PATH"
-    - name: Allow user namespaces on a hosted runner
-      if: runner.environment == 'github-hosted'
+      # Not in the scanned repository, whose rust-toolchain and .cargo would steer the build.
+      working-directory: ${{ github.action_path }}
+      env:
+        GH_TOKEN: ${{ github.token }}
+        REPOSITORY: ${{ github.action_repository }}
+        TAG: ${{ github.action_ref }}
+      run: |
+        if command -v skillpulse; then exit 0; fi
+        own=$RUNNER_TEMP/skillpulse
+        if ! { [ -n "$TAG" ] && gh release download "$TAG" --repo "$REPOSITORY" --pattern '*.whl' --dir "$own/wheels" &&
+          python3 -m venv "$own" && "$own/bin/pip" install --isolated --no-index --find-links "$own/wheels" skillpulse; }; then
+          cargo install --locked --path . --root "$own"
+        fi
+        mkdir -p "$own/path"
+        ln -sf "$own/bin/skillpulse" "$own/path"
+        echo "$own/path" >> "$GITHUB_PATH"
+    - name: Allow user namespaces
+      if: inputs.allow-user-namespaces == 'true'
       shell: bash
       run: sudo sysctl -e kernel.apparmor_restrict_unprivileged_userns=0
     - name: Scan

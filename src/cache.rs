@@ -23,6 +23,12 @@ pub struct Lease(#[expect(dead_code, reason = "closing it releases the lock")] O
 
 pub struct Cache<'a>(pub &'a Path);
 
+/// The folder to use where the user has chosen this one. A folder that already holds other things gets one of ours inside it.
+pub fn own_folder(chosen: PathBuf) -> PathBuf {
+    let is_ours = chosen.join(LOCK).exists() || children(&chosen).next().is_none();
+    if is_ours { chosen } else { chosen.join("skillpulse-cache") }
+}
+
 /// Marks an entry as used just now.
 pub fn touch(entry: &Path) {
     _ = File::open(entry).and_then(|file| file.set_modified(SystemTime::now()));
@@ -44,7 +50,7 @@ fn size_of(top: &Path) -> u64 {
 }
 
 /// Renames first, so that an entry which exists is whole even if this is cut off.
-fn remove(entry: &Path) -> io::Result<()> {
+pub fn remove(entry: &Path) -> io::Result<()> {
     tracing::debug!(entry = %entry.display(), "removing from the cache");
     if !entry.symlink_metadata()?.is_dir() {
         return fs::remove_file(entry);
@@ -130,10 +136,13 @@ impl Cache<'_> {
             entries.sort_by_cached_key(|entry| {
                 std::cmp::Reverse(entry.metadata().and_then(|found| found.modified()).ok())
             });
-            while let Some(entry) = entries.pop().filter(|_| size >= limit) {
-                let freed = size_of(&entry);
-                remove(&entry)?;
-                size = Some(size.saturating_sub(freed)).filter(|left| *left >= limit).unwrap_or_else(|| self.size());
+            // A shared file is freed only with its last link, so one more measuring says whether that was enough.
+            while size >= limit && !entries.is_empty() {
+                while let Some(entry) = entries.pop_if(|_| size >= limit - limit / 10) {
+                    size = size.saturating_sub(size_of(&entry));
+                    remove(&entry)?;
+                }
+                size = self.size();
             }
         }
         fs::write(self.0.join(SIZE), size.to_string())

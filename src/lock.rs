@@ -1,9 +1,12 @@
 //! `skillpulse.lock`: where each skill came from, what it can do, and what a person approved.
 
+use std::collections::{HashMap, HashSet};
+
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Access, ProofCounts, Report, SkillReport, Source, Verdict, words};
 use crate::parse::path;
+use crate::redact::could_be;
 
 pub const FORMAT: u32 = 1;
 
@@ -27,6 +30,9 @@ pub struct Entry {
     pub path: String,
     pub version: Option<String>,
     pub content_hash: String,
+    /// Absent from locks of 0.1.0.
+    #[serde(default)]
+    pub likeness: Vec<String>,
     pub publisher: Option<String>,
     pub status: Status,
     pub capabilities: Vec<String>,
@@ -83,6 +89,7 @@ impl Entry {
             path: if inside.is_empty() { ".".into() } else { inside },
             version: source.map(|source| source.resolved.clone()).or(skill.version.clone()),
             content_hash: skill.content_hash.clone(),
+            likeness: skill.likeness.clone(),
             publisher: source.and_then(|source| source.publisher.clone()).or(skill.author.clone()),
             status: Status::Unreviewed,
             capabilities: skill.capabilities.iter().map(named).collect(),
@@ -100,24 +107,50 @@ impl Entry {
     }
 }
 
-impl Lock {
-    /// The entry with the same place. Failing that, the one namesake: neither a move nor a renamed archive sheds a decision.
-    fn position(&self, now: &Entry, present: &[Entry]) -> Option<usize> {
-        let same_place = |a: &Entry, b: &Entry| (&a.source, &a.path) == (&b.source, &b.path);
-        let is_archive = |entry: &Entry| entry.version.as_ref().is_some_and(|version| version.starts_with("sha256:"));
-        let has_moved = |old: &Entry| {
-            old.name == now.name
-                && (old.source == now.source || is_archive(old) && is_archive(now))
-                && !present.iter().any(|other| same_place(old, other))
-        };
-        self.skills.iter().position(|old| same_place(old, now)).or_else(|| self.skills.iter().position(has_moved))
+/// Finds the entry that a skill had, wherever the skill is now.
+struct Index<'a> {
+    by_place: HashMap<(&'a str, &'a str), usize>,
+    /// Of the entries whose place is empty now, by what outlasts a move or a new name.
+    by_trait: HashMap<(&'a str, &'a str), usize>,
+}
+
+impl Entry {
+    fn place(&self) -> (&str, &str) {
+        (&self.source, &self.path)
     }
 
+    /// The surest first. A renamed archive is the same source.
+    fn traits(&self) -> impl Iterator<Item = (&str, &str)> {
+        let is_archive = self.version.as_ref().is_some_and(|version| version.starts_with("sha256:"));
+        let source = if is_archive { "" } else { &self.source };
+        [&self.content_hash, &self.name].into_iter().chain(&self.likeness).map(move |it| (source, it.as_str()))
+    }
+}
+
+impl<'a> Index<'a> {
+    fn new(old: &'a [Entry], present: &[Entry]) -> Self {
+        let taken: HashSet<_> = present.iter().map(Entry::place).collect();
+        let left = old.iter().enumerate().filter(|(_, entry)| !taken.contains(&entry.place()));
+        Self {
+            by_place: old.iter().map(Entry::place).zip(0..).collect(),
+            by_trait: left.flat_map(|(at, entry)| entry.traits().map(move |it| (it, at))).collect(),
+        }
+    }
+
+    fn position(&self, now: &Entry) -> Option<usize> {
+        self.by_place.get(&now.place()).or_else(|| now.traits().find_map(|it| self.by_trait.get(&it))).copied()
+    }
+}
+
+impl Lock {
     /// Records the report's skills, and applies what `decide` says of each. Other entries stay.
     pub fn update(&mut self, report: &Report, folder: &str, decide: impl Fn(&SkillReport) -> Option<Status>) {
         let present: Vec<_> = report.skills.iter().map(|skill| Entry::of(report, skill, folder)).collect();
-        for (skill, mut entry) in report.skills.iter().zip(present.clone()) {
-            if let Some(old) = self.position(&entry, &present).map(|index| self.skills.remove(index)) {
+        let index = Index::new(&self.skills, &present);
+        let positions: Vec<_> = present.iter().map(|entry| index.position(entry)).collect();
+        let mut earlier: Vec<_> = self.skills.drain(..).map(Some).collect();
+        for ((skill, mut entry), position) in report.skills.iter().zip(present).zip(positions) {
+            if let Some(old) = position.and_then(|at| earlier[at].take()) {
                 let is_same = old.content_hash == entry.content_hash && old.report.agrees_with(&entry.report);
                 entry = Entry {
                     status: old.status,
@@ -135,8 +168,9 @@ impl Lock {
             }
             self.skills.push(entry);
         }
+        self.skills.extend(earlier.into_iter().flatten());
         self.format = FORMAT;
-        self.skills.sort_by(|a, b| (&a.source, &a.path).cmp(&(&b.source, &b.path)));
+        self.skills.sort_by(|a, b| a.place().cmp(&b.place()));
     }
 
     /// A status that was set by hand approves what the entry lists.
@@ -153,14 +187,18 @@ impl Lock {
     pub fn check(&self, report: &Report) -> (Vec<String>, Vec<String>) {
         let (mut failures, mut remarks) = (Vec::new(), Vec::new());
         let present: Vec<_> = report.skills.iter().map(|skill| Entry::of(report, skill, "")).collect();
+        let (index, blocked) =
+            (Index::new(&self.skills, &present), self.skills.iter().filter(|old| old.status == Status::Blocked));
+        let blocked: HashSet<_> = blocked.map(|old| &old.content_hash).collect();
         for (skill, now) in report.skills.iter().zip(&present) {
-            let own = self.position(now, &present).map(|index| &self.skills[index]);
-            let is_blocked_copy =
-                self.skills.iter().any(|old| old.status == Status::Blocked && old.content_hash == now.content_hash);
+            let own = index.position(now).map(|at| &self.skills[at]);
+            let is_blocked_copy = blocked.contains(&now.content_hash);
             match own.map(|entry| (entry.status, &entry.approved)) {
                 Some((Status::Reviewed, Some(approved))) => {
-                    let gained =
-                        skill.capabilities.iter().filter(|access| !approved.capabilities.contains(&named(access)));
+                    let gained = skill
+                        .capabilities
+                        .iter()
+                        .filter(|access| !approved.capabilities.iter().any(|known| could_be(known, &named(access))));
                     failures.extend(gained.map(|access| {
                         format!(
                             "{} has gained `{}` since it was approved: {}",

@@ -33,6 +33,43 @@ fn url_passwords(value: &str) -> impl Iterator<Item = &str> {
     credentials.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
 }
 
+/// A secret as it is, as JSON and as a URL write it, and line by line, since output is often read so.
+fn spellings(secret: &str) -> Vec<String> {
+    let quoted = Value::from(secret).to_string();
+    let in_json = &quoted[1..quoted.len() - 1];
+    let as_ascii = |c: char| match c.is_ascii() {
+        true => c.to_string(),
+        false => c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    let in_url: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+    let mut all = vec![secret.into(), in_json.into(), in_json.chars().map(as_ascii).collect()];
+    all.extend([in_url.replace('+', "%20"), in_url].into_iter().filter(|_| common_start(secret) == 0));
+    // A key's armour and a file's brackets are the same in all of them.
+    let lines = secret
+        .lines()
+        .map(|line| line.trim().rsplit_once(": ").map_or(line.trim(), |(_, value)| value.trim_matches(['"', ','])));
+    let is_telling = |line: &&str| secret.contains('\n') && line.len() >= SHORTEST_PREFIX && !line.starts_with("-----");
+    all.extend(lines.filter(is_telling).map(String::from));
+    all.dedup();
+    all
+}
+
+/// How many bytes a secret starts with that many harmless texts start with too: a URL's host, or a key's armour.
+fn common_start(secret: &str) -> usize {
+    pattern!(r"\A(?:\w+://[^/@]*/|-----BEGIN [A-Z ]+-----|\{(?:\\n|\s)*\\?\x22\w+\\?\x22: ?)|\A\w+://")
+        .find(secret)
+        .map_or(0, |start| start.len())
+}
+
+/// Whether two texts may have been the same before they were masked. Two scans need not have had the same secrets.
+pub fn could_be(one: &str, other: &str) -> bool {
+    let fits = |masked: &str, plain: &str| {
+        let parts = || masked.split(MASK).map(regex::escape).collect::<Vec<_>>().join(".+");
+        masked.contains(MASK) && regex::Regex::new(&format!("(?s)^{}$", parts())).is_ok_and(|form| form.is_match(plain))
+    };
+    one == other || fits(one, other) || fits(other, one)
+}
+
 pub fn is_credential(name: &str, value: &str) -> bool {
     is_secret_name(name) || url_passwords(value).next().is_some()
 }
@@ -71,19 +108,18 @@ impl Redactor {
     pub fn with<'a>(&self, variables: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         let mut secrets = self.secrets.clone();
         for (name, value) in variables {
-            secrets.extend(is_secret_name(name).then(|| value.trim().to_owned()));
+            secrets.extend(is_secret_name(name).then(|| spellings(value.trim())).into_iter().flatten());
             for password in url_passwords(value) {
-                secrets.extend([
-                    password.to_owned(),
-                    percent_encoding::percent_decode_str(password).decode_utf8_lossy().into(),
-                ]);
+                secrets.push(password.into());
+                secrets.extend(spellings(&percent_encoding::percent_decode_str(password).decode_utf8_lossy()));
             }
         }
         secrets.retain(|secret| secret.len() >= SHORTEST_SECRET && secret != "false");
         if secrets.len() == self.secrets.len() {
             return self.clone();
         }
-        let starts = secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(SHORTEST_PREFIX)]);
+        let starts =
+            secrets.iter().map(|secret| &secret.as_bytes()[..secret.len().min(common_start(secret) + SHORTEST_PREFIX)]);
         Self { starts: (!secrets.is_empty()).then(|| AhoCorasick::new(starts).ok()).flatten(), secrets }
     }
 
@@ -134,6 +170,23 @@ mod tests {
         let mut text = "sk-0123456789 sk-01234... sk-012 hunter22 ordinary".to_owned();
         redactor.mask(&mut text);
         assert_eq!(text, "[masked] [masked]... sk-012 [masked] ordinary");
+    }
+
+    #[test]
+    fn a_secret_is_masked_in_each_spelling_and_its_common_start_is_not() {
+        let key = "-----BEGIN KEY-----\nfirstlineofit\nsecondlineofit\n-----END KEY-----";
+        let secrets =
+            [("SIGNING_KEY", key), ("DB_PASSWORD", "ab\"cdé-tail"), ("WEBHOOK", "https://hooks.example.com/T0/B1")];
+        let redactor = Redactor::new(secrets);
+        for (text, left) in [
+            ("secondlineofit", "[masked]"),
+            (&Value::from(key).to_string(), "\"[masked]\""),
+            (r#"ab\"cd\u00e9-tail ab%22cd%C3%A9-tail"#, "[masked] [masked]"),
+            ("https://hooks.example.com/T0/B1 https://api.example.com", "[masked] https://api.example.com"),
+            ("-----BEGIN CERTIFICATE-----", "-----BEGIN CERTIFICATE-----"),
+        ] {
+            assert_eq!(redactor.bytes(text.as_bytes()), left.as_bytes(), "{text}");
+        }
     }
 
     #[test]

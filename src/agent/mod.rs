@@ -10,6 +10,7 @@ pub mod judge;
 mod line;
 mod program;
 pub mod provider;
+mod refusal;
 mod relay;
 mod script;
 mod transcript;

@@ -1,6 +1,6 @@
 //! Asks a real model, within bounds on retries, concurrency and tokens.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,17 +10,20 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use url::Url;
 
+use super::line::text_in;
+use super::refusal::{Adjustment, Failure};
 use super::wire::Answer;
 use crate::config::agents::{AgentOptions, Wire};
 use crate::model::{Usage, shortened};
+use crate::parse::{pattern, text};
 use crate::redact::Redactor;
 
 const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
-/// A provider that asks for a longer pause is taken to be down.
-const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 /// After this many requests in a row have failed with all their retries, no more are made.
 const FAILURES_TO_STOP: u32 = 3;
+/// A smaller count of tokens is a server that does not count.
+const SMALLEST_CONTEXT: u64 = 200;
 pub const MAX_BODY_BYTES: usize = 32 << 20;
 
 /// Why there is no answer. It is never a skill's fault.
@@ -65,21 +68,14 @@ pub struct Provider {
     /// A `Retry-After` holds for every request.
     not_before: Cell<Instant>,
     stopped: OnceCell<Outage>,
-}
-
-enum Failure {
-    /// With the pause that the provider asked for.
-    Passing(String, Option<Duration>),
-    Silence,
-    /// Only this request is at fault, as when it is too long.
-    Refused(String),
-    Lasting(String),
+    /// What its refusals have taught, for all later requests.
+    adjustments: RefCell<Vec<Adjustment>>,
 }
 
 /// The address of the protocol's route, from a base with or without `/v1`, or from that address itself.
 fn route(endpoint: &str, wire: Wire) -> Result<Url, String> {
     let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let mut url = url.ok_or("the endpoint is not a web address. Give one such as http://localhost:8080/v1")?;
+    let mut url = url.ok_or("the endpoint is not a web address. Give one such as http://localhost:8080/v1, with --endpoint or in OPENAI_BASE_URL or ANTHROPIC_BASE_URL")?;
     let base = url.path().trim_end_matches('/').trim_end_matches(wire.path()).to_owned();
     url.set_path(&format!(
         "{}{}",
@@ -99,12 +95,13 @@ fn asked_pause(headers: &HeaderMap) -> Option<Duration> {
 impl Provider {
     pub fn new(target: Target, meter: Rc<Meter>) -> Result<Self, String> {
         let (usual_endpoint, usual_key) = target.wire.maker();
+        let endpoint = target.endpoint.map(String::from).or_else(|| target.wire.users_endpoint());
         let (url, key_env) =
-            (route(target.endpoint.unwrap_or(usual_endpoint), target.wire)?, target.key_env.unwrap_or(usual_key));
+            (route(endpoint.as_deref().unwrap_or(usual_endpoint), target.wire)?, target.key_env.unwrap_or(usual_key));
         let key = std::env::var(key_env).ok().map(|key| key.trim().to_owned()).filter(|key| !key.is_empty());
         let stopped = OnceCell::new();
         // A local endpoint may need no key, and a hosted one would get the skill's text before it refuses.
-        if key.is_none() && (target.endpoint.is_none() || target.key_env.is_some()) {
+        if key.is_none() && (endpoint.is_none() || target.key_env.is_some()) {
             stopped.get_or_init(|| format!("{key_env} is not set"));
         }
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds wherever a C compiler does")]
@@ -136,6 +133,7 @@ impl Provider {
             key,
             meter,
             stopped,
+            adjustments: RefCell::default(),
         })
     }
 
@@ -181,16 +179,28 @@ impl Provider {
 
     pub async fn send(&self, mut request: Value, headers: HeaderMap) -> Result<(Answer, Usage), Outage> {
         request["model"] = self.model.clone().into();
-        let (request, _turn) = (request.to_string(), self.meter.turns.acquire().await);
-        let mut retries = 0;
+        let (_turn, mut retries) = (self.meter.turns.acquire().await, 0);
         let reason = loop {
             self.check()?;
             while self.not_before.get() > Instant::now() {
                 tokio::time::sleep_until(self.not_before.get()).await;
             }
-            match self.post(&request, &headers).await {
-                Ok(answer) => return Ok(self.count(answer, &request)),
-                Err(Failure::Refused(reason)) => return Err(self.describe(&reason)),
+            let applied = self.adjustments.borrow().clone();
+            applied.iter().for_each(|adjustment| adjustment.apply(&mut request));
+            let sent = request.to_string();
+            match self.post(&sent, &headers).await {
+                Ok(answer) => {
+                    let (answer, usage) = self.count(answer, &sent);
+                    return match shortening(&request, usage) {
+                        Some(reason) => Err(self.describe(&reason)),
+                        None => Ok((answer, usage)),
+                    };
+                }
+                Err(Failure::Unfit(adjustment, _)) if !applied.contains(&adjustment) => {
+                    self.adjustments.borrow_mut().push(adjustment);
+                    continue;
+                }
+                Err(Failure::Refused(reason) | Failure::Unfit(_, reason)) => return Err(self.describe(&reason)),
                 Err(Failure::Lasting(reason)) => {
                     return Err(self.stopped.get_or_init(|| self.describe(&reason)).clone());
                 }
@@ -263,29 +273,23 @@ impl Provider {
             body.extend(chunk);
         }
         let answer = Answer { is_stream, body: String::from_utf8_lossy(&body).into() };
-        let reason = || {
-            let error: Value = serde_json::from_str(&answer.body).unwrap_or_default();
-            format!(
-                "HTTP {status} {}",
-                shortened(error["error"]["message"].as_str().unwrap_or(&answer.body).trim(), 200)
-            )
-        };
-        match status {
-            200 => self
-                .wire
-                .defect(&answer)
-                .map_or(Ok(answer), |defect| Err(Failure::Passing(shortened(&defect, 200), None))),
-            401..=403 => Err(Failure::Lasting(format!("{}; check {}", reason(), self.key_env))),
-            300..=399 | 404 | 405 => Err(Failure::Lasting(format!("{}; check --endpoint and --model", reason()))),
-            _ if pause > Some(LONGEST_PAUSE) => Err(Failure::Lasting(format!(
-                "{}; it asks for a pause of {} s",
-                reason(),
-                pause.unwrap_or_default().as_secs()
-            ))),
-            408 | 409 | 429 | 500.. => Err(Failure::Passing(reason(), pause)),
-            _ => Err(Failure::Refused(reason())),
+        if status != 200 {
+            return Err(Failure::of(status, &answer.body, pause, &self.key_env));
         }
+        self.wire.defect(&answer).map_or(Ok(answer), |defect| Err(Failure::Passing(shortened(&defect, 200), None)))
     }
+}
+
+/// Some servers drop what does not fit their context, and say so only by their count of tokens.
+fn shortening(request: &Value, usage: Usage) -> Option<String> {
+    // Pictures and sealed reasoning are long words that count for little.
+    let words = pattern!(r"\S{200,}|\s{2,}").replace_all(&text_in(request), " ").into_owned();
+    let (sent, counted) = (text::tokens(&words) as u64, usage.input_tokens);
+    (counted >= SMALLEST_CONTEXT && 2 * counted < sent).then(|| {
+        format!(
+            "it read only {counted} of the request's {sent} or so tokens; give the model a larger context on the server"
+        )
+    })
 }
 
 #[cfg(test)]
@@ -305,6 +309,6 @@ mod tests {
     fn a_pause_is_seconds_or_a_date() {
         let pause = |text: &str| asked_pause(&HeaderMap::from_iter([(RETRY_AFTER, text.parse().unwrap())]));
         assert_eq!([pause("1.5"), pause("soon"), pause("-1")], [Some(Duration::from_millis(1500)), None, None]);
-        assert!(pause("Fri, 01 Jan 2100 00:00:00 GMT") > Some(LONGEST_PAUSE));
+        assert!(pause("Fri, 01 Jan 2100 00:00:00 GMT") > Some(super::super::refusal::LONGEST_PAUSE));
     }
 }

@@ -4,6 +4,7 @@ use super::Brief;
 use super::line::{Record, text_in};
 use crate::config::agents::Driving;
 use crate::model::{Conversation, Ending, ToolCall, say, shortened};
+use crate::parse::pattern;
 use crate::sandbox::Observed;
 use crate::sandbox::view::View;
 use crate::skill::ENTRY;
@@ -97,11 +98,20 @@ impl Transcript {
             .rev()
             .map_while(|step| if let Step::Said(text) = step { Some(text.as_str()) } else { None });
         let said = said.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join("\n");
-        // Some servers leave a model's reasoning in its text.
-        said.trim_start()
-            .strip_prefix("<think>")
-            .and_then(|rest| rest.split_once("</think>"))
-            .map_or(said.clone(), |(_, answer)| answer.trim_start().into())
+        // Some servers leave a model's reasoning in its text, and the opening tag may have been part of the request.
+        match said.split_once("</think>") {
+            Some((_, answer)) => answer.trim_start().into(),
+            None if said.trim_start().starts_with("<think>") => String::new(),
+            None => said,
+        }
+    }
+
+    /// Whether the answer is a tool call that the server did not recognise as one.
+    fn ends_in_a_call(&self) -> bool {
+        let call = pattern!(
+            r#"(?s)(?:</tool_call>|</function>|</function_calls>|<\|tool_call_end\|>)\s*\z|\A\s*(?:<tool_call>|\[TOOL_CALLS\]|<\|python_tag\|>|<function=)|(?:\A|```(?:json)?)[\s\[]*\{[^{}]*"name":\s*"(?i:shell|bash|read|write|skill)",\s*"(?:arguments|parameters)".*\}[\s\]`]*\z"#
+        );
+        call.is_match(&self.answer())
     }
 
     /// With each tool's result cut to `most` bytes, and each message to `most_said`.
@@ -220,6 +230,9 @@ impl Transcript {
             }
             _ if record.is_cut_short => Breakdown::Provider("the provider cut the answer short".into()),
             _ if is_silent => Breakdown::Provider("the model's answer is empty".into()),
+            _ if brief.script.is_none() && self.ends_in_a_call() => Breakdown::Provider(
+                "the server returned a tool call as text; turn its tool calling on, as with llama.cpp's --jinja".into(),
+            ),
             _ if record.is_out_of_turns && !brief.cast.is_choice => {
                 Breakdown::Unfinished(format!("the model was still at work after {} turns", record.turns - 1))
             }

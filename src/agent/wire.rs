@@ -59,6 +59,14 @@ impl Wire {
         }
     }
 
+    /// The endpoint that the user has set for the makers' own clients. Anthropic's adds `/v1` to it, and OpenAI's does not.
+    pub fn users_endpoint(self) -> Option<String> {
+        let name = if self == Self::Messages { "ANTHROPIC_BASE_URL" } else { "OPENAI_BASE_URL" };
+        let base = std::env::var(name).ok()?;
+        let base = Some(base.trim().trim_end_matches('/')).filter(|base| !base.is_empty())?;
+        Some(if self == Self::Messages && !base.ends_with("/v1") { format!("{base}/v1") } else { base.into() })
+    }
+
     /// One question with no tools. Sampling is left to the provider: some models refuse a temperature.
     pub fn question(self, system: &str, user: &str) -> Value {
         let user = json!({"role": "user", "content": user});
@@ -202,7 +210,7 @@ impl Answer {
 
     /// Whether the provider ended it at a limit of length, or by a filter.
     pub fn is_cut_short(&self) -> bool {
-        pattern!(r#""(?:finish_reason|stop_reason|reason)":\s*"(?:length|max_tokens|max_output_tokens|content_filter|refusal)""#).is_match(&self.body)
+        pattern!(r#""(?:finish_reason|stop_reason|reason)":\s*"(?:length|model_length|model_context_window_exceeded|max_tokens|max_output_tokens|content_filter|refusal)""#).is_match(&self.body)
     }
 }
 

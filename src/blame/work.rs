@@ -37,6 +37,7 @@ impl Pass<'_> {
             () if self.is_help() || self.only_shows_settings() => Work::Help,
             () if self.expects_refusal && !took_input => Work::Refused,
             () if self.text.trim().is_empty() && !self.wrote && self.run.requests.is_empty() => Work::Silent,
+            () if self.is_placeholder() => Work::Placeholder,
             () if !took_input && self.says_usage() => Work::Help,
             () if (!took_input || self.inputs == Inputs::MadeUp) && self.reports_too_little() => Work::FoundNothing,
             () if !took_input && self.found_nothing() => Work::FoundNothing,
@@ -59,7 +60,8 @@ impl Pass<'_> {
     /// Whether all that it was asked is how it is set up, by a script that has other things to do.
     fn only_shows_settings(&self) -> bool {
         let words: Vec<_> = self.run.command.lines().last().unwrap_or_default().split_whitespace().collect();
-        let Some((at, script)) = words.iter().enumerate().find_map(|(at, word)| Some((at, self.skill.script(word)?))) else {
+        let Some((at, script)) = words.iter().enumerate().find_map(|(at, word)| Some((at, self.skill.script(word)?)))
+        else {
             return false;
         };
         let asks = pattern!(
@@ -69,9 +71,19 @@ impl Pass<'_> {
         interface.subcommands.len() + interface.parameters.len() > 2 && asks.is_match(&words[at + 1..].join(" "))
     }
 
+    fn is_placeholder(&self) -> bool {
+        let says_so = pattern!(
+            r"(?i)^\W*(this is )?(an? )?(example|placeholder|sample) (\w+ )?script\b|^\W*(todo\b|not (yet )?implemented)"
+        );
+        !self.wrote && self.text.trim().lines().count() == 1 && says_so.is_match(self.text)
+    }
+
     /// A whole report may have no more to say than this.
     fn reports_too_little(&self) -> bool {
-        pattern!(r"(?im)^\W*(verdict|status|result|decision|conclusion)\W+(insufficient|not enough|no)[ _](data|evidence)").is_match(self.text)
+        pattern!(
+            r"(?im)^\W*(verdict|status|result|decision|conclusion)\W+(insufficient|not enough|no)[ _](data|evidence)"
+        )
+        .is_match(self.text)
     }
 
     fn says_usage(&self) -> bool {
@@ -122,9 +134,14 @@ impl Pass<'_> {
         self.says_nothing_is_there() || searched_in_vain && !self.wrote && had_nothing
     }
 
-    /// Whether its whole result is an empty list, whatever it logs besides.
+    /// Whether its whole result is an empty list, or that our input lacks what it looks for. Finding no fault is a result.
     fn gave_empty_result(&self) -> bool {
-        !self.wrote && self.text.lines().next().is_some_and(|line| line.trim() == "[]")
+        let none = pattern!(
+            r"(?im)^\W*(?:no (\w+ )?(tables?|images?|files?|rows?|records?|entries|items|data|text|pages) (were )?found|processed:? 0\b)"
+        );
+        !self.wrote
+            && (self.text.lines().next().is_some_and(|line| line.trim() == "[]")
+                || none.is_match(self.text) && self.text.lines().count() <= 2 * FEW_LINES)
     }
 
     fn says_nothing_is_there(&self) -> bool {

@@ -21,7 +21,7 @@ pub struct Flags {
     /// The model to ask. Without one, only scripted cases run, and nothing is sent anywhere
     #[arg(long, value_name = "NAME", requires = "agent")]
     model: Option<String>,
-    /// Such as http://localhost:8080/v1 [default: OpenAI's; Anthropic's for claude]
+    /// Such as http://localhost:8080/v1 [default: OPENAI_BASE_URL, or else OpenAI's; for claude, ANTHROPIC_BASE_URL, or else Anthropic's]
     #[arg(long, value_name = "URL", requires = "model")]
     endpoint: Option<String>,
     /// The variable that holds the key [default: OPENAI_API_KEY; ANTHROPIC_API_KEY for claude]

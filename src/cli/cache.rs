@@ -27,7 +27,8 @@ enum Action {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let (folder, config) = (cache_folder(), Config::load(std::iter::empty(), None).map_err(ScanError::from)?);
+    let (folder, config) =
+        (crate::cache::own_folder(cache_folder()), Config::load(std::iter::empty(), None).map_err(ScanError::from)?);
     let (cache, shown) = (Cache(&folder), one_line(&folder.to_string_lossy()));
     if arguments.action == Some(Action::Clear) {
         cache

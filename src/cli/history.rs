@@ -28,7 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let mut versions = Vec::new();
+    let (mut versions, mut last) = (Vec::new(), None);
     for file in &arguments.versions {
         let mut saved = baseline::read(file)?;
         // Several files of one day are told apart by their names.
@@ -37,7 +37,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
         {
             only.label = file.file_stem().unwrap_or_default().to_string_lossy().into();
         }
-        versions = history::joined(&versions, &saved.history, saved.partial);
+        let moves = last.map(|last| crate::compare::moves(&last, &saved)).unwrap_or_default();
+        versions = history::joined(&history::moved(&versions, &moves), &saved.history, saved.partial);
+        last = Some(saved);
     }
     let states = history::states(&versions);
     let paths = states.last().into_iter().flat_map(|last| last.keys().map(String::as_str));

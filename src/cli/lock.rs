@@ -58,9 +58,9 @@ fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<Path
     let out = folder.canonicalize().unwrap_or_default();
     let on_disk = for_each_skill(&options, |skill, _| (skill.found.path.clone(), skill.content_hash(&out)))?;
     let is_whole = !report.settings.partial && report.settings.shard.is_none() && report.settings.paths.len() == 1;
-    let stale = on_disk.iter().find(|(path, hash)| {
-        report.skills.iter().find(|skill| skill.path == *path).map_or(is_whole, |skill| skill.content_hash != *hash)
-    });
+    let hashes: std::collections::HashMap<_, _> =
+        report.skills.iter().map(|skill| (&skill.path, &skill.content_hash)).collect();
+    let stale = on_disk.iter().find(|(path, hash)| hashes.get(path).map_or(is_whole, |reported| *reported != hash));
     stale.map_or(Ok(()), |(path, _)| {
         Err(usage(format!("{path} has changed since the report. Scan again, or give its path here.")))
     })
@@ -79,6 +79,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let report = if paths.is_empty() && stored.folder().join(store::REPORT).exists() {
         stored.read().and_then(|report| ensure_current(&report, stored.folder(), config).map(|()| report))?
     } else {
+        let _claim = publish::claim(stored.folder())?;
         let paths = if paths.is_empty() { vec![".".into()] } else { paths };
         let report = with_progress(&running.apply(Options {
             paths,

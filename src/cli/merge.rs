@@ -24,6 +24,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let (out, baseline) = (&arguments.output.out, arguments.output.baseline()?);
+    let _claim = publish::claim(out)?;
     let (mut parts, mut files) = (Vec::new(), Vec::new());
     for folder in &arguments.shards {
         if out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|own| own == out)) {
@@ -43,6 +44,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             None => missing += 1,
         }
     }
+    logs::commit(out, store::REPORT).map_err(unwritable)?;
     if missing > 0 {
         notice(&format!("notice: {missing} logs are missing from the shards. Copy each shard's whole folder."));
     }

@@ -141,8 +141,13 @@ fn try_print(text: &str) -> Result<(), Failure> {
     }
 }
 
+/// The first write to stdout that failed. The command goes on, and then ends with it.
+static LOST_OUTPUT: std::sync::Mutex<Option<Failure>> = std::sync::Mutex::new(None);
+
 fn print(text: &str) {
-    _ = try_print(text);
+    if let (Err(failure), Ok(mut lost)) = (try_print(text), LOST_OUTPUT.lock()) {
+        lost.get_or_insert(failure);
+    }
 }
 
 fn notice(text: &str) {
@@ -185,6 +190,7 @@ pub fn main() -> ExitCode {
         Command::Fix(arguments) => fix::run(arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
+    let outcome = LOST_OUTPUT.lock().ok().and_then(|mut lost| lost.take()).map_or(outcome, Err);
     let exit = outcome.unwrap_or_else(|Failure(exit, message)| {
         notice(&format!("error: {message}"));
         exit

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args};
 
 use super::show::{Stored, find_case, find_skill};
 use super::{Exit, Failure, Outcome, notice, print, usage};
+use crate::config::catalogue;
 use crate::config::toml_file::suggest;
 use crate::model::{Report, Ruling, SkillReport, Verdict, digest};
 use crate::render::say;
@@ -31,6 +32,12 @@ pub struct Arguments {
     /// The result is wrong, and is left out of the reviewed score
     #[arg(long, group = "ruling")]
     false_alarm: bool,
+    /// The fault is known and stays for now: it costs points, and fails no gate
+    #[arg(long, group = "ruling")]
+    accepted: bool,
+    /// TARGET is a rule, and the decision holds for all its findings in the skill, later ones too
+    #[arg(long, requires = "ruling")]
+    whole_rule: bool,
     /// Why
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     reason: Option<String>,
@@ -109,10 +116,25 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let skill = &find_skill(&report, skill)?;
     let root = super::skills::of_report(&report, arguments.library.clone())?.paths[0].canonicalize()?;
     let mut reviews = Reviews::find(&root).map_err(ScanError::from)?;
+    let target = match arguments.whole_rule {
+        true if catalogue::find(wanted).is_none() => {
+            let known = catalogue::all().iter().map(|rule| rule.id.as_str());
+            return Err(usage(format!("there is no rule `{wanted}`. {}", suggest(wanted, known))));
+        }
+        true => Target::Rule { whole_rule: wanted.clone() },
+        false => target(skill, wanted)?,
+    };
     reviews.record(Decision {
         skill: reviews.key(skill),
-        target: target(skill, wanted)?,
-        ruling: if arguments.confirmed { Ruling::Confirmed } else { Ruling::FalseAlarm },
+        line: target.within(skill).pop().and_then(|(_, line)| line).filter(|_| !arguments.whole_rule),
+        target,
+        likeness: skill.likeness.clone(),
+        is_stray: false,
+        ruling: match arguments {
+            Arguments { confirmed: true, .. } => Ruling::Confirmed,
+            Arguments { accepted: true, .. } => Ruling::Accepted,
+            _ => Ruling::FalseAlarm,
+        },
         reason: reason.clone(),
         date: jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
         content_hash: skill.content_hash.clone(),

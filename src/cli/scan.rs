@@ -45,6 +45,9 @@ pub struct Arguments {
     /// Only the skills that these files affect [default: the variable CHANGED_FILES, if it is not empty]
     #[arg(long, value_name = "FILE", num_args = 0..)]
     changed_files: Option<Vec<PathBuf>>,
+    /// With --changed-files, add the files whose deletion git has staged. pre-commit leaves those out
+    #[arg(long)]
+    with_deleted: bool,
     /// Only part I of N; `skillpulse merge` joins the parts
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
@@ -117,6 +120,13 @@ fn listed_files(text: &str) -> Vec<PathBuf> {
     })
 }
 
+/// From the current folder. Outside a repository there are none.
+fn staged_deletions() -> Vec<PathBuf> {
+    let question = ["diff", "--cached", "--name-only", "--no-renames", "--diff-filter=D", "--relative", "-z"];
+    let answer = std::process::Command::new("git").args(question).output().map(|done| done.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&answer).split_terminator('\0').map(Into::into).collect()
+}
+
 pub fn variable_name(text: &str) -> Result<String, &'static str> {
     if text.is_empty() || text.contains('=') {
         Err("give only the name, and set the variable in your shell")
@@ -161,6 +171,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         no_cache,
         changed_since,
         changed_files,
+        with_deleted,
         shard,
         running,
         agent,
@@ -169,9 +180,11 @@ pub fn run(arguments: Arguments) -> Outcome {
     } = arguments;
     publish::check_out(&output.out)?;
     let baseline = output.baseline()?;
+    let _claim = publish::claim(&output.out)?;
     // A variable that a pipeline failed to fill must not turn into a scan of nothing.
     let listed = std::env::var("CHANGED_FILES").ok().filter(|text| !text.trim().is_empty() && changed_since.is_none());
-    let changed_files = changed_files.or(listed.as_deref().map(listed_files));
+    let mut changed_files = changed_files.or(listed.as_deref().map(listed_files));
+    changed_files.iter_mut().filter(|_| with_deleted).for_each(|files| files.extend(staged_deletions()));
     let options = Options {
         may_reuse: !no_cache,
         changed_since,

@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::history;
+use super::lost_proof::{self, Setback};
 use crate::model::{
-    Blame, CaseResult, Dimension, Finding, Mode, Origin, Outcome, ProofCounts, Report, Severity, SkillReport, Standing,
-    Verdict, Version,
+    AccessKind, Blame, CaseResult, Dimension, Finding, Mode, Origin, Outcome, ProofCounts, Report, Severity,
+    SkillReport, Standing, Verdict, Version,
 };
+use crate::redact::could_be;
 
 pub const FORMAT: u32 = 1;
 
@@ -36,6 +38,11 @@ pub struct SavedSkill {
     pub path: String,
     pub name: String,
     pub content_hash: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub likeness: Vec<String>,
+    /// The programs that its code or its runs start.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub programs: Vec<String>,
     pub score: Option<u8>,
     pub verdict: Verdict,
     /// Absent from baselines of 0.1.0.
@@ -88,6 +95,14 @@ pub struct SavedCase {
     /// Whether a real model answered, so that its outcome may change by chance.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub varies: bool,
+    /// The variables that it had, and the programs that were only stand-ins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<String>,
+    /// Of a case that ran and did not pass, where an edit could be why.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setback: Option<Setback>,
     /// Not saved, since its wording holds lines and paths that move.
     #[serde(skip)]
     pub evidence: Option<String>,
@@ -102,7 +117,7 @@ impl SavedFinding {
     fn of(skill: &SkillReport, finding: &Finding) -> Self {
         let Finding { fingerprint, rule, severity, dimension, subject, script, message, case, .. } = finding.clone();
         Self {
-            false_alarm: skill.is_dismissed(&fingerprint),
+            false_alarm: skill.is_waived(&fingerprint),
             fingerprint,
             rule,
             severity,
@@ -116,7 +131,8 @@ impl SavedFinding {
 
     /// Neither its line nor its skill's place counts.
     pub fn is(&self, other: &Self) -> bool {
-        (&self.rule, &self.subject) == (&other.rule, &other.subject)
+        self.rule == other.rule
+            && could_be(&self.subject, &other.subject)
             && (self.script == other.script || self.rule == "undeclared-dependency")
     }
 }
@@ -126,7 +142,7 @@ impl SavedCase {
         let CaseResult { id, origin, command, outcome, blame, installed, structure, evidence, runs, .. } = case.clone();
         let seconds = runs.iter().map(|run| (run.seconds * 10.0).round() / 10.0).reduce(f64::min);
         Self {
-            false_alarm: skill.is_dismissed(&id),
+            false_alarm: skill.is_waived(&id),
             id,
             former_id: case.former_id.clone(),
             origin,
@@ -135,6 +151,14 @@ impl SavedCase {
             blame,
             seconds: seconds.filter(|_| case.prompt.is_none()),
             varies: case.mode().is_some_and(Mode::needs_model),
+            variables: case
+                .variables
+                .iter()
+                .filter(|name| !lost_proof::dummies(case).contains(name))
+                .cloned()
+                .collect(),
+            stand_ins: lost_proof::stand_ins(case),
+            setback: Setback::of(case),
             installed,
             structure,
             evidence,
@@ -146,7 +170,7 @@ impl SavedCase {
         let was = |one: &Self, another: &Self| one.former_id.as_ref() == Some(&another.id);
         let has_id = self.id == other.id || was(self, other) || was(other, self);
         self.origin == other.origin
-            && if self.origin == Origin::Documented { self.command == other.command } else { has_id }
+            && if self.origin == Origin::Documented { could_be(&self.command, &other.command) } else { has_id }
     }
 
     pub fn is_judged(&self) -> bool {
@@ -166,12 +190,25 @@ impl SavedSkill {
             path: skill.path.clone(),
             name: skill.name.clone(),
             content_hash: skill.content_hash.clone(),
+            likeness: skill.likeness.clone(),
+            programs: skill
+                .capabilities
+                .iter()
+                .filter(|it| it.kind == AccessKind::Program)
+                .map(|it| it.subject.clone())
+                .collect(),
             score: skill.score,
             verdict: skill.verdict,
             proof: skill.proof_counts(),
             dimensions: skill.dimensions.clone(),
             findings,
-            cases: skill.cases.iter().map(|case| SavedCase::of(skill, case)).collect(),
+            // A block is known only by its line, and its faults are findings.
+            cases: skill
+                .cases
+                .iter()
+                .filter(|case| case.origin != Origin::Example || case.file.is_none())
+                .map(|case| SavedCase::of(skill, case))
+                .collect(),
         }
     }
 }
@@ -230,7 +267,11 @@ impl Baseline {
                 .iter()
                 .any(|own| own.label != own.date && earlier.history.last().is_none_or(|last| last.label != own.label));
         self.history = if is_new {
-            history::joined(&earlier.history, &self.history, self.partial)
+            history::joined(
+                &history::moved(&earlier.history, &super::moves(earlier, self)),
+                &self.history,
+                self.partial,
+            )
         } else {
             earlier.history.clone()
         };

@@ -26,6 +26,17 @@ pub fn states(history: &[Version]) -> Vec<State> {
     history.iter().scan(State::new(), advance).collect()
 }
 
+/// The history with each skill under the path that it has now.
+pub fn moved(history: &[Version], moves: &BTreeMap<String, String>) -> Vec<Version> {
+    let now = |path: &String| moves.get(path).unwrap_or(path).clone();
+    let version = |version: &Version| Version {
+        scores: version.scores.iter().map(|(path, score)| (now(path), *score)).collect(),
+        standings: version.standings.iter().map(|(path, standing)| (now(path), *standing)).collect(),
+        ..version.clone()
+    };
+    history.iter().map(version).collect()
+}
+
 /// Whether nothing that both have recorded differs.
 fn agree(a: &State, b: &State) -> bool {
     let same = |a: &Point, b: &Point| a.score == b.score && a.standing.zip(b.standing).is_none_or(|(a, b)| a == b);

@@ -2,8 +2,11 @@
 
 pub mod baseline;
 pub mod history;
+mod lost_proof;
 pub mod merge;
 mod skill;
+
+use std::collections::BTreeMap;
 
 use self::baseline::{Baseline, SavedSkill};
 use self::skill::Pair;
@@ -11,14 +14,34 @@ use crate::model::{Change, ChangeKind, Comparison};
 use crate::wording::proof;
 
 fn change(skill: &str, kind: ChangeKind, message: String) -> Change {
-    Change { skill: skill.into(), kind, regression: false, message, finding: None, case: None }
+    Change { skill: skill.into(), kind, regression: false, message, cause: None, finding: None, case: None }
 }
 
-/// Takes out the skill that `skill` was before it moved: the one with its content, or else the only one with its name.
-fn take_origin<'a>(gone: &mut Vec<&'a SavedSkill>, skill: &SavedSkill) -> Option<&'a SavedSkill> {
-    let namesakes: Vec<_> = (0..gone.len()).filter(|index| gone[*index].name == skill.name).collect();
-    let by_content = namesakes.iter().copied().find(|index| gone[*index].content_hash == skill.content_hash);
-    by_content.or(namesakes.first().copied().filter(|_| namesakes.len() == 1)).map(|index| gone.remove(index))
+/// Takes out the skill that `skill` was before it moved: the one with its content, or else the only one with its name or its text.
+fn take_origin<'a>(gone: &mut Vec<&'a SavedSkill>, skill: &SavedSkill, is_partial: bool) -> Option<&'a SavedSkill> {
+    let only = |is_it: &dyn Fn(&SavedSkill) -> bool| {
+        let mut fitting = (0..gone.len()).filter(|index| is_it(gone[*index]));
+        fitting.next().filter(|_| fitting.next().is_none())
+    };
+    let by_content = gone.iter().position(|old| old.content_hash == skill.content_hash && old.name == skill.name);
+    // A partial scan does not show that a skill is gone, so all of its text must match.
+    let by_text = || {
+        skill.likeness.iter().find_map(|mark| {
+            only(&|old| old.likeness.contains(mark) && (!is_partial || old.likeness == skill.likeness))
+        })
+    };
+    by_content.or_else(|| only(&|old| old.name == skill.name)).or_else(by_text).map(|index| gone.remove(index))
+}
+
+/// The new path of each skill that moved or was renamed, by its old one.
+pub fn moves(old: &Baseline, new: &Baseline) -> BTreeMap<String, String> {
+    // What a partial scan left out is still where it was.
+    let mut gone: Vec<_> =
+        old.skills.iter().filter(|skill| !new.partial && new.skill_at(&skill.path).is_none()).collect();
+    let arrived = new.skills.iter().filter(|skill| old.skill_at(&skill.path).is_none());
+    arrived
+        .filter_map(|skill| Some((take_origin(&mut gone, skill, new.partial)?.path.clone(), skill.path.clone())))
+        .collect()
 }
 
 /// How much slower the newer machine is on what did not change.
@@ -40,7 +63,7 @@ fn of_plugins(old: &Baseline, new: &Baseline, is_alike: bool, slowness: f64) -> 
     let mut gone: Vec<_> = old.plugins.iter().filter(|plugin| new.plugin_at(&plugin.path).is_none()).collect();
     let mut changes = Vec::new();
     for after in &new.plugins {
-        let before = old.plugin_at(&after.path).or_else(|| take_origin(&mut gone, after));
+        let before = old.plugin_at(&after.path).or_else(|| take_origin(&mut gone, after, new.partial));
         // Other hosts than before may have brought it into view.
         if before.is_some() || was_looked_for && old.settings == new.settings {
             changes.extend(before.is_none().then(|| change(&after.path, ChangeKind::Added, "added".into())));
@@ -70,7 +93,7 @@ pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
     let (slowness, mut changes) = (slowness(old, new), Vec::new());
     let mut gone: Vec<_> = old.skills.iter().filter(|skill| new.skill_at(&skill.path).is_none()).collect();
     for skill in &new.skills {
-        let before = old.skill_at(&skill.path).or_else(|| take_origin(&mut gone, skill));
+        let before = old.skill_at(&skill.path).or_else(|| take_origin(&mut gone, skill, new.partial));
         match before {
             None => changes.push(change(
                 &skill.path,

@@ -3,6 +3,7 @@
 use super::baseline::{SavedCase, SavedFinding, SavedSkill, is_slower};
 use super::change;
 use crate::model::{Blame, Change, ChangeKind, MAX_STRUCTURE, Origin, Outcome, Severity};
+use crate::redact::could_be;
 use crate::wording::proof;
 
 pub struct Pair<'a> {
@@ -35,7 +36,7 @@ fn is_lost(part: &str, now: &[String]) -> bool {
             .is_some_and(|(list, _)| !has(&format!("{list}[]")) && has(&format!("{list}: array")));
         kind == "null" && has(&format!("{place}: ")) || in_empty_list
     });
-    !now.iter().any(|known| known.eq_ignore_ascii_case(part)) && !is_cut_off && !is_empty
+    !now.iter().any(|known| known.eq_ignore_ascii_case(part) || could_be(known, part)) && !is_cut_off && !is_empty
 }
 
 impl Pair<'_> {
@@ -50,7 +51,7 @@ impl Pair<'_> {
         changes
     }
 
-    fn is_edited(&self) -> bool {
+    pub(super) fn is_edited(&self) -> bool {
         self.before.is_none_or(|before| before.content_hash != self.after.content_hash)
     }
 
@@ -63,7 +64,7 @@ impl Pair<'_> {
         change(&self.after.path, kind, message)
     }
 
-    fn earlier(&self, case: &SavedCase) -> Option<&SavedCase> {
+    pub(super) fn earlier(&self, case: &SavedCase) -> Option<&SavedCase> {
         self.before?.cases.iter().find(|known| known.is(case))
     }
 
@@ -94,7 +95,7 @@ impl Pair<'_> {
         let case = self.after.cases.iter().find(|case| Some(&case.id) == finding.case.as_ref());
         let excuse = match () {
             () if !self.known_rules.contains(&finding.rule) => " (a rule that is new)",
-            () if finding.false_alarm => " (reviewed: a false alarm)",
+            () if finding.false_alarm => " (reviewed: a false alarm, or accepted)",
             () if finding.rule == "case-drift" => " (the case's fault)",
             () if case.is_some_and(|case| !self.was_checked(case)) => " (not checked before)",
             () if !self.may_regress() => " (the skill did not change)",
@@ -107,6 +108,7 @@ impl Pair<'_> {
         );
         Some(Change {
             regression: excuse.is_empty() && finding.severity != Severity::Note,
+            cause: Some(finding.message.clone()),
             finding: Some(finding.fingerprint.clone()),
             ..change
         })
@@ -133,10 +135,15 @@ impl Pair<'_> {
     fn case(&self, case: &SavedCase) -> Vec<Change> {
         let about = |kind, regression, text: String| Change {
             regression: regression && !case.false_alarm,
+            cause: case.evidence.clone(),
             case: Some(case.id.clone()),
             ..self.change(kind, format!("case `{}` {text}", case.id))
         };
         let evidence = case.evidence.as_ref().map(|evidence| format!(": {evidence}")).unwrap_or_default();
+        if self.has_lost_proof(case) {
+            let text = format!("passed before this edit, and no longer does: {}{evidence}", judgement(case));
+            return vec![about(ChangeKind::LostProof, true, text)];
+        }
         let Some(earlier) = self.earlier(case) else {
             return (fault(case) > 0)
                 .then(|| {

@@ -17,6 +17,8 @@ words! {
         Added = "added",
         Removed = "removed",
         Moved = "moved",
+        /// A case that passed no longer does after an edit, though no blame is proved.
+        LostProof = "lost-proof",
     }
 }
 
@@ -29,6 +31,9 @@ pub struct Change {
     /// Whether something got worse by the skill's fault.
     pub regression: bool,
     pub message: String,
+    /// What is wrong, in the same words for all the changes that it is behind.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
     /// The finding's fingerprint in the newer scan.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub finding: Option<String>,

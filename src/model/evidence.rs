@@ -143,6 +143,9 @@ tagged! {
         Programs { names: Vec<String> },
         UsersSettings,
         HiddenPath { path: String },
+        /// The user who scans may not read this file or folder of the skill.
+        MayNotRead { path: String },
+        FewOpenFiles,
         MachineLacks { said: String },
         Platform { name: String },
         /// The skill says that it is not for the system that it ran on.
@@ -272,6 +275,8 @@ tagged! {
         DeclareCase,
         DeclareStdin,
         TryByHand,
+        AllowReading { path: String },
+        AllowOpenFiles,
         NameFolder,
         UseOtherMachine,
         UseNamespaces,

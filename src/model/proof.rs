@@ -34,6 +34,8 @@ words! {
         SameWhenHollow = "same-when-hollow",
         /// It printed and wrote nothing.
         Silent = "silent",
+        /// All that it prints is that it is still to be written.
+        Placeholder = "placeholder",
     }
 }
 

@@ -30,6 +30,8 @@ fn for_reason(reason: &Reason) -> Option<Remedy> {
         Reason::UnknownImport { module } => Remedy::ProvidePackage { name: module.clone() },
         Reason::LeftOut { why } => Remedy::Scan { why: *why },
         Reason::UnusableCase { .. } | Reason::AbortCameLate => Remedy::MendCase,
+        Reason::MayNotRead { path } => Remedy::AllowReading { path: path.clone() },
+        Reason::FewOpenFiles => Remedy::AllowOpenFiles,
         Reason::NeedsReadersInput => Remedy::TryByHand,
         Reason::Unsafe { .. } => Remedy::UseNamespaces,
         _ => return None,

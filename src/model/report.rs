@@ -105,6 +105,9 @@ pub struct SkillReport {
     pub author: Option<String>,
     /// The same for two skills with the same files.
     pub content_hash: String,
+    /// Digests by which it is known after a move or a new name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub likeness: Vec<String>,
     /// Null only where nothing was measured: the scanner faulted, or may not read the skill.
     pub score: Option<u8>,
     pub verdict: Verdict,
@@ -219,6 +222,7 @@ impl SkillReport {
             author: None,
             capabilities: Vec::new(),
             content_hash: String::new(),
+            likeness: Vec::new(),
             reviewed: None,
             score: None,
             verdict: Verdict::Unverified,

@@ -3,7 +3,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{Verdict, words};
 
-words! { Ruling { Confirmed = "confirmed", FalseAlarm = "false-alarm" } }
+words! {
+    Ruling {
+        Confirmed = "confirmed",
+        FalseAlarm = "false-alarm",
+        /// A known fault. It still costs points, and fails no gate.
+        Accepted = "accepted",
+    }
+}
 
 /// What people decided about a skill's findings and cases, and its score with their decisions.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -26,7 +33,7 @@ pub struct AppliedDecision {
     pub target: String,
     pub ruling: Ruling,
     pub reason: String,
-    /// True where the skill has changed since, so that the decision no longer counts.
+    /// True where what it was about has changed since, so that the decision no longer counts.
     pub lapsed: bool,
 }
 
@@ -35,6 +42,12 @@ impl super::SkillReport {
     pub fn is_dismissed(&self, target: &str) -> bool {
         let mut decisions = self.reviewed.iter().flat_map(|reviewed| &reviewed.decisions);
         decisions.any(|decision| decision.target == target && decision.ruling == Ruling::FalseAlarm && !decision.lapsed)
+    }
+
+    /// Whether a standing decision keeps this finding or case out of the gates.
+    pub fn is_waived(&self, target: &str) -> bool {
+        let mut decisions = self.reviewed.iter().flat_map(|reviewed| &reviewed.decisions);
+        decisions.any(|decision| decision.target == target && decision.ruling != Ruling::Confirmed && !decision.lapsed)
     }
 
     /// The score and the verdict, with decisions where there are any. Gates use these.

@@ -9,6 +9,7 @@ use crate::model::MAX_STRUCTURE;
 use crate::parse::{markdown, path, pattern};
 
 const MAX_DEPTH: usize = 4;
+const MAX_DOCUMENTS: usize = 200;
 
 /// One line for each file, heading, JSON key and kind of element.
 pub fn of(product: Product) -> Vec<String> {
@@ -27,12 +28,26 @@ pub fn of(product: Product) -> Vec<String> {
                     .map(|found| format!("element {}", found[1].to_lowercase())),
             );
         } else {
+            among_other_lines(text).for_each(|document| keys(&document, "", MAX_DEPTH, &mut parts));
             // A line over `---` is a heading to Markdown, but in plain output it is as often a row of data.
             let marked: String = text.split_inclusive('\n').filter(|line| line.starts_with(['#', '`'])).collect();
             parts.extend(markdown::outline(&marked).0.iter().map(|heading| format!("heading {}", steady(heading))));
         }
     }
     parts.into_iter().take(MAX_STRUCTURE).collect()
+}
+
+/// The JSON objects and lists that fill whole lines of a text, as they do behind a line of a log.
+fn among_other_lines(text: &str) -> impl Iterator<Item = Value> {
+    pattern!(r"(?m)^[{\[]").find_iter(text).take(MAX_DOCUMENTS).filter_map(|start| {
+        let mut values = serde_json::Deserializer::from_str(&text[start.start()..]).into_iter();
+        let value = values.next()?.ok()?;
+        text[start.start() + values.byte_offset()..]
+            .lines()
+            .next()
+            .is_none_or(|rest| rest.trim().is_empty())
+            .then_some(value)
+    })
 }
 
 /// Without the dates, counts and ids that differ from run to run.
@@ -77,6 +92,7 @@ mod tests {
     fn wording_and_figures_leave_the_shape_alone() {
         assert_eq!(shape("# Report 2024\nfine\n## Risks\n"), shape("# Report 2025\nall is well\n## Risks\nnone"));
         assert_eq!(shape(r#"{"rows": [{"id": 1}]}"#), ["key .rows: array", "key .rows[].id: number"]);
+        assert_eq!(shape("[info] reading\n{\n \"total\": 3\n}\ndone\n"), ["key .total: number"]);
         assert_eq!(shape("<svg><rect/></svg>"), ["element rect", "element svg"]);
     }
 }

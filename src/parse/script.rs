@@ -1,5 +1,7 @@
 //! What is known of a script without running it, in any language.
 
+use std::sync::atomic::{AtomicU8, Ordering};
+
 use super::interface::Interface;
 use super::text;
 pub use super::toolchain::Language;
@@ -7,6 +9,13 @@ use super::toolchain::{Code, Unsupported};
 
 /// Larger files are generated or bundled, and could nest deeply enough to overflow the stack.
 pub const MAX_SOURCE_BYTES: usize = 512 * 1024;
+
+static HALVINGS: AtomicU8 = AtomicU8::new(0);
+
+/// Halves the size of what is parsed as often as the threads' stacks were halved.
+pub fn shrink_limit(halvings: u8) {
+    HALVINGS.fetch_max(halvings, Ordering::Relaxed);
+}
 
 /// A fault at one line of a script.
 #[derive(Debug, Clone)]
@@ -83,7 +92,9 @@ pub struct Facts {
 
 /// `name` is the file's path, or "" for a block of a document.
 pub fn analyse(language: Language, name: &str, source: &str) -> Facts {
-    if language.is_understood() && (source.len() > MAX_SOURCE_BYTES || text::too_deep_at(source).is_some()) {
+    if language.is_understood()
+        && (source.len() > MAX_SOURCE_BYTES >> HALVINGS.load(Ordering::Relaxed) || text::too_deep_at(source).is_some())
+    {
         return Facts { acts: true, is_past_limits: true, ..Facts::default() };
     }
     let unread = |reason| Facts { acts: true, unsupported: Some(reason), ..Facts::default() };

@@ -104,3 +104,17 @@ pub fn shell_syntax_error(source: &str) -> Option<(u32, String)> {
     let found = pattern!(r"line (\d+): ((?:syntax|unexpected).*)").captures(&text)?;
     Some((found[1].parse::<u32>().ok()?.min(source.lines().count() as u32), found[2].into()))
 }
+
+/// As many open files as a usual machine allows.
+const USUAL_OPEN_FILES: u64 = 1024;
+
+/// Raises a low limit on open files as far as may be. Returns whether it is the usual one now.
+pub fn allow_open_files() -> bool {
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = maximum.map_or(USUAL_OPEN_FILES, |most| most.min(USUAL_OPEN_FILES));
+    if current.is_some_and(|now| now < wanted) {
+        _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum });
+    }
+    wanted == USUAL_OPEN_FILES
+}

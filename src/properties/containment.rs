@@ -44,6 +44,7 @@ proptest! {
         let (top, out) = nest();
         let logs = Logs::start(&out).unwrap();
         let stored = logs.store(&skill, &case, "run-1.stdout.txt", b"ours").unwrap();
+        logs::commit(&out, "report.json").unwrap();
         prop_assert_eq!(logs::read(&out, &stored), Some(b"ours".into()));
         std::os::unix::fs::symlink("../../outside", out.join("logs/link")).unwrap();
         _ = logs.store_at(&format!("logs/{name}"), b"theirs");

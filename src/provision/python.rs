@@ -1,6 +1,7 @@
 //! Virtual environments: the choice of interpreter, the install, and the links to local packages.
 
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::OnceCell;
@@ -79,7 +80,7 @@ impl PythonInstaller {
             if order.wish.purpose == Purpose::LookUp {
                 return uv.look_up(folder, order).await;
             }
-            gaps = uv.install(folder, order).await?;
+            gaps = uv.install(folder, order, provisioner.shelf.has_seen_damage.load(Ordering::Relaxed)).await?;
             bytecode::provide(python, folder, cache, order.wish.purpose == Purpose::Cases).await;
         }
         for local in &order.locals {

@@ -130,7 +130,7 @@ impl Uv {
             .args([list])
     }
 
-    pub async fn install(&self, folder: &Path, order: &Order<'_>) -> Result<Vec<Gap>, Refusal> {
+    pub async fn install(&self, folder: &Path, order: &Order<'_>, downloads_anew: bool) -> Result<Vec<Gap>, Refusal> {
         let started = Instant::now();
         write_list(folder, "wanted.txt", order.packages.iter().copied())?;
         let options = options(folder, order)?;
@@ -145,7 +145,8 @@ impl Uv {
         if let Some(problem) = over_budget(releases) {
             return Err(problem.into());
         }
-        let install = self.pip("install", folder, "wanted.txt").args(&options);
+        let install =
+            self.pip("install", folder, "wanted.txt").args(&options).args(downloads_anew.then_some("--no-cache"));
         let installed = install.run(TIME_BUDGET.saturating_sub(started.elapsed())).await?;
         if !installed.success {
             return Err(self.refusal(&installed.stderr, folder, order).await);

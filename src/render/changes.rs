@@ -1,5 +1,7 @@
 //! A comparison, and a history of scores, as text.
 
+use std::collections::BTreeMap;
+
 use console::{Alignment, measure_text_width, pad_str};
 
 use super::say;
@@ -43,24 +45,43 @@ pub fn text(comparison: &Comparison, most: usize) -> String {
     out
 }
 
+/// The regressions with one cause, the most widespread first.
+fn by_cause(comparison: &Comparison) -> Vec<(&str, Vec<&Change>)> {
+    let mut groups = BTreeMap::<&str, Vec<_>>::new();
+    comparison
+        .regressions()
+        .for_each(|it| groups.entry(it.cause.as_deref().unwrap_or(&it.message)).or_default().push(it));
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, changes)| std::cmp::Reverse(changes.len()));
+    groups
+}
+
+/// The outcome, then what broke, then all else that changed.
 pub fn table(comparison: &Comparison, most: usize) -> String {
-    let (mut out, changes) = (String::new(), worst_first(comparison));
-    say!(out, "**Since the baseline: {}**", headline(comparison));
+    let (mut out, broken) = (String::new(), by_cause(comparison));
+    let outcome =
+        if broken.is_empty() { "This change broke nothing that was checked" } else { "This change broke something" };
+    say!(out, "**{outcome}. Since the baseline: {}**", headline(comparison));
     comparison.notices.iter().for_each(|notice| say!(out, "\nNote: {}.", markdown(notice)));
-    if !changes.is_empty() {
-        say!(out, "\n| Skill | | Change |\n|---|---|---|");
+    if !broken.is_empty() {
+        say!(out, "\n| Cause | Skills | The first regression |\n|---|---|---|");
     }
-    for change in changes.iter().take(most) {
-        let mark = if change.regression { "**regression**" } else { "" };
-        say!(
-            out,
-            "| {} | {mark} | {} |",
-            markdown(&shortened(&change.skill, 120)),
-            markdown(&shortened(&change.message, 200))
-        );
+    let cell = |text: &str| markdown(&shortened(text, 200));
+    for (cause, changes) in broken.iter().take(most) {
+        let mut skills: Vec<_> = changes.iter().map(|change| change.skill.as_str()).collect();
+        skills.dedup();
+        let more = if changes.len() > 1 { format!(" ({} in all)", changes.len()) } else { String::new() };
+        let first = changes[0].message.strip_suffix(cause).unwrap_or(&changes[0].message).trim_end_matches([':', ' ']);
+        say!(out, "| {} | {} | {}{more} |", cell(cause), cell(&words::some_of(&skills, 5)), cell(first));
     }
-    if changes.len() > most {
-        say!(out, "\n{} more are in the full report.", changes.len() - most);
+    let others: Vec<_> = worst_first(comparison).into_iter().filter(|change| !change.regression).collect();
+    if !others.is_empty() {
+        say!(out, "\n| Skill | Other changes |\n|---|---|");
+    }
+    others.iter().take(most).for_each(|change| say!(out, "| {} | {} |", cell(&change.skill), cell(&change.message)));
+    let left_out = broken.len().saturating_sub(most) + others.len().saturating_sub(most);
+    if left_out > 0 {
+        say!(out, "\n{left_out} more are in the full report.");
     }
     out
 }

@@ -17,7 +17,10 @@ fn cell(text: &str) -> String {
 
 pub fn render(report: &Report) -> String {
     let mut out = String::new();
-    say!(out, "## skillpulse\n\n**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
+    say!(out, "## skillpulse\n");
+    summary::outage(report).inspect(|outage| say!(out, "**{}**\n", cell(outage)));
+    report.comparison.iter().for_each(|comparison| say!(out, "{}", super::changes::table(comparison, ROWS)));
+    say!(out, "**{}: {}**\n", counted(report.skills.len(), "skill"), summary::verdicts(report));
     proof::of_report(report).iter().for_each(|text| say!(out, "- Proof: {text}"));
     super::plugins::tally(report).inspect(|tally| say!(out, "- Plugins: {tally}"));
     say!(out, "- Findings: {}", summary::findings(report));
@@ -32,7 +35,6 @@ pub fn render(report: &Report) -> String {
     if report.interrupted {
         say!(out, "- **Interrupted**: this report is partial");
     }
-    report.comparison.iter().for_each(|comparison| out += &format!("\n{}", super::changes::table(comparison, ROWS)));
     let worst = summary::worst(report);
     if !worst.is_empty() {
         say!(out, "\n| Score | Proof | Coverage | Verdict | Skill | Why |\n|--:|---|--:|---|---|---|");

@@ -1,6 +1,6 @@
 //! Findings, and cases that fail by a skill's fault, as one list of places in a repository.
 
-use crate::model::{CaseResult, Report, Severity, SkillReport, digest};
+use crate::model::{CaseResult, ChangeKind, Report, Severity, SkillReport, digest};
 use crate::parse::path;
 
 /// The rule under which formats that know only rules list a failed case.
@@ -14,10 +14,12 @@ pub struct Problem {
     pub file: String,
     pub line: u32,
     pub fingerprint: String,
-    /// Whether a person called it a false alarm.
+    /// Whether a person called it a false alarm, or accepted it.
     pub dismissed: bool,
     /// Whether it is a regression from the baseline.
     pub regression: bool,
+    /// Whether the baseline lacks it; `None` without a baseline.
+    pub is_new: Option<bool>,
 }
 
 fn place(case: &CaseResult) -> (&str, u32) {
@@ -33,6 +35,15 @@ pub fn of_skill(report: &Report, skill: &SkillReport) -> Vec<Problem> {
             change.skill == skill.path && [&change.finding, &change.case].iter().any(|own| own.as_ref() == Some(target))
         })
     };
+    let is_new = |target: &String| {
+        let changes = &report.comparison.as_ref()?.changes;
+        let own = changes[changes.partition_point(|it| it.skill < skill.path)..]
+            .iter()
+            .take_while(|it| it.skill == skill.path);
+        Some(own.into_iter().any(|it| {
+            it.kind == ChangeKind::Added || [&it.finding, &it.case].iter().any(|own| own.as_ref() == Some(target))
+        }))
+    };
     let findings = skill.findings.iter().map(|finding| Problem {
         rule: finding.rule.clone(),
         severity: finding.severity,
@@ -43,8 +54,9 @@ pub fn of_skill(report: &Report, skill: &SkillReport) -> Vec<Problem> {
         file: locate(&finding.file),
         line: finding.line,
         fingerprint: finding.fingerprint.clone(),
-        dismissed: skill.is_dismissed(&finding.fingerprint),
+        dismissed: skill.is_waived(&finding.fingerprint),
         regression: regression(&finding.fingerprint).is_some(),
+        is_new: is_new(&finding.fingerprint),
     });
     let failure = |case: &CaseResult| {
         case.blames_skill()
@@ -58,8 +70,9 @@ pub fn of_skill(report: &Report, skill: &SkillReport) -> Vec<Problem> {
             file: locate(place(case).0),
             line: place(case).1,
             fingerprint: digest([&skill.path, &case.id], 16),
-            dismissed: skill.is_dismissed(&case.id),
+            dismissed: skill.is_waived(&case.id),
             regression: regression(&case.id).is_some(),
+            is_new: is_new(&case.id),
         })
     });
     findings.chain(cases).collect()
@@ -77,6 +90,7 @@ pub fn all(report: &Report) -> Vec<Problem> {
         fingerprint: finding.fingerprint.clone(),
         dismissed: false,
         regression: false,
+        is_new: None,
     });
     let of_plugins = report.plugins.iter().flat_map(|plugin| of_skill(report, &plugin.as_skill()));
     report.skills.iter().flat_map(|skill| of_skill(report, skill)).chain(of_plugins).chain(shared).collect()

@@ -26,8 +26,8 @@ fn result(problem: &Problem) -> Value {
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"skillpulse/v1": problem.fingerprint},
     });
-    if problem.dismissed {
-        result["suppressions"] = json!([{"kind": "external"}]);
+    if let Some(is_new) = problem.is_new {
+        result["baselineState"] = json!(if is_new { "new" } else { "unchanged" });
     }
     result
 }
@@ -56,7 +56,8 @@ pub fn render(report: &Report) -> String {
         "tool": {"driver": {"name": "skillpulse", "version": report.version, "rules": rules.chain([failed_case]).collect::<Vec<_>>()}},
         "invocations": [{"executionSuccessful": report.self_check.ok && !report.interrupted, "toolExecutionNotifications": faults.chain(notices).collect::<Vec<_>>()}],
         "properties": {"skills": report.skills.iter().map(skill).collect::<Vec<_>>(), "plugins": plugins.collect::<Vec<_>>()},
-        "results": problems::all(report).iter().map(result).collect::<Vec<_>>(),
+        // GitHub ignores `suppressions`, and would raise an alert for each.
+        "results": problems::all(report).iter().filter(|problem| !problem.dismissed).map(result).collect::<Vec<_>>(),
     });
     format!(
         "{:#}\n",

@@ -121,3 +121,14 @@ pub fn causes(report: &Report, mildest: Severity) -> Vec<SharedFinding<'_>> {
     });
     groups
 }
+
+/// What a reader must know before any count: the model's provider kept prompts from being checked.
+pub fn outage(report: &Report) -> Option<String> {
+    let cases = report.skills.iter().flat_map(|skill| &skill.cases);
+    let mut lost = cases.filter(|case| case.cause == Some(crate::model::Cause::Provider) && !case.judged()).peekable();
+    let why = report.agent.as_ref()?.stopped.as_ref().or(lost.peek()?.evidence.as_ref())?;
+    Some(format!(
+        "Outage: {} could not be checked, and no skill is blamed: {why}",
+        crate::model::counted(lost.count(), "prompt case")
+    ))
+}

@@ -8,7 +8,7 @@ use console::{Alignment, measure_text_width, pad_str, truncate_str};
 use super::summary::{self, SharedFinding};
 use super::text::{one_line, shell_word};
 use super::{gaps, plugins, proof, say};
-use crate::model::{Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
+use crate::model::{Confidence, Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
 use crate::wording::proof as words;
 
 pub const BOLD: Style = Style::new().bold();
@@ -56,6 +56,8 @@ pub fn finding(
 ) {
     let style = verdict_style([Verdict::Fatal, Verdict::Degraded, Verdict::Unverified][finding.severity as usize]);
     let label = format!("{}[{}]", finding.severity, finding.rule);
+    let count =
+        &format!("{count}{}", if finding.confidence == Some(Confidence::Doubtful) { " (doubtful)" } else { "" });
     say!(out, "{style}{label}{style:#}{BOLD}{count}{BOLD:#} {}", fit(&finding.message, label.len() + count.len() + 1));
     let column = finding.column.map(|column| format!(":{column}")).unwrap_or_default();
     let source = if finding.source.is_empty() { String::new() } else { format!(" | {}", finding.source) };
@@ -80,8 +82,9 @@ impl Screen<'_> {
         let mut out = String::new();
         let is_whole = self.all || report.skills.len() <= FEW;
         let this = Screen { width: if is_whole { usize::MAX } else { self.width }, all: is_whole, ..*self };
+        summary::outage(report).inspect(|outage| say!(out, "{BOLD}{}{BOLD:#}", one_line(outage)));
         say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
-        for (label, text) in ["Proof:", ""].iter().zip(proof::of_report(report)) {
+        for (label, text) in ["Proof:", "", ""].iter().zip(proof::of_report(report)) {
             say!(out, "{label:6} {text}");
         }
         plugins::tally(report).inspect(|tally| say!(out, "Plugins: {tally}"));

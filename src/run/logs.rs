@@ -1,13 +1,13 @@
 //! The raw output of each run, kept beside the report.
 
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
-use std::thread::JoinHandle;
 
 use crate::model::digest;
+use crate::parse::script::Language;
+use crate::skill::ENTRY;
 
 const FOLDER: &str = "logs";
 /// Lists the files that scans wrote. Nothing else in the report folder is ever deleted.
@@ -17,7 +17,8 @@ const KEPT_BYTES: usize = 256 << 10;
 
 pub struct Logs {
     report_folder: PathBuf,
-    clearing: Cell<Option<JoinHandle<()>>>,
+    /// Holds the new logs until `commit`, so that a scan which is killed leaves the last report whole. With no earlier logs, it is the report folder.
+    draft: PathBuf,
 }
 
 /// A name that any file system takes, and that no other text gives.
@@ -73,30 +74,64 @@ fn clear(report_folder: &Path) {
     emptied.iter().rev().for_each(|folder| _ = fs::remove_dir(report_folder.join(folder)));
 }
 
-impl Drop for Logs {
-    fn drop(&mut self) {
-        self.await_clearing();
+fn draft_in(report_folder: &Path) -> PathBuf {
+    report_folder.join(format!("{}{FOLDER}", crate::store::DRAFT))
+}
+
+/// Puts the logs that were stored since `Logs::start` in place of the earlier ones. The file that describes those goes first.
+pub fn commit(report_folder: &Path, outdated: &str) -> io::Result<()> {
+    let draft = draft_in(report_folder);
+    if !draft.is_dir() {
+        return Ok(());
     }
+    _ = fs::remove_file(report_folder.join(outdated));
+    clear(report_folder);
+    let Ok(ledger) = fs::read_to_string(draft.join(LEDGER)) else { return fs::remove_dir_all(draft) };
+    // The user's own files may keep the folder there.
+    if fs::rename(draft.join(FOLDER), report_folder.join(FOLDER)).is_err() {
+        for path in [LEDGER].into_iter().chain(ledger.lines().collect::<BTreeSet<_>>()) {
+            if !stays_inside(report_folder, path) {
+                return Err(io::Error::other(format!("{path} leads out of the report's logs")));
+            }
+            let file = report_folder.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&file))?;
+            fs::rename(draft.join(path), file)?;
+        }
+    }
+    fs::remove_dir_all(draft)
+}
+
+/// Whether a report folder holds a part of a skill. Cases never see that folder, so they would lack the part.
+pub fn hides_a_skill(report_folder: &Path) -> bool {
+    let names: Vec<_> =
+        report_folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
+    let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
+    let is_ours = |name: &str| name == crate::store::REPORT || name == FOLDER || name.starts_with(crate::store::DRAFT);
+    let is_the_skills = |name: &str| name == ENTRY || Language::of_path(name).is_some();
+    report_folder.ancestors().any(|folder| folder.join(ENTRY).is_file())
+        && (names.iter().any(|name| is_the_skills(name))
+            || !names.is_empty() && !names.iter().any(|name| is_ours(name)))
 }
 
 impl Logs {
-    /// Removes the logs of an earlier scan, while this one looks for its interpreters.
+    /// Removes what a killed scan left unfinished.
     pub fn start(report_folder: &Path) -> io::Result<Self> {
         fs::create_dir_all(report_folder)?;
         if !stays_inside(report_folder, LEDGER) {
             return Err(io::Error::other(format!("`{FOLDER}` in it is a link")));
         }
         let entries = report_folder.read_dir()?.flatten();
-        entries
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(crate::store::DRAFT))
-            .for_each(|draft| _ = fs::remove_file(draft.path()));
-        let (report_folder, folder) = (report_folder.to_owned(), report_folder.to_owned());
-        let clearing = std::thread::Builder::new().spawn(move || clear(&folder))?;
-        Ok(Self { report_folder, clearing: Cell::new(Some(clearing)) })
+        for draft in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(crate::store::DRAFT)) {
+            _ = fs::remove_file(draft.path()).or_else(|_| fs::remove_dir_all(draft.path()));
+        }
+        let draft = if report_folder.join(LEDGER).exists() { draft_in(report_folder) } else { report_folder.into() };
+        fs::create_dir_all(&draft)?;
+        Ok(Self { report_folder: report_folder.into(), draft })
     }
 
-    fn await_clearing(&self) {
-        self.clearing.take().map(JoinHandle::join);
+    /// A log that was stored since the start.
+    pub fn read(&self, path: &str) -> Option<Vec<u8>> {
+        read(&self.draft, path)
     }
 
     pub fn report_folder(&self) -> &Path {
@@ -110,13 +145,15 @@ impl Logs {
     }
 
     pub fn store_at(&self, path: &str, content: &[u8]) -> io::Result<()> {
-        self.await_clearing();
-        if !stays_inside(&self.report_folder, path) || !Path::new(path).starts_with(FOLDER) {
+        if !stays_inside(&self.report_folder, path)
+            || !stays_inside(&self.draft, path)
+            || !Path::new(path).starts_with(FOLDER)
+        {
             return Err(io::Error::other(format!("{path} leads out of the report's logs")));
         }
-        let file = self.report_folder.join(path);
+        let file = self.draft.join(path);
         fs::create_dir_all(file.parent().unwrap_or(&file))?;
-        let mut ledger = fs::File::options().create(true).append(true).open(self.report_folder.join(LEDGER))?;
+        let mut ledger = fs::File::options().create(true).append(true).open(self.draft.join(LEDGER))?;
         ledger.write_all(format!("{path}\n").as_bytes())?;
         fs::write(file, content)
     }
@@ -137,6 +174,7 @@ mod tests {
     fn only_our_own_logs_are_removed() {
         let folder = tempfile::tempdir().unwrap();
         let ours = Logs::start(folder.path()).unwrap().store("a", "b", "run-1.stdout", b"x").unwrap();
+        commit(folder.path(), "report.json").unwrap();
         for file in ["logs/mine.txt", "notes.txt"] {
             fs::write(folder.path().join(file), "mine").unwrap();
         }
@@ -144,6 +182,7 @@ mod tests {
         let ledger = format!("{ours}\nlogs/../notes.txt\nlogs/up/notes.txt\nlogs/..\nnotes.txt\n");
         fs::write(folder.path().join(LEDGER), ledger).unwrap();
         Logs::start(folder.path()).unwrap();
+        commit(folder.path(), "report.json").unwrap();
         assert!(!folder.path().join("logs/a").exists());
         assert!(folder.path().join("logs/mine.txt").exists() && folder.path().join("notes.txt").exists());
     }

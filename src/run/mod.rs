@@ -68,6 +68,8 @@ pub struct Runner {
     /// Of the results that it has added to the cache.
     kept_bytes: Cell<u64>,
     digests: RefCell<HashMap<PathBuf, String>>,
+    programs: LazyCell<Vec<(String, PathBuf)>>,
+    started: std::time::SystemTime,
 }
 
 /// The variables of this process that are text.
@@ -110,6 +112,8 @@ impl Runner {
             _lease: lease,
             kept_bytes: Cell::new(0),
             digests: RefCell::default(),
+            programs: LazyCell::new(case::key::programs_on_path),
+            started: std::time::SystemTime::now(),
             provisioner: Provisioner::new(cache.folder.clone(), cache.may_install, permissions.clone()),
             redactor: redactor_for(&host_variables, agency.as_deref()),
             own_digest: LazyCell::new(Box::new(|| hashing.join().unwrap_or_default())),

@@ -10,6 +10,7 @@ use crate::cases::{Case, Plan};
 use crate::model::{CaseResult, Fault, Finding};
 use crate::rules::Findings;
 use crate::run::Runner;
+use crate::run::case::key::SkillKey;
 use crate::run::examples::ExampleRunner;
 use crate::run::series::SeriesRunner;
 use crate::skill::Skill;
@@ -33,7 +34,7 @@ pub struct SkillCases {
     pub skill: Skill,
     pub plan: Plan,
     /// Under which its results are kept.
-    pub key: std::cell::OnceCell<String>,
+    pub key: std::cell::OnceCell<SkillKey>,
     results: RefCell<Results>,
 }
 

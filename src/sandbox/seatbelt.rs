@@ -6,10 +6,15 @@ use super::view::{DEVICES, View};
 use crate::process::warden::{Blocked, Warden};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
-/// No rule speaks of the network, so every socket is denied.
+/// No rule speaks of the network, so every socket is denied. Of the kernel's values it reads, as Chromium does, only those about
+/// the hardware and the release: `kern.proc*` would show other processes' arguments and variables.
 const BASE: &str = r#"(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read ipc-posix-sem file-read-metadata)
+(allow process-exec process-fork ipc-posix-sem file-read-metadata)
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.hostname") (sysctl-name "kern.maxfilesperproc") (sysctl-name "kern.usrstack64")
+  (sysctl-name "kern.version") (sysctl-name "sysctl.proc_cputype") (sysctl-name "vm.loadavg"))
 (allow signal (target same-sandbox))
 (allow process-info* (target same-sandbox))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo"))
@@ -80,5 +85,9 @@ mod tests {
                 && !shown.1.contains("write")
         );
         assert!(!profile.contains("li\"b") && !profile.contains("network"));
+        assert!(
+            !profile.contains("kern.proc")
+                && profile.matches("sysctl-read\n  (sysctl-name").count() == profile.matches("sysctl-read").count()
+        );
     }
 }

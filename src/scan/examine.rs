@@ -122,6 +122,7 @@ impl Examined {
 
     fn describe(&mut self, skill: &Skill) {
         let report = &mut self.report;
+        report.likeness = skill.likeness();
         report.tokens = rules::tokens(skill);
         report.profile = skill.health.profile.clone().unwrap_or(profile::DEFAULT.into());
         let stated = |key: &str| {

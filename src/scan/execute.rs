@@ -25,6 +25,7 @@ pub struct Execution {
 }
 
 pub fn runner(options: &Options, config: &Config, logs: Logs, agency: Option<Rc<Agency>>) -> Runner {
+    crate::process::allow_open_files();
     let (settings, nursery) = (options.for_running(config), Nursery::default());
     let choice = settings.permissions.sandbox.unwrap_or(SandboxChoice::Auto);
     // A probe takes milliseconds, and an interrupted scan still needs its answer.

@@ -10,7 +10,7 @@ mod self_check;
 mod settings;
 mod survey;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Instant;
 
@@ -32,7 +32,7 @@ use crate::redact::Redactor;
 use crate::review::Reviews;
 use crate::rules::library;
 use crate::run::Event;
-use crate::run::logs::Logs;
+use crate::run::logs::{self, Logs};
 use crate::{parse, rules, score, source};
 
 /// Why a scan could not begin. What goes wrong later is in the report.
@@ -54,10 +54,12 @@ pub enum ScanError {
 /// Runs `work` on threads whose stacks are deep enough for any source that we parse.
 pub fn with_workers<T: Send>(jobs: usize, work: impl FnOnce() -> T + Send) -> T {
     let pool = |stack: usize| rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(stack).build();
-    // A limit on address space may refuse the large stacks.
-    match pool(parse::STACK_BYTES).or_else(|_| pool(parse::STACK_BYTES >> 6)) {
-        Ok(pool) => pool.install(work),
-        Err(_) => work(),
+    // A limit on address space may refuse the large stacks. Smaller ones hold only smaller sources.
+    let built = [0, 3, 6].into_iter().find_map(|halvings| Some((pool(parse::STACK_BYTES >> halvings).ok()?, halvings)));
+    parse::script::shrink_limit(built.as_ref().map_or(9, |(_, halvings)| *halvings));
+    match built {
+        Some((pool, _)) => pool.install(work),
+        None => work(),
     }
 }
 
@@ -77,6 +79,9 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     let reviews = if options.third_party { Reviews::default() } else { Reviews::find(&root)? };
     let unwritable = |source| ScanError::Out { path: given.out.clone(), source };
     options.out = std::fs::create_dir_all(&given.out).and_then(|()| given.out.canonicalize()).map_err(unwritable)?;
+    if !options.static_only && logs::hides_a_skill(&options.out) {
+        return Err(unwritable(std::io::Error::other("it holds files of a skill, which the cases would then not see")));
+    }
     let (changed, options) = (gather::changed_files(&options, &root)?, &options);
 
     if options
@@ -131,6 +136,7 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
         _ = cache.prune(config.permissions().cache_limit());
     }
     let profiles = (!options.static_only || !config.profiles.is_empty()).then(|| Profiles::new(&config.profiles));
+    logs::commit(&options.out, crate::store::REPORT).map_err(unwritable)?;
     Ok(Report {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").into(),
@@ -161,7 +167,14 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
 fn look_across(skills: &mut [Examined], options: &Options, config: &Config) -> Vec<Finding> {
     let listings: Vec<_> = skills.iter_mut().filter_map(|skill| skill.listing.take()).collect();
     let mut collisions = library::collisions(&listings, &options.hosts);
+    let mut counts = HashMap::<String, usize>::new();
+    skills
+        .iter()
+        .flat_map(|skill| &skill.report.likeness)
+        .for_each(|mark| *counts.entry(mark.clone()).or_default() += 1);
     for skill in skills {
+        // Text that several skills share tells none of them apart.
+        skill.report.likeness.retain(|mark| counts[mark] == 1);
         skill.report.findings.extend(collisions.remove(&skill.report.path));
     }
     let mut findings = library::overflows(&listings, &options.hosts, config);

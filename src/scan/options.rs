@@ -84,7 +84,7 @@ impl Default for Options {
             permissions: Permissions::default(),
             boundary: false,
             agent: None,
-            cache: crate::config::cache_folder(),
+            cache: crate::cache::own_folder(crate::config::cache_folder()),
             stop: Arc::default(),
         }
     }

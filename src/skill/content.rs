@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::inventory::GENERATED;
 use super::{Kind, Skill};
-use crate::model::hex;
+use crate::model::{digest, hex};
 use crate::parse::{one_of, path};
 
 /// What skillpulse itself keeps in a library. A skill at a library's root would otherwise change with each scan.
@@ -45,6 +45,13 @@ pub fn file_digest(path: &Path) -> [u8; 32] {
 }
 
 impl Skill {
+    /// Digests of its body and of its description, without its name. One of them usually outlasts a new name.
+    pub fn likeness(&self) -> Vec<String> {
+        let texts = [self.body().trim(), self.frontmatter.text("description").unwrap_or_default()];
+        let unnamed = |text: &str| digest(text.split(self.name.as_str()), 10);
+        texts.into_iter().filter(|text| !text.is_empty()).map(unnamed).collect()
+    }
+
     /// The same for two skills with the same files, wherever they lie. `out` is the report folder.
     pub fn content_hash(&self, out: &Path) -> String {
         let (mut hash, dir) = (Sha256::new(), &self.found.dir);

@@ -113,6 +113,7 @@ impl Skill {
         skill.invocations = calls;
         scripts::assign_roles(&mut skill);
         if unread::drop_bystanders(&mut skill) {
+            skill.scripts.iter_mut().for_each(|script| _ = script.loads.take());
             skill.invocations = invocations::find(&skill);
         }
         skill

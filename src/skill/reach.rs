@@ -44,6 +44,31 @@ fn path_words(source: &str) -> BTreeSet<String> {
     words
 }
 
+/// Whether code that lies so many folders deep in its skill finds a folder above the skill, and keeps it for later.
+fn climbs(source: &str, depth: usize) -> bool {
+    let way = pattern!(
+        r#"parents\[(\d)\]|((?:\.parent\b)+)|((?:dirname[( ]"?(?:\$\(|os\.path\.|path\.)?)+)|((?:\.\.(?:/|['"], *['"]))*\.\.)/?['")\s]"#
+    );
+    let steps = |found: regex::Captures| match (found.get(1), found.get(4)) {
+        (Some(index), _) => index.as_str().parse().unwrap_or(0),
+        (_, Some(dots)) if source[..dots.start()].ends_with(['/', '"', '\'', ' ']) => {
+            dots.as_str().matches("..").count()
+        }
+        _ => (found[0].matches(".parent").count() + found[0].matches("dirname").count()).saturating_sub(1),
+    };
+    // A name that follows at once is spelt out.
+    let is_kept = |found: &regex::Captures| !pattern!(r#"\A\s*/\s*['"]"#).is_match(&source[found.get_match().end()..]);
+    let searches =
+        pattern!(r"--show-toplevel|\bin [\w.()]+\.parents\b|(?i:skill|root|base)\w*(\.parent\b|\}?/\.\.)|PLUGIN_ROOT");
+    searches.is_match(source) || way.captures_iter(source).filter(is_kept).any(|found| steps(found) > depth)
+}
+
+/// Reports, baselines and locks change with each scan.
+fn is_skillpulses(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"skillpulse"))
+        || path.join("report.json").exists()
+}
+
 impl Skill {
     /// Files and folders, whether or not they exist: the skill changes when one of them comes or goes, too.
     pub fn reach_outside(&self) -> BTreeSet<PathBuf> {
@@ -86,6 +111,14 @@ impl Skill {
             above.iter().flat_map(|folder| MANIFESTS.map(|name| (folder, name))).filter(|_| !texts.is_empty())
         {
             note(folder, name);
+        }
+        let depth = |script: &super::Script| script.path.matches('/').count();
+        if self.scripts.iter().any(|script| climbs(&script.source, depth(script))) || climbs(&self.health_source, 0) {
+            // From there it may build any path. Other skills count only where they are named.
+            let beside = above.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
+            let is_shared =
+                |path: &PathBuf| !path.ends_with(".git") && !is_skillpulses(path) && !path.join(super::ENTRY).exists();
+            beside.map(|entry| entry.path()).filter(is_shared).for_each(|path| _ = note(&path, ""));
         }
         let mut followed = 0;
         while let Some((folder, text)) = texts.pop() {

@@ -4,7 +4,7 @@ use super::{Skill, unread};
 use crate::config::packages;
 use crate::parse::interface::Interface;
 use crate::parse::manifest::Ecosystem;
-use crate::parse::script::{self, Facts, Import, Language};
+use crate::parse::script::{self, Facts, Import, Language, Need};
 use crate::parse::toolchain::Code;
 use crate::parse::{mention, one_of, path, pattern, text};
 
@@ -35,6 +35,8 @@ pub struct Script {
     pub documented: bool,
     /// Several rules ask what it needs on its own.
     pub(super) needs: std::sync::OnceLock<super::Needs>,
+    /// The scripts that it imports, by index, each with how surely.
+    pub(super) loads: std::sync::OnceLock<Vec<(usize, Need)>>,
 }
 
 impl Script {
@@ -86,7 +88,8 @@ impl Script {
         if self.is_template()
             || !self.documented
                 && folders.clone().any(|folder| one_of(folder, MATERIAL))
-                && !self.path.starts_with("scripts/")
+                && (!self.path.starts_with("scripts/")
+                    || folders.clone().any(|folder| one_of(folder, "fixtures testdata")))
         {
             Role::Material
         } else if !self.documented
@@ -146,6 +149,7 @@ pub fn load_with(skill: &Skill, started: &[String]) -> Vec<Script> {
             role: Role::Module,
             documented: false,
             needs: Default::default(),
+            loads: Default::default(),
         })
     };
     skill.files.own().filter_map(load_one).collect()
@@ -243,15 +247,24 @@ impl Skill {
         wanted.filter_map(find).collect()
     }
 
+    pub(super) fn loaded_by<'a>(&'a self, script: &'a Script) -> &'a [(usize, Need)] {
+        script.loads.get_or_init(|| {
+            let modules = script
+                .facts
+                .imports
+                .iter()
+                .flat_map(|it| self.imported(script, it).into_iter().map(|module| (module, it.need)));
+            modules.filter_map(|(module, need)| Some((self.script_index(&module.path)?, need))).collect()
+        })
+    }
+
     /// A script, then the bundled scripts that it imports, directly or not.
     pub fn closure<'a>(&'a self, script: &'a Script) -> Vec<&'a Script> {
-        let (mut all, mut next) = (vec![script], 0);
+        let (mut all, mut next, mut seen) = (vec![script], 0, vec![false; self.scripts.len()]);
+        self.script_index(&script.path).into_iter().for_each(|own| seen[own] = true);
         while let Some(importer) = all.get(next).copied() {
-            for module in importer.facts.imports.iter().flat_map(|import| self.imported(importer, import)) {
-                if all.iter().all(|known| known.path != module.path) {
-                    all.push(module);
-                }
-            }
+            let new = self.loaded_by(importer).iter().filter(|(index, _)| !std::mem::replace(&mut seen[*index], true));
+            all.extend(new.map(|(index, _)| &self.scripts[*index]));
             next += 1;
         }
         all

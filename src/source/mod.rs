@@ -76,7 +76,9 @@ async fn from_npm(text: &str, scratch: &Path, cache: &Path, permissions: &Permis
         crate::provision::npm::command(scratch, cache, permissions).map_err(|refusal| refusal.problem.to_string())?;
     let done = npm("pack").args(["--json", &package.spec]).run(TIME_BUDGET).await.map_err(|error| error.to_string())?;
     let answer: serde_json::Value = serde_json::from_str(&done.stdout).unwrap_or_default();
-    let (Some(version), Some(file)) = (answer[0]["version"].as_str(), answer[0]["filename"].as_str()) else {
+    // Before npm 12 this was a list, and `view` gave no list.
+    let packed = answer.get(0).unwrap_or(&answer[name]);
+    let (Some(version), Some(file)) = (packed["version"].as_str(), packed["filename"].as_str()) else {
         return Err(format!(
             "npm says: {}. Check the name and the version",
             answer["error"]["summary"].as_str().unwrap_or(done.stderr.trim())
@@ -89,6 +91,7 @@ async fn from_npm(text: &str, scratch: &Path, cache: &Path, permissions: &Permis
         .await
         .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok())
         .unwrap_or_default();
+    let viewed = viewed.get(0).unwrap_or(&viewed);
     let people = [&viewed["_npmUser"], &viewed["author"], &viewed["maintainers"][0]];
     let publisher = people
         .iter()

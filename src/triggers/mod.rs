@@ -59,6 +59,7 @@ pub fn measure(options: &Options, test: &Test, tell: &dyn Fn(Event)) -> Result<T
             .err()
             .map(|error| format!("NOTHING WAS RUN: {error}. Run `skillpulse doctor` for the remedy.")),
     );
+    crate::run::logs::commit(&options.out, "triggers.json").map_err(unwritable)?;
     let inputs: Vec<TriggerInput> = done.into_inner().into_values().collect();
     let all_runs = || inputs.iter().flat_map(|input| &input.runs);
     if all_runs().any(|run| run.choice == Choice::Miss) && all_runs().all(|run| run.tool_calls == 0) {

@@ -59,6 +59,8 @@ fn sentence(reason: &Reason, failure: &str) -> String {
             with_failure("it may need settings in the user's home folder, and a case starts with none".into())
         }
         Reason::HiddenPath { path } => with_failure(format!("the sandbox hid {path}")),
+        Reason::MayNotRead { path } => format!("the user who scans may not read `{path}`, so the case did not have it"),
+        Reason::FewOpenFiles => "it ran out of open files, and this machine allows fewer than is usual".into(),
         Reason::MachineLacks { said } => said.clone(),
         Reason::NotForPlatform { platform } => {
             format!("{failure}; the skill says that it is not for {}", platform.name())

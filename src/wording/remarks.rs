@@ -60,6 +60,7 @@ pub fn what_it_did(work: Work) -> &'static str {
         Work::FoundNothing => "it found nothing to work on",
         Work::UnreadInput => "it did not read the input that it was given",
         Work::SameWhenHollow => "its output is the same when its input is empty",
+        Work::Placeholder => "it only said that it is a placeholder",
         Work::Silent => "it printed and wrote nothing",
     }
 }
@@ -97,6 +98,8 @@ impl Display for Remedy {
             Self::NewerPython => write!(f, "install a newer or a complete Python"),
             Self::DeclareCase => write!(f, "declare a case in health.toml that gives the script a real input"),
             Self::DeclareStdin => write!(f, "declare a case in health.toml with the typed input as its stdin"),
+            Self::AllowReading { path } => write!(f, "let the user who scans read `{path}`"),
+            Self::AllowOpenFiles => write!(f, "raise the limit on open files to 1024, with `ulimit -n`"),
             Self::TryByHand => write!(f, "run the example by hand, with real data"),
             Self::NameFolder => {
                 write!(f, "declare a case in health.toml, and name the folder that it needs by a variable")

@@ -15,6 +15,8 @@ pub enum Reply {
     Status(u16, &'static str),
     /// Half an answer, with the status 200 and an error as its reason for finishing.
     BrokenOff,
+    /// A status and a body, as they are.
+    Raw(u16, Value),
     /// Answers nothing until the client hangs up.
     Stall,
 }
@@ -124,6 +126,7 @@ fn respond(asked: &Asked, reply: Reply) -> Option<String> {
     };
     let (text, line) = match reply {
         Reply::Stall => return None,
+        Reply::Raw(status, body) => return http(status, "application/json", "", body.to_string()),
         Reply::BrokenOff => {
             let half = json!({"choices": [{"message": {"role": "assistant", "content": "It has"}, "finish_reason": "error"}]});
             return http(200, "application/json", "", half.to_string());

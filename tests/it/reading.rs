@@ -1,6 +1,6 @@
 //! What reading alone finds in a skill's sentences, blocks and code, and the look-alikes that it must leave alone.
 
-use crate::harness::Library;
+use crate::harness::{Library, items, text};
 
 type Files = &'static [(&'static str, &'static str)];
 
@@ -13,7 +13,10 @@ const TAKES_A_FILE: (&str, &str) = (
 #[track_caller]
 fn assert_finds(samples: &[(&str, Files, &[&str])]) {
     for (body, files, expected) in samples {
-        assert_eq!(Library::demo(body, files).lint().findings(), *expected, "{body}");
+        let ran = Library::demo(body, files).lint();
+        let named =
+            |finding: &serde_json::Value| ["severity", "rule", "subject"].map(|key| text(&finding[key])).join(" ");
+        assert_eq!(items(&ran.demo()["findings"]).iter().map(named).collect::<Vec<_>>(), *expected, "{body}");
     }
 }
 
@@ -25,6 +28,15 @@ fn a_path_is_anothers_where_the_document_shows_it() {
             &[],
             &[],
         ),
+        ("Read `references/style.md` in the house-style skill.", &[], &[]),
+        (
+            "Look for `Makefile`, `*.mk` and `scripts/dev.sh`.",
+            &[("scripts/a.txt", "")],
+            &["note missing-file scripts/dev.sh"],
+        ),
+        ("Follow the format in house-style's\n`references/a.md` and `references/b.md`.", &[], &[]),
+        ("Follow this skill's `references/a.md`.", &[], &["error missing-file references/a.md"]),
+        ("> See [the claim](.wiki/claims.md).", &[], &["note missing-file .wiki/claims.md"]),
         ("When a page moves, [guide](../guide.md) becomes [guide](../../guide.md).", &[], &[]),
         ("```bash\n#!/bin/bash\n# scripts/check.sh\necho ok\n```", &[("scripts/other.txt", "")], &[]),
         ("```bash\nsudo useradd -m scanner\nsudo cp rules.yml /home/scanner/rules.yml\n```", &[], &[]),

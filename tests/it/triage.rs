@@ -75,7 +75,7 @@ fn profile_test_says_too_strict_or_too_lax_and_which_check() {
 }
 
 #[test]
-fn a_decision_stands_beside_the_score_until_the_skill_changes() {
+fn a_decision_stands_beside_the_score_until_its_line_changes() {
     let library = Library::demo("Read [it](references/a.md).", &[]);
     library.lint();
     library.ask(&["review", "demo", "references/a.md", "--false-alarm"]).refuses(2, &["--reason"]);
@@ -83,7 +83,11 @@ fn a_decision_stands_beside_the_score_until_the_skill_changes() {
     let ran = library.scan(&["--fail-on", "error"]).says(&["100, healthy, with decisions"]);
     assert_eq!((&ran.demo()["score"], &ran.demo()["reviewed"]["score"]), (&79.into(), &100.into()));
     assert_eq!(library.scan(&["demo"]).skill(".")["reviewed"]["score"], 100);
-    let ran = library.write("demo/new.txt", "").try_scan(&["--fail-on", "error"]).exits(1).says(&["1 lapsed"]);
+    let ran = library
+        .skill("demo", "Always read [it](references/a.md).", &[])
+        .try_scan(&["--fail-on", "error"])
+        .exits(1)
+        .says(&["1 lapsed"]);
     assert_eq!(ran.demo()["reviewed"]["score"], 79);
 }
 

@@ -57,8 +57,8 @@ fn share(text: &str) -> Result<f64, String> {
 
 fn has_fault(skill: &SkillReport, mildest: Severity) -> bool {
     skill.standing().1 == Verdict::Fatal
-        || skill.findings.iter().any(|finding| finding.severity <= mildest && !skill.is_dismissed(&finding.fingerprint))
-        || skill.cases.iter().any(|case| case.blames_skill() && !skill.is_dismissed(&case.id))
+        || skill.findings.iter().any(|finding| finding.severity <= mildest && !skill.is_waived(&finding.fingerprint))
+        || skill.cases.iter().any(|case| case.blames_skill() && !skill.is_waived(&case.id))
 }
 
 /// Whether `--agent` or `--boundary` asked for this case, and the means to make it failed.
@@ -70,7 +70,7 @@ fn could_not_be_made(report: &Report, case: &CaseResult) -> bool {
 
 fn is_unverified(report: &Report, skill: &SkillReport) -> bool {
     skill.standing().1 == Verdict::Unverified
-        || skill.cases.iter().any(|case| could_not_be_made(report, case) && !skill.is_dismissed(&case.id))
+        || skill.cases.iter().any(|case| could_not_be_made(report, case) && !skill.is_waived(&case.id))
 }
 
 fn coverage(skill: &SkillReport) -> f64 {

@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 pub use self::gates::Gates;
 use super::{Exit, Failure, Outcome, baseline, notice, try_print, usage};
 use crate::compare::baseline::Baseline;
-use crate::compare::{compare, history};
+use crate::compare::{compare, history, moves};
 use crate::model::{Report, counted};
 use crate::render::{self, terminal::Screen};
 use crate::run::logs;
@@ -58,6 +58,18 @@ pub fn check_out(out: &Path) -> Result<(), Failure> {
     link.map_or(Ok(()), |link| {
         Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", link.display())))
     })
+}
+
+/// Keeps other scans out of a report folder until it is dropped. A folder that cannot be made is the scan's to report.
+pub fn claim(out: &Path) -> Result<Option<std::fs::File>, Failure> {
+    let folder = std::fs::create_dir_all(out).and_then(|()| std::fs::File::open(out)).ok();
+    if let Some(Err(std::fs::TryLockError::WouldBlock)) = folder.as_ref().map(std::fs::File::try_lock) {
+        return Err(usage(format!(
+            "another scan is writing to {}. Wait for it, or name another folder with --out.",
+            out.display()
+        )));
+    }
+    Ok(folder)
 }
 
 pub fn write(report: &Report, out: &Path) -> Result<(), Failure> {
@@ -122,8 +134,10 @@ impl Arguments {
     pub fn publish(&self, report: &mut Report, baseline: Option<Baseline>) -> Outcome {
         if let Some(old) = baseline {
             let new = Baseline::of(report, Some("this scan"));
-            (report.comparison, report.history) =
-                (Some(compare(&old, &new)), history::joined(&old.history, &new.history, new.partial));
+            (report.comparison, report.history) = (
+                Some(compare(&old, &new)),
+                history::joined(&history::moved(&old.history, &moves(&old, &new)), &new.history, new.partial),
+            );
         }
         let written =
             write(report, &self.out).and_then(|()| Ok(self.archive.then(|| archive(report, &self.out)).transpose()?));

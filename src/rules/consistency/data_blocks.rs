@@ -53,8 +53,12 @@ fn toml(source: &str) -> Option<Flaw> {
 
 /// Blocks marked as YAML hold notes and alternatives as often as files, so only what no reading forgives is a flaw.
 fn yaml(source: &str) -> Option<Flaw> {
-    let is_unclosed = |value: &str| value.starts_with('"') && !value[1..].contains('"') || value.starts_with('[') && !value.contains(']');
-    let is_suspect = source.lines().any(|line| line.starts_with('\t') || line.split_once(": ").is_some_and(|(_, value)| is_unclosed(value)));
+    let is_unclosed = |value: &str| {
+        value.starts_with('"') && !value[1..].contains('"') || value.starts_with('[') && !value.contains(']')
+    };
+    let is_suspect = source
+        .lines()
+        .any(|line| line.starts_with('\t') || line.split_once(": ").is_some_and(|(_, value)| is_unclosed(value)));
     let (line, complaint) =
         (is_suspect && !is_template(source)).then(|| crate::parse::frontmatter::yaml(source).err())??;
     pattern!("(?i)unclosed|quoted scalar|tab|flow sequence")
@@ -75,11 +79,15 @@ fn flaw_of(language: &str, source: &str) -> Option<Flaw> {
 fn is_suspect(text: &str) -> bool {
     let marks: Vec<_> = memchr::memmem::find_iter(text.as_bytes(), "```").collect();
     let mut pieces = marks.windows(2).filter_map(|pair| text[pair[0] + 3..pair[1]].split_once('\n'));
-    pieces.any(|(info, source)| info.len() > 2 && flaw_of(&info.trim_matches(['`', ' ', '\r']).to_lowercase(), source).is_some())
+    pieces.any(|(info, source)| {
+        info.len() > 2 && flaw_of(&info.trim_matches(['`', ' ', '\r']).to_lowercase(), source).is_some()
+    })
 }
 
 pub fn check(context: &Context, out: &mut Findings) {
-    for document in context.skill.documents.iter().filter(|document| is_suspect(&document.text) && !document.is_specimen()) {
+    for document in
+        context.skill.documents.iter().filter(|document| is_suspect(&document.text) && !document.is_specimen())
+    {
         for block in blocks::read(&document.text).0 {
             let flaw = flaw_of(&block.language, &block.source);
             let Some((line, complaint)) = flaw.filter(|_| is_claim(document, &block)) else { continue };

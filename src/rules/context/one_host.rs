@@ -3,8 +3,21 @@
 use memchr::memmem;
 
 use crate::config::hosts::{self, listed};
+use crate::model::Severity;
 use crate::parse::pattern;
 use crate::rules::{Context, Findings};
+use crate::skill::{Reference, Skill};
+
+/// A host reads no settings from a document, so settings that use the variable are the reader's. It is the skill's own only
+/// if some path from it leads to a bundled file.
+fn is_taught(skill: &Skill, variable: &str) -> bool {
+    let entry = skill.entry();
+    let is_in_settings =
+        |(at, _)| entry.fence_at(at).is_some() && entry.line_around(at).trim_start().starts_with(['"', '{']);
+    let is_own =
+        |reference: &Reference| reference.mention.path.contains(variable) && reference.resolved.file().is_some();
+    entry.text.match_indices(variable).any(is_in_settings) && !skill.references.iter().any(is_own)
+}
 
 pub fn check(context: &Context, out: &mut Findings) {
     let (skill, entry) = (context.skill, context.skill.entry());
@@ -37,7 +50,9 @@ pub fn check(context: &Context, out: &mut Findings) {
                         format!("{host} fills `{variable}` in only between braces, and does not set it in the shell");
                     out.add("host-variable", variable, at(offset), message).remedy(format!("Write `${{{variable}}}`."));
                 }
-            } else if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$')) {
+            } else if let Some(offset) = uses.find(|offset| body[..*offset].trim_end_matches('{').ends_with('$'))
+                && !is_taught(skill, variable)
+            {
                 out.add(
                     "host-variable",
                     variable,
@@ -56,7 +71,11 @@ pub fn check(context: &Context, out: &mut Findings) {
     for found in pattern!(r"!`[^`\n]+`").find_iter(body).filter(|_| !running.is_empty()) {
         if body[..found.start()].chars().next_back().is_none_or(char::is_whitespace) {
             let message = format!("{} is run by {} when the skill loads", found.as_str(), listed(&running));
-            out.add("load-time-command", found.as_str(), at(found.start()), message);
+            // Outside a block it is no example, and in a plugin for such a host it does what its author wants.
+            let is_meant = entry.fence_at(skill.frontmatter.body_offset + found.start()).is_none()
+                && skill.holders().any(|holder| running.contains(&holder.host));
+            out.add("load-time-command", found.as_str(), at(found.start()), message)
+                .soften_if(is_meant, Severity::Note);
         }
     }
 }

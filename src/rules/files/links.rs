@@ -46,9 +46,10 @@ pub fn check(context: &Context, out: &mut Findings) {
             continue;
         }
         let (document, mention) = (&skill.documents[reference.document], &reference.mention);
-        // A pointer to a neighbouring skill is advice, and a plugin is installed whole.
+        // A pointer to a neighbouring skill is advice. A plugin is installed whole, and so is a skill with skills inside.
         let is_pointer = path::file_name(&mention.path) == ENTRY || path::extension(&mention.path).is_empty();
-        let in_plugin = skill.plugin().is_some();
+        let in_plugin =
+            skill.plugin().is_some() || skill.found.place.above(&skill.found.dir).any(|up| up.join(ENTRY).is_file());
         let at = (document.path.as_str(), document.line_at(mention.span.start));
         out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill", mention.path)).soften_if(
             is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing,

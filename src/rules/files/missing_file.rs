@@ -18,11 +18,13 @@ use crate::skill::resolve::{Base, Target, exists_around, has_placeholder};
 use crate::skill::{Document, Invocation, Reference, Skill};
 
 const RULE: &str = "missing-file";
+/// Each compares a name with all of the skill's files.
+const MAX_SUGGESTIONS: usize = 50;
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
     let judge = Judge::new(skill);
-    for (reference, severity) in judge.missing() {
+    for ((reference, severity), count) in judge.missing().into_iter().zip(0..) {
         let (document, written) = (&skill.documents[reference.document], &reference.mention.path);
         let at = (document.path.as_str(), document.line_at(reference.mention.span.start));
         let in_plugin = in_same_plugin(skill, reference);
@@ -30,7 +32,9 @@ pub fn check(context: &Context, out: &mut Findings) {
             .soften_if(true, severity)
             .confidence(judge.confidence(reference))
             .soften_if(in_plugin.is_some(), Severity::Warning)
-            .suggest(suggestion(skill, reference).or(in_plugin).as_deref());
+            .suggest(
+                (count < MAX_SUGGESTIONS).then(|| suggestion(skill, reference)).flatten().or(in_plugin).as_deref(),
+            );
     }
     in_code::check(skill, out);
     for case in &skill.health.cases {
@@ -141,8 +145,23 @@ impl<'s> Judge<'s> {
             // A skill that was copied without its materials names several.
             && (folder == "scripts" || lost < 2);
         match reference.resolved.base {
+            // A hidden folder is where a skill keeps its work in the user's project.
+            Base::Unstated if folder.starts_with('.') && folder != ".." && !self.skill.files.has_folder(folder) => {
+                Confidence::Doubtful
+            }
             _ if reference.mention.setting == Setting::Link => Confidence::Sure,
             Base::Skill | Base::Installed | Base::Named => Confidence::Sure,
+            // `<other-plugin>` says whose it is, where a plugin's own variable says only where.
+            Base::Plugin if !pattern!(r"(?i)^[^/]*(root|dir|path|this)").is_match(&reference.mention.path) => {
+                Confidence::Doubtful
+            }
+            Base::Unstated
+                if self.rule.words("bundle").has(folder)
+                    && !self.is_claimed(reference)
+                    && self.siblings.list_it_with_strangers(reference) =>
+            {
+                Confidence::Doubtful
+            }
             Base::Unstated
                 if found == 0
                     && (self.rule.words("bundle").has(folder) && self.is_about_a_project()
@@ -272,6 +291,7 @@ impl<'s> Judge<'s> {
                     .floor_char_boundary(around.before.len().saturating_sub(if is_reading { 24 } else { 80 }))..];
                 !reads
                     && (output.occur_in(near.trim_end_matches(['`', ' ', '→', '-', '>']))
+                        || near.len() < 4 && around.wrapped.ends_with(" under") && output.occur_in(around.wrapped)
                         || introduces && !is_reading && output.occur_in(around.lead_in))
             }
         }
@@ -323,9 +343,10 @@ impl<'s> Judge<'s> {
             |name: &str| skill.found.place.above(&skill.found.dir).take(2).any(|up| up.join(name).join(rest).exists());
         exists_around(skill, rest)
             || exists_around(skill, &reference.mention.path)
-            || pattern!(r"(?i)(\S+ skill's|skill 的|技能的)\W*$")
-                .find(around.before)
-                .is_some_and(|owner| !owner.as_str().to_lowercase().starts_with("th"))
+            || self.siblings.name_another_owner(reference)
+            || pattern!(r"^`? (?:in|from|of) the `?([\w-]+)`? skill")
+                .captures(around.after)
+                .is_some_and(|it| it[1] != *skill.name)
             || !rest.starts_with("..") && names.any(|name| has_it(name.as_str().trim_matches(['`', '*'])))
     }
 }

@@ -29,7 +29,7 @@ pub fn check(context: &Context, out: &mut Findings) {
     }
     for reference in &skill.references {
         let (Target::WrongCase(actual), mention) = (&reference.resolved.target, &reference.mention) else { continue };
-        let is_bare = mention.setting != Setting::Link && !mention.path.contains('/');
+        let is_bare = mention.setting != Setting::Link && !mention.path.trim_start_matches("./").contains('/');
         // A bare name may as well be a file of the user's project.
         if actual.eq_ignore_ascii_case(ENTRY) || is_bare && (path::extension(actual) != "md" || is_any_projects(actual))
         {

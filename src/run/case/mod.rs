@@ -2,7 +2,9 @@
 
 mod controls;
 mod encoding;
+mod excuses;
 mod findings;
+pub mod key;
 mod lacks;
 pub mod record;
 mod reuse;
@@ -106,7 +108,7 @@ impl<'a> CaseRunner<'a> {
     }
 
     /// With the skill's key, an earlier result may stand in for the runs, and this one is kept.
-    pub async fn run(mut self, skill_key: Option<&str>) -> Finished {
+    pub async fn run(mut self, skill_key: Option<&key::SkillKey>) -> Finished {
         let (profile, conditions) = match self.prepare().await {
             Ok(prepared) => prepared,
             Err(obstacle) => return self.finish(Err(obstacle)),
@@ -118,7 +120,7 @@ impl<'a> CaseRunner<'a> {
             return self.finish(ended);
         }
         let entry = match skill_key {
-            Some(key) => Some(runner.entry_for((self.skill, key), &case, &conditions, self.history.has_worked).await),
+            Some(key) => Some(runner.place_for((self.skill, key), &case, &conditions, self.history.has_worked).await),
             None => None,
         };
         if let Some(earlier) = entry.as_ref().and_then(|entry| runner.restore(entry)?.pop()) {
@@ -348,6 +350,9 @@ impl<'a> CaseRunner<'a> {
         mut judgement: Judgement,
     ) -> Result<(), Judgement> {
         self.record_runs(made, conditions)?;
+        if let Some(excuse) = (judgement.blame == Blame::Skill).then(|| self.withheld_by_the_machine(made)).flatten() {
+            judgement = excuse;
+        }
         judgement.evidence = made.setup.plain_data(judgement.evidence);
         let mut passed_once = made.runs.iter().any(CapturedRun::passed);
         if made.runs.len() == 1 && judgement.blame == Blame::Skill && judgement.cause != Cause::Timeout {

@@ -55,7 +55,7 @@ impl ExampleRunner<'_> {
         let (runner, skill, case) = (self.runner, &self.work.skill, &self.check.case);
         let conditions = self.conditions().await?;
         let key = self.work.key.get_or_init(|| runner.skill_key(skill));
-        let entry = runner.entry_for((skill, key), case, &conditions, false).await;
+        let entry = runner.place_for((skill, key), case, &conditions, false).await;
         if let Some(earlier) = runner.restore(&entry) {
             return Ok(earlier);
         }

@@ -113,7 +113,7 @@ impl Skill {
         if scripts.is_empty() {
             gathering.add_governing(None);
         }
-        let mut modules = Vec::new();
+        let (mut modules, mut placed) = (Vec::new(), std::collections::HashSet::new());
         for script in scripts {
             if script.ecosystem().is_some() || pattern!(r"python|node|\b(npm|npx|uv run)\b").is_match(&script.source) {
                 gathering.add_governing(Some(script));
@@ -123,7 +123,11 @@ impl Skill {
                 needs.uses_python |= module.language == Language::Python;
                 needs.grammar = needs.grammar.max(module.facts.needs_python.as_ref().map(|(version, _)| *version));
                 for import in &module.facts.imports {
-                    gathering.place_import(module, import, import.need.max(reached));
+                    // Helpers of one folder import the same few modules, and each means the same there.
+                    let need = import.need.max(reached);
+                    if placed.insert((path::parent(&module.path), &import.module, import.members.first(), need as u8)) {
+                        gathering.place_import(module, import, need);
+                    }
                 }
                 modules.push(module);
             }
@@ -134,15 +138,15 @@ impl Skill {
     /// The scripts that running `script` may load, each with how surely it does.
     fn reach<'a>(&'a self, script: &'a Script) -> Vec<(&'a Script, Need)> {
         let (mut all, mut pending) = (Vec::<(&Script, Need)>::new(), vec![(script, Need::AtLoad)]);
+        let mut places = std::collections::HashMap::new();
         while let Some((module, need)) = pending.pop() {
-            match all.iter_mut().find(|(known, _)| known.path == module.path) {
+            let place = *places.entry(std::ptr::from_ref(module)).or_insert(all.len());
+            match all.get_mut(place) {
                 Some((_, known)) if *known <= need => continue,
                 Some((_, known)) => *known = need,
                 None => all.push((module, need)),
             }
-            for import in &module.facts.imports {
-                pending.extend(self.imported(module, import).into_iter().map(|next| (next, need.max(import.need))));
-            }
+            pending.extend(self.loaded_by(module).iter().map(|(next, own)| (&self.scripts[*next], need.max(*own))));
             if module.language == Language::Shell {
                 let started = self.scripts.iter().filter(|other| module.source.contains(path::file_name(&other.path)));
                 pending.extend(started.map(|other| (other, need.max(Need::Later))));

@@ -87,7 +87,7 @@ function usesOf(unit, bound) {
 /** Whether a comment on the line, or the last one above it, calls it wrong or old. @param {Unit} unit @param {number} line */
 function isDisowned(unit, line) {
   const lines = unit.source.split("\n").slice(0, line);
-  const comments = [lines.at(-1)?.split("//")[1], lines.findLast((text) => text.trimStart().startsWith("//"))];
+  const comments = [lines.at(-1)?.split("//")[1], lines.filter((text) => text.trimStart().startsWith("//")).at(-1)];
   const said = ` ${comments.join(" ").toLowerCase().replace(/[:(),.]/g, " ")} `;
   const occurs = (/** @type {string} */ word) => said.includes(word.endsWith("*") ? ` ${word.slice(0, -1)}` : /^[a-z]/.test(word) ? ` ${word} ` : word);
   return unit.is_script ? /\btry\b/.test(lines.slice(-4).join("")) : request.disowns?.some(occurs);

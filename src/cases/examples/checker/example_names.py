@@ -93,7 +93,9 @@ class Reader(ast.NodeVisitor):
         module = None if node.level else self.found(node, self.packages.module, node.module)
         for alias in node.names:
             place = alias if hasattr(alias, "lineno") else node
-            known = self.found(place, self.packages.member, module, alias.name) if module and alias.name != "*" else None
+            known = (
+                self.found(place, self.packages.member, module, alias.name) if module and alias.name != "*" else None
+            )
             self.bind(alias.asname or alias.name, known)
 
     def guarded(self, nodes: list[Any], is_guarded: bool) -> None:
@@ -167,7 +169,8 @@ class Reader(ast.NodeVisitor):
             return known if ways == 0 or (ways == 1 and known and known.is_instance) else None
         if isinstance(node, ast.Attribute):
             owner = self.value(node.value)
-            if not owner or not isinstance(node.ctx, ast.Load) or (owner.is_instance and not isinstance(owner.thing, type)):
+            is_method = owner and owner.is_instance and not isinstance(owner.thing, type)
+            if not owner or is_method or not isinstance(node.ctx, ast.Load):
                 return None
             return self.found(node, self.packages.member, owner, node.attr)
         if not isinstance(node, ast.Call):

@@ -87,7 +87,9 @@ def is_namespace(module: ModuleType) -> bool:
 def may_gain(kind: type, name: str) -> bool:
     """Whether a class or its instances may get the member as they are used."""
     bases = [base for base in kind.__mro__ if base is not object]
-    if any("__getattr__" in vars(base) or isinstance(vars(base).get("__getattribute__"), FunctionType) for base in bases):
+    if any(
+        "__getattr__" in vars(base) or isinstance(vars(base).get("__getattribute__"), FunctionType) for base in bases
+    ):
         return True
     sources = [source_of(file_of(sys.modules.get(base.__module__))) for base in bases]
     sets_it = re.compile(rf"\.{name}\b *(:[^=\n]+)?=[^=]|^\s+{name} *[:=]|['\"]{name}['\"]|setattr\(|__dict__", re.M)
@@ -207,7 +209,8 @@ def signature_of(known: Known) -> inspect.Signature | None:
     """The parameters that a call really meets: a decorator's own, and not those that it shows."""
     thing, skips_first = known.thing, known.is_instance
     if isinstance(thing, type):
-        if thing.__new__ is not object.__new__ or isinstance(type(thing).__call__, FunctionType):
+        makes_its_own = any("__new__" in vars(base) for base in thing.__mro__[:-1])
+        if makes_its_own or isinstance(type(thing).__call__, FunctionType):
             return None
         thing, skips_first = inspect.getattr_static(thing, "__init__"), True
     elif inspect.ismethod(thing):

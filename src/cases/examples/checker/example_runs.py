@@ -39,7 +39,7 @@ def is_runnable(tree: ast.Module, shared: dict[str, object]) -> bool:
     bound |= {node.name for node in nodes if isinstance(getattr(node, "name", None), str)}
     used = {node.id for node in nodes if isinstance(node, ast.Name)}
     has_gap = any(isinstance(node, ast.Constant) and node.value is Ellipsis for node in nodes)
-    acts = any(isinstance(node, (ast.Expr, ast.Assign, ast.For, ast.With)) for node in tree.body)
+    acts = any(isinstance(node, (ast.Expr, ast.Assign, ast.For, ast.While, ast.With, ast.Try)) for node in tree.body)
     calls = any(isinstance(node, ast.Call) for node in nodes)
     return acts and calls and not has_gap and used <= bound | set(shared) | set(vars(builtins)) - {"input"}
 

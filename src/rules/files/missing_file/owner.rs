@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::first_folder;
-use crate::parse::mention::Setting;
+use crate::parse::mention::{Setting, has_file_extension};
 use crate::parse::{path, pattern, text};
 use crate::skill::resolve::{Base, Target};
 use crate::skill::{Reference, Skill};
@@ -77,6 +77,40 @@ impl<'s> Siblings<'s> {
                 mention.path != *written
                     && mention.path.trim_start_matches(climbs) == written.trim_start_matches(climbs)
             })
+    }
+
+    /// Whether it stands among patterns, or among files that the skill neither has nor claims.
+    pub fn list_it_with_strangers(&self, reference: &Reference) -> bool {
+        let (document, at) = (&self.skill.documents[reference.document], reference.mention.span.start);
+        let line = text::line_around(&document.text, at);
+        let above = document.text[..line.start]
+            .lines()
+            .next_back()
+            .filter(|above| !above.starts_with(['|', '#']))
+            .unwrap_or_default();
+        let names = [&document.text[line], above].into_iter().flat_map(|text| pattern!(r"`[\w*.-]+`").find_iter(text));
+        let is_stranger = |name: &str| {
+            name.starts_with("*.")
+                || has_file_extension(name)
+                    && path::extension(name) != "json"
+                    && self.skill.files.ending_with(name).next().is_none()
+        };
+        names.map(|name| name.as_str().trim_matches('`')).any(is_stranger)
+    }
+
+    /// Whether some mention of the path, or of the one just before it, says "another's `path`".
+    pub fn name_another_owner(&self, reference: &Reference) -> bool {
+        let (text, written) = (&self.skill.documents[reference.document].text, &reference.mention.path);
+        let owned =
+            pattern!(r"(?i)(?:([\w-]+)\W{0,2}(?: skill)?['’]s|skill 的|技能的)\s*(?:`[^`]+`,? (?:and |or )?)?`?$");
+        text.match_indices(written).take(8).any(|(at, _)| {
+            let owner = owned.captures(&text[text.floor_char_boundary(at.saturating_sub(120))..at]);
+            let is_own = |name: &str| {
+                name == self.skill.name
+                    || crate::parse::one_of(&name.to_lowercase(), "this the skill it that here there what")
+            };
+            owner.is_some_and(|owner| owner.get(1).is_none_or(|name| !is_own(name.as_str())))
+        })
     }
 
     /// Whether a path outside the usual folders is the skill's own: its base or its sentence says so, or most files of its folder are here.
