@@ -156,10 +156,11 @@ impl Markdown {
         if !may_run_a_script(source) {
             return;
         }
-        // In a quotation each line starts with `>`, which a shell would take for a redirection.
+        // In a quotation, or after a prompt, a line starts with `>`, which a shell would take for a redirection.
         let is_quoted = info.is_some() && text[super::text::line_around(text, start).start..start].contains('>');
+        let is_marked = is_quoted || super::pattern!(r"(?m)^ *> (python[\d.]*|node|bash|sh|uv) ").is_match(source);
         let blank = |marks: &regex::Captures| " ".repeat(marks[0].len());
-        let unquoted = is_quoted.then(|| super::pattern!(r"(?m)^[ >]*>").replace_all(source, blank));
+        let unquoted = is_marked.then(|| super::pattern!(r"(?m)^[ >]*>").replace_all(source, blank));
         let source = unquoted.as_deref().unwrap_or(source);
         let mut steps = command::steps_of_document(source, dialect(info.unwrap_or_default(), source));
         for step in &mut steps {

@@ -181,7 +181,14 @@ impl Uv {
             problem: InstallProblem::NoExtra { package: package.into(), version: version.into(), extra: extra.into() },
             through: Vec::new(),
         };
-        Ok(lacking.captures_iter(&resolved.stderr).map(|found| gap(found.extract())).collect())
+        if !lacking.is_match(&resolved.stderr) {
+            return Ok(Vec::new());
+        }
+        // The resolver may have fallen back on an old release, from before the extra.
+        let newest = self.pip("compile", folder, "wanted.txt").args(["--no-deps"]).run(TIME_BUDGET).await?.stdout;
+        let is_newest =
+            |found: &regex::Captures| newest.lines().any(|line| line == format!("{}=={}", &found[1], &found[2]));
+        Ok(lacking.captures_iter(&resolved.stderr).filter(is_newest).map(|found| gap(found.extract())).collect())
     }
 
     /// Whether the author would get a release so much newer that a run with this one proves nothing.

@@ -178,7 +178,7 @@ mod needs_index {
     #[test]
     #[ignore = "needs a sandbox and the pip and npm indexes"]
     fn an_install_line_must_name_what_its_index_has() {
-        let lines = "pip install six[speed] tabulate-for-ledgers-2031 your-package\nnpm install ms semver-for-ledgers-2031\n\
+        let lines = "pip install six[speed] tabulate-for-ledgers-2031 your-package — for ledgerbooks\nnpm install ms semver-for-ledgers-2031\n\
             pip install --index-url https://packages.example.com/simple inhouse-ledgers";
         let subjects = ["six", "tabulate-for-ledgers-2031", "semver-for-ledgers-2031"];
         assert_eq!(

@@ -119,6 +119,7 @@ fn a_command_is_read_inside_a_quotation_and_not_where_it_is_shown_as_a_mistake()
     let wrong = "```bash\npython scripts/a.py a.txt --retry\n```";
     assert_finds(&[
         ("> ```bash\n> python scripts/a.py a.txt --retry\n> ```", &[TAKES_A_FILE], &["error flag-drift --retry"]),
+        ("```bash\n> python scripts/a.py a.txt\n```", &[TAKES_A_FILE], &[]),
         (&format!("#### ❌ INCORRECT\n\n{wrong}"), &[TAKES_A_FILE], &[]),
         (&format!("#### Error handling in long runs\n\n{wrong}"), &[TAKES_A_FILE], &["error flag-drift --retry"]),
         ("```bash\n# Error: it is a Python script\nsh scripts/a.sh\n```", &[TAKES_A_FILE], &[]),

@@ -41,6 +41,8 @@ pub fn install_lines(document: &Document, blocks: &[CodeBlock], spans: &[(u32, S
     let mut found = Vec::new();
     for (line, code, is_in_block) in lines.into_iter().filter(|(_, code, _)| command.is_match(code)) {
         let is_plain = !pattern!(r"--pre\b|--prerelease|index|--registry| -[if] |find-links|://").is_match(code);
+        // What follows a dash or a bracket explains the command.
+        let code = pattern!(r" (?:[—–→(]|--? |(?:for|or|and|to|if) )").split(code).next().unwrap_or(code);
         let packages = install::requirements(&code.replace('\r', " ")).into_iter();
         found.extend(packages.map(|package| InstallLine {
             package,

@@ -32,8 +32,10 @@ fn length(context: &Context, key: &str, out: &mut Findings) {
     let cuts = context.hosts.iter().filter(|_| key == "description").filter_map(|host| {
         let limit = hosts::get(*host).description.as_ref()?;
         let more = limit.with.as_deref().and_then(|other| frontmatter.text(other)).unwrap_or_default();
+        let together =
+            limit.with.iter().filter(|_| !more.is_empty()).map(|other| format!(", together with `{other}`,"));
         (count(value, limit.unit) + count(more, limit.unit) > limit.limit)
-            .then(|| format!("; {host} cuts it at {}", limit.limit))
+            .then(|| format!("; {host} cuts it{} at {}", together.collect::<String>(), limit.limit))
     });
     let (cuts, characters) = (cuts.collect::<String>(), count(value, Unit::CodePoints));
     if characters > rule.limit(key) || !cuts.is_empty() {

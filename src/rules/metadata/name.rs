@@ -14,7 +14,9 @@ pub fn check(context: &Context, out: &mut Findings) {
             out.add("name-format", name, at, format!("the name is `{name}`, but the folder is `{folder}`"));
         }
     }
-    for host in context.hosts.iter().filter(|_| skill.unreadable.is_none()) {
+    // A plugin's skills are called by the plugin's name and their own.
+    let is_loose = |host: &&crate::model::Host| skill.holders().all(|holder| holder.host != **host);
+    for host in context.hosts.iter().filter(|_| skill.unreadable.is_none()).filter(is_loose) {
         if let Some(command) =
             hosts::get(*host).commands.iter().find(|command| *command == folder || **command == skill.name)
         {
