@@ -24,9 +24,11 @@ mod cases;
 pub mod cli;
 mod compare;
 mod config;
+mod editor;
 #[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod fuzzing;
+mod language;
 mod lock;
 pub mod model;
 mod output;
@@ -50,6 +52,7 @@ mod snapshot;
 mod source;
 mod store;
 mod triggers;
+mod verify;
 mod wording;
 
 pub use config::agents::AgentOptions;

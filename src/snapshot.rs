@@ -28,6 +28,9 @@ pub struct Snapshot {
     pub variables: BTreeMap<String, String>,
     /// The relative paths of the skill's code and documents that reach a file, and from where.
     pub files: BTreeMap<String, String>,
+    /// The paths in the home folder that the skill names and that exist, each a "file" or a "folder". 0.1.0 took none.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub home: BTreeMap<String, String>,
 }
 
 pub struct Difference {
@@ -71,6 +74,25 @@ fn relative_paths(skill: &Skill) -> BTreeSet<(String, String)> {
         .iter()
         .map(|found| (found.resolved.rest.clone(), path::parent(&skill.documents[found.document].path).to_owned()));
     in_code.chain(in_documents).filter(|(text, _)| !text.is_empty() && !text.starts_with(['/', '~'])).collect()
+}
+
+/// Each path below the home folder that the skill's code or its entry file names, whole or joined from parts.
+fn home_paths(skill: &Skill) -> BTreeSet<String> {
+    let whole =
+        pattern!(r#"(?:~|\$HOME|\$\{HOME(?::-[^}]*)?\}|\{(?:\w+\.)?home(?:dir)?(?:\(\))?\})"?/([\w.][\w./-]*)"#);
+    let joined = pattern!(
+        r#"(?:\bhome(?:dir)?\(\)|expanduser\(['"]~['"]\)|['"]HOME['"][\])]|env\.HOME|\b(?i:home(?:_?dir)?)\b)\)?((?:\s*(?:[/,+]|\.joinpath\()\s*['"][\w./-]+['"])+)"#
+    );
+    let code = skill.scripts.iter().filter(|script| script.is_live()).map(|script| &script.source);
+    let mut paths = BTreeSet::new();
+    for text in code.chain([&skill.entry().text]) {
+        paths.extend(whole.captures_iter(text).map(|found| path::join("", found[1].trim_end_matches('.'))));
+        let parts =
+            |found: regex::Captures| found[1].split(['"', '\'']).skip(1).step_by(2).collect::<Vec<_>>().join("/");
+        paths.extend(joined.captures_iter(text).map(|found| path::join("", parts(found).trim_start_matches('/'))));
+    }
+    paths.retain(|below| !below.is_empty() && !path::leaves_root(below));
+    paths
 }
 
 impl Snapshot {
@@ -127,6 +149,12 @@ impl Snapshot {
             let below = skill.found.dir.join("scripts");
             below.ancestors().find_map(|folder| crate::provision::node_version(&folder.join("node_modules"), name))
         });
+        for below in home_paths(skill) {
+            let found = std::env::home_dir().and_then(|home| home.join(&below).metadata().ok());
+            this.home.extend(
+                found.map(|found| (format!("~/{below}"), if found.is_dir() { "folder" } else { "file" }.into())),
+            );
+        }
         for (written, folder) in relative_paths(skill) {
             let places = [
                 (skill.found.dir.clone(), "from the skill"),
@@ -155,6 +183,12 @@ impl Snapshot {
                 this.files.insert(written, "from the skill".into());
             }
         }
+        let home = bench.variables().get("HOME").cloned().unwrap_or_default();
+        for below in home_paths(skill) {
+            if !bench.read(vec![format!("{home}/{below}")]).await?.is_empty() {
+                this.home.insert(format!("~/{below}"), "file".into());
+            }
+        }
         Ok(this)
     }
 
@@ -177,6 +211,7 @@ impl Snapshot {
         compare("package", |side| &side.packages, &|name| uses_package(skill, name));
         compare("variable", |side| &side.variables, &|name| uses_variable(skill, name));
         compare("file", |side| &side.files, &|_| true);
+        compare("home", |side| &side.home, &|_| true);
         all.sort_by_key(|difference| !difference.is_used);
         all
     }

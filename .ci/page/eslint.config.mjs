@@ -4,4 +4,5 @@ import js from "@eslint/js";
 export default [
   js.configs.recommended,
   { files: ["*.js"], languageOptions: { sourceType: "script" }, rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] } },
+  { files: ["*.cjs"], rules: { "no-undef": "off" } },
 ];

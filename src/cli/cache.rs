@@ -2,7 +2,7 @@
 
 use clap::{Args, Subcommand};
 
-use super::{Exit, Failure, Outcome, print};
+use super::{Exit, Failure, Outcome, tell};
 use crate::cache::Cache;
 use crate::config::{Config, cache_folder};
 use crate::render::text::one_line;
@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             .map_err(|error| Failure(Exit::Incomplete, format!("cannot clear {shown}: {error}. Try again later.")))?;
     }
     let (sizes, limit) = (cache.sizes(), config.permissions().cache_limit());
-    print(&format!(
+    tell(&format!(
         "{shown}: {} MB of at most {}\n",
         sizes.iter().map(|(_, bytes)| bytes).sum::<u64>().div_ceil(1 << 20),
         limit >> 20
@@ -44,6 +44,6 @@ pub fn run(arguments: &Arguments) -> Outcome {
     sizes
         .iter()
         .filter(|(_, bytes)| *bytes > 0)
-        .for_each(|(part, bytes)| print(&format!("  {part:10} {:>6} MB\n", bytes.div_ceil(1 << 20))));
+        .for_each(|(part, bytes)| tell(&format!("  {part:10} {:>6} MB\n", bytes.div_ceil(1 << 20))));
     Ok(Exit::Finished)
 }

@@ -8,7 +8,7 @@ use super::publish::Gates;
 use super::{Outcome, baseline, print, usage};
 use crate::compare::compare;
 use crate::render::changes;
-use crate::store;
+use crate::{language, store};
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
@@ -39,9 +39,14 @@ pub fn run(arguments: &Arguments) -> Outcome {
                 "{new} is a baseline, which serves only --fail-on regression. For other gates, give a report."
             ))
         })?;
+    let translated = || language::changes(comparison.clone());
     print(&match arguments.format {
         Format::Text => changes::text(&comparison, usize::MAX),
+        Format::Json if language::is_for_machines_too() => format!("{:#}\n", serde_json::json!(translated())),
         Format::Json => format!("{:#}\n", serde_json::json!(comparison)),
+        Format::Markdown if language::is_for_machines_too() => {
+            language::laid_out(&changes::table(&translated(), usize::MAX)).into()
+        }
         Format::Markdown => changes::table(&comparison, usize::MAX),
     });
     arguments.gates.apply_to_stored(report.as_ref(), Some(&comparison))

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::one_sandbox::with_runner;
-use super::{Exit, Outcome, print};
+use super::{Exit, Outcome, tell};
 use crate::process::Tool;
 use crate::provision::interpreter::Interpreters;
 use crate::render::text::one_line;
@@ -84,7 +84,7 @@ pub fn run() -> Outcome {
     })?;
     for (name, check) in &checks {
         let (state, text) = check.as_ref().map_or_else(|gap| ("GAP", gap), |found| ("ok", found));
-        print(&format!("{state:4}{name:10} {}\n", one_line(text)));
+        tell(&format!("{state:4}{name:10} {}\n", one_line(text)));
     }
     Ok(if checks[0].1.is_ok() { Exit::Finished } else { Exit::Incomplete })
 }

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use super::one_sandbox::with_runner;
 use super::scan::Running;
 use super::skills::load_skill;
-use super::{Exit, Outcome, notice, print, usage};
+use super::{Exit, Outcome, notice, tell, usage};
 use crate::cases::Plan;
 use crate::config::toml_file::suggest;
 use crate::model::counted;
@@ -134,7 +134,7 @@ pub fn run(arguments: Arguments) -> Outcome {
                 inside
             })?;
             notice(&format!("Against the sandbox of the case `{}`:", chosen.id));
-            print(&table(&outside.differences(&inside, &skill), all));
+            tell(&table(&outside.differences(&inside, &skill), all));
         }
     }
     Ok(Exit::Finished)

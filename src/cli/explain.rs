@@ -5,6 +5,7 @@ use clap::Args;
 use super::{Exit, Outcome, print, usage};
 use crate::config::catalogue::{self, Rule};
 use crate::config::toml_file::suggest;
+use crate::language::{tell, translated};
 use crate::model::Dimension;
 use crate::render::say;
 
@@ -21,7 +22,7 @@ pub struct Arguments {
 }
 
 fn example(out: &mut String, label: &str, files: &std::collections::BTreeMap<String, String>) {
-    say!(out, "\n{label}\n");
+    tell!(out, "\n{label}\n");
     for (file, content) in files {
         let place = match file.as_str() {
             "body" | "frontmatter" => format!("SKILL.md, {file}"),
@@ -34,10 +35,9 @@ fn example(out: &mut String, label: &str, files: &std::collections::BTreeMap<Str
 }
 
 fn describe(rule: &Rule) -> String {
-    let mut out = format!(
-        "{}. Severity: {}. Dimension: {}.\n\n{}\n\nRemedy: {}\n",
-        rule.title, rule.severity, rule.dimension, rule.why, rule.remedy
-    );
+    let mut out = String::new();
+    tell!(out, "{}. Severity: {}. Dimension: {}.", rule.title, rule.severity, rule.dimension);
+    tell!(out, "\n{}\n\nRemedy: {}", rule.why, rule.remedy);
     example(&mut out, "Reported:", &rule.bad);
     example(&mut out, "Left alone, with this change:", &rule.good);
     out
@@ -63,7 +63,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let rules = catalogue::all();
     print(&match &arguments.rule {
         None if arguments.markdown => page(),
-        None => rules.iter().map(|rule| format!("{:22} {:8} {}\n", rule.id, rule.severity, rule.title)).collect(),
+        None => rules
+            .iter()
+            .map(|rule| format!("{:22} {:8} {}\n", rule.id, rule.severity, translated(&rule.title)))
+            .collect(),
         Some(id) => {
             let unknown = || {
                 usage(format!("there is no rule `{id}`. {}", suggest(id, rules.iter().map(|rule| rule.id.as_str()))))

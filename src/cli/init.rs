@@ -9,7 +9,7 @@ use clap::Args;
 use super::one_sandbox::with_runner;
 use super::scan::{Running, Selection, with_progress};
 use super::skills::for_each_skill;
-use super::{Exit, Failure, Outcome, notice, print};
+use super::{Exit, Failure, Outcome, notice, tell};
 use crate::config::health;
 use crate::parse::path;
 use crate::render::text::one_line;
@@ -67,8 +67,8 @@ pub fn run(arguments: Arguments) -> Outcome {
             let written = content.as_ref().map_or(Ok(false), |content| write_new(&found.dir, name, content));
             let label = one_line(&path::join(&found.path, name));
             match written.map_err(|source| StoreError::Unwritable { path: found.dir.join(name), source })? {
-                true => print(&format!("wrote {label}\n")),
-                false => print(&format!("kept {label}, which was there\n")),
+                true => tell(&format!("wrote {label}\n")),
+                false => tell(&format!("kept {label}, which was there\n")),
             }
         }
     }

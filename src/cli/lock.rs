@@ -7,7 +7,7 @@ use clap::Args;
 use super::scan::{Running, with_progress};
 use super::show::{Stored, find_only_skill};
 use super::skills::{self, for_each_skill};
-use super::{Exit, Failure, Outcome, notice, print, publish, usage};
+use super::{Exit, Failure, Outcome, notice, publish, tell, usage};
 use crate::config::toml_file;
 use crate::lock::{self, Lock, Status};
 use crate::model::{Report, counted};
@@ -98,7 +98,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     } else if check {
         let (failures, remarks) = lock.check(&report);
         remarks.iter().for_each(|remark| notice(&format!("notice: {remark}")));
-        failures.iter().for_each(|failure| print(&format!("{}\n", one_line(failure))));
+        failures.iter().for_each(|failure| tell(&format!("{}\n", one_line(failure))));
         notice(&format!("{} checked, {}.", counted(report.skills.len(), "skill"), counted(failures.len(), "failure")));
         return Ok(if failures.is_empty() { Exit::Finished } else { Exit::GateFailed });
     }

@@ -12,7 +12,9 @@ mod fix;
 mod history;
 mod init;
 mod interrupt;
+mod language;
 mod lock;
+mod lsp;
 mod merge;
 mod one_sandbox;
 mod profile;
@@ -26,12 +28,14 @@ mod show;
 mod skills;
 mod triggers;
 mod verbose;
+mod watch;
 
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::language::{Language, laid_out};
 use crate::render::text::inert;
 use crate::scan::ScanError;
 use crate::store::StoreError;
@@ -53,6 +57,9 @@ struct Arguments {
     /// Say on stderr what is being done; twice for more
     #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 900)]
     verbose: u8,
+    /// The language of messages and of the page; JSON, SARIF and the like follow only this flag [default: the locale's]
+    #[arg(long, global = true, value_parser = one_word_of!(Language), display_order = 901)]
+    lang: Option<Language>,
 }
 
 #[derive(Subcommand)]
@@ -71,7 +78,8 @@ enum Command {
     Merge(merge::Arguments),
     Lock(lock::Arguments),
     Init(init::Arguments),
-    Fix(fix::Arguments),
+    Fix(Box<fix::Arguments>),
+    Lsp(lsp::Arguments),
     Explain(explain::Arguments),
     Cache(cache::Arguments),
     /// Print the script that completes skillpulse's commands in a shell
@@ -150,8 +158,13 @@ fn print(text: &str) {
     }
 }
 
+/// Prints our own words, in the reader's language.
+fn tell(text: &str) {
+    print(&laid_out(text));
+}
+
 fn notice(text: &str) {
-    _ = writeln!(std::io::stderr(), "{}", inert(text));
+    _ = writeln!(std::io::stderr(), "{}", inert(&laid_out(text)));
 }
 
 /// Runs the program with this process's arguments.
@@ -162,7 +175,9 @@ pub fn main() -> ExitCode {
         static FIRST: std::sync::Once = std::sync::Once::new();
         FIRST.call_once(|| notice(&format!("skillpulse {panic}")));
     }));
-    let arguments = Arguments::parse();
+    language::choose();
+    let matches = language::translate(Arguments::command()).get_matches();
+    let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     verbose::start(arguments.verbose);
     let outcome = match arguments.command {
         Command::Scan(arguments) => scan::run(*arguments),
@@ -187,7 +202,8 @@ pub fn main() -> ExitCode {
         }
         Command::Doctor => doctor::run(),
         Command::Init(arguments) => init::run(arguments),
-        Command::Fix(arguments) => fix::run(arguments),
+        Command::Fix(arguments) => fix::run(*arguments),
+        Command::Lsp(arguments) => lsp::run(arguments),
         Command::Explain(arguments) => explain::run(&arguments),
     };
     let outcome = LOST_OUTPUT.lock().ok().and_then(|mut lost| lost.take()).map_or(outcome, Err);

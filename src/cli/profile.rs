@@ -116,7 +116,11 @@ impl Check<'_> {
     /// Prints its verdict, and says whether it is sound.
     fn show(&self) -> bool {
         let verdict = self.verdict();
-        print(&format!("{:18} {}\n", one_line(&self.name), one_line(verdict.as_deref().unwrap_or_else(|flaw| flaw))));
+        super::tell(&format!(
+            "{:18} {}\n",
+            one_line(&self.name),
+            one_line(verdict.as_deref().unwrap_or_else(|flaw| flaw))
+        ));
         verdict.is_ok()
     }
 
@@ -258,7 +262,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     for (name, profile) in profiles.iter() {
         let description =
             profile.as_ref().map_or_else(|error| format!("invalid: {error}"), |profile| profile.description.clone());
-        print(&format!("{:18} {}\n", one_line(name), one_line(&description)));
+        super::tell(&format!("{:18} {}\n", one_line(name), one_line(&description)));
     }
     Ok(Exit::Finished)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 
 use super::show::{Stored, find_case, find_skill};
-use super::{Exit, Failure, Outcome, notice, print, usage};
+use super::{Exit, Failure, Outcome, notice, tell, usage};
 use crate::config::catalogue;
 use crate::config::toml_file::suggest;
 use crate::model::{Report, Ruling, SkillReport, Verdict, digest};
@@ -110,7 +110,7 @@ fn target(skill: &SkillReport, wanted: &str) -> Result<Target, Failure> {
 pub fn run(arguments: &Arguments) -> Outcome {
     let report = arguments.report.read()?;
     let (Some(skill), Some(wanted), Some(reason)) = (&arguments.skill, &arguments.target, &arguments.reason) else {
-        print(&sample(&report, arguments));
+        tell(&sample(&report, arguments));
         return Ok(Exit::Finished);
     };
     let skill = &find_skill(&report, skill)?;

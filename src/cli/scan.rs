@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use super::watch::Watch;
 use super::{Failure, Outcome, agent, interrupt, one_word_of, progress, publish};
 use crate::config::agents::AgentOptions;
 use crate::config::{EnvPolicy, Permissions, SandboxChoice};
@@ -19,6 +20,7 @@ use crate::scan::Options;
   skillpulse scan skills/ --fail-on error
   skillpulse scan skills/ --fail-on error,unverified --min-coverage 0.8
   skillpulse scan --skill pdf --case merge
+  skillpulse scan --watch
   skillpulse scan --installed --static --host codex
   skillpulse scan --agent openai --endpoint http://localhost:8080/v1 --model NAME")]
 pub struct Arguments {
@@ -51,6 +53,9 @@ pub struct Arguments {
     /// Only part I of N; `skillpulse merge` joins the parts
     #[arg(long, value_name = "I/N", value_parser = shard)]
     shard: Option<(usize, usize)>,
+    /// Keep running: after each save, run the cases that it reaches again, and say what changed
+    #[arg(long, conflicts_with_all = ["changed_since", "changed_files", "shard", "installed"])]
+    watch: bool,
     #[command(flatten)]
     running: Running,
     #[command(flatten)]
@@ -173,6 +178,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         changed_files,
         with_deleted,
         shard,
+        watch,
         running,
         agent,
         lift,
@@ -182,7 +188,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let baseline = output.baseline()?;
     let _claim = publish::claim(&output.out)?;
     // A variable that a pipeline failed to fill must not turn into a scan of nothing.
-    let listed = std::env::var("CHANGED_FILES").ok().filter(|text| !text.trim().is_empty() && changed_since.is_none());
+    let listed =
+        std::env::var("CHANGED_FILES").ok().filter(|text| !text.trim().is_empty() && changed_since.is_none() && !watch);
     let mut changed_files = changed_files.or(listed.as_deref().map(listed_files));
     changed_files.iter_mut().filter(|_| with_deleted).for_each(|files| files.extend(staged_deletions()));
     let options = Options {
@@ -196,10 +203,16 @@ pub fn run(arguments: Arguments) -> Outcome {
         boundary,
         agent: agent.options().map(|agent| AgentOptions { lift, ..agent }),
         out: output.out.clone(),
+        is_watching: watch,
         ..running.apply(selection.options())
     };
+    let watch = watch.then(|| Watch::start(&options)).transpose()?;
     let mut report = with_progress(&options)?;
     let outcome = output.publish(&mut report, baseline);
+    if let Some(watch) = watch.filter(|_| !report.interrupted) {
+        outcome.err().inspect(|Failure(_, message)| super::notice(&format!("error: {message}")));
+        return watch.follow(report, &options);
+    }
     // Freeing a large report takes longer than leaving it to the end of the process.
     std::mem::forget(report);
     outcome

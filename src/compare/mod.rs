@@ -14,7 +14,16 @@ use crate::model::{Change, ChangeKind, Comparison};
 use crate::wording::proof;
 
 fn change(skill: &str, kind: ChangeKind, message: String) -> Change {
-    Change { skill: skill.into(), kind, regression: false, message, cause: None, finding: None, case: None }
+    Change {
+        skill: skill.into(),
+        kind,
+        regression: false,
+        improvement: false,
+        message,
+        cause: None,
+        finding: None,
+        case: None,
+    }
 }
 
 /// Takes out the skill that `skill` was before it moved: the one with its content, or else the only one with its name or its text.

@@ -2,7 +2,7 @@
 
 use super::baseline::{SavedCase, SavedFinding, SavedSkill, is_slower};
 use super::change;
-use crate::model::{Blame, Change, ChangeKind, MAX_STRUCTURE, Origin, Outcome, Severity};
+use crate::model::{Blame, Change, ChangeKind, MAX_STRUCTURE, Origin, Outcome, Severity, Verdict};
 use crate::redact::could_be;
 use crate::wording::proof;
 
@@ -129,7 +129,8 @@ impl Pair<'_> {
             () if is_unrun || is_unread || !self.may_regress() => (ChangeKind::NoLongerChecked, "no longer checked:"),
             () => (ChangeKind::FixedFinding, "fixed"),
         };
-        Some(self.change(kind, format!("{word} {}[{}]: {}", finding.severity, finding.rule, finding.message)))
+        let change = self.change(kind, format!("{word} {}[{}]: {}", finding.severity, finding.rule, finding.message));
+        Some(Change { improvement: kind == ChangeKind::FixedFinding, ..change })
     }
 
     fn case(&self, case: &SavedCase) -> Vec<Change> {
@@ -164,7 +165,8 @@ impl Pair<'_> {
             };
             let may_regress = if case.varies { self.is_edited() && self.is_alike } else { self.may_regress() };
             let is_worse = earlier.is_judged() && fault(case) > fault(earlier) && may_regress;
-            return vec![about(kind, is_worse, format!("{} → {}{evidence}", judgement(earlier), judgement(case)))];
+            let change = about(kind, is_worse, format!("{} → {}{evidence}", judgement(earlier), judgement(case)));
+            return vec![Change { improvement: case.outcome == Outcome::Passed, ..change }];
         }
         // With the same code and packages, what differs from one run to the next is noise.
         let has_cause = self.is_edited() || earlier.installed != case.installed;
@@ -216,8 +218,11 @@ impl Pair<'_> {
         let has_other_proof = before.proof.zip(after.proof).is_some_and(|(was, now)| was != now);
         let differs = (before.score, before.verdict) != (after.score, after.verdict) || has_other_proof;
         let state = |skill: &SavedSkill| proof::standing(skill.score, skill.verdict, skill.proof);
-        (differs || !moved.is_empty())
-            .then(|| self.change(ChangeKind::Score, format!("score {} → {}{moved}", state(before), state(after))))
+        let rank = |skill: &SavedSkill| (skill.verdict, skill.score, skill.proof.map(|proof| proof.worked));
+        // A fault that is merely no longer seen has not been mended.
+        let improvement = rank(after) > rank(before) && after.verdict != Verdict::Unverified && self.is_alike;
+        let change = self.change(ChangeKind::Score, format!("score {} → {}{moved}", state(before), state(after)));
+        (differs || !moved.is_empty()).then_some(Change { improvement, ..change })
     }
 }
 

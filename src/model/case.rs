@@ -121,6 +121,9 @@ pub struct Run {
     /// Copies of some of those files, by path relative to the report folder.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub kept_files: BTreeMap<String, String>,
+    /// Copies of the text files that the case was given, and of its stdin as `[stdin]`. Only a first run has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inputs: BTreeMap<String, String>,
     /// Hosts that it tried to reach and the sandbox blocked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blocked_hosts: Vec<String>,
@@ -320,7 +323,7 @@ pub const MAX_STRUCTURE: usize = 120;
 impl Run {
     /// The paths of all that was kept of it.
     pub fn logs(&self) -> impl Iterator<Item = &String> {
-        [&self.stdout, &self.stderr].into_iter().chain(self.kept_files.values())
+        [&self.stdout, &self.stderr].into_iter().chain(self.kept_files.values()).chain(self.inputs.values())
     }
 }
 

@@ -30,6 +30,9 @@ pub struct Change {
     pub kind: ChangeKind,
     /// Whether something got worse by the skill's fault.
     pub regression: bool,
+    /// Whether something got better.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub improvement: bool,
     pub message: String,
     /// What is wrong, in the same words for all the changes that it is behind.
     #[serde(default, skip_serializing_if = "Option::is_none")]

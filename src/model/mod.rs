@@ -94,15 +94,18 @@ pub(crate) fn shortened(text: &str, limit: usize) -> String {
     }
 }
 
+pub(crate) fn sha256() -> ring::digest::Context {
+    ring::digest::Context::new(&ring::digest::SHA256)
+}
+
 /// The first `digits` hex digits of the SHA-256 of `parts`, each ended by a zero byte.
 pub(crate) fn digest<T: AsRef<[u8]>>(parts: impl IntoIterator<Item = T>, digits: usize) -> String {
-    use sha2::Digest;
-    let mut hash = sha2::Sha256::new();
+    let mut hash = sha256();
     for part in parts {
-        hash.update(part);
-        hash.update([0]);
+        hash.update(part.as_ref());
+        hash.update(&[0]);
     }
-    hex(&hash.finalize(), digits)
+    hex(hash.finish().as_ref(), digits)
 }
 
 pub(crate) fn hex(bytes: &[u8], digits: usize) -> String {

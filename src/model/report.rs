@@ -71,6 +71,9 @@ pub struct Settings {
     pub inherited_variables: Vec<String>,
     /// The back end that ran the cases; null where nothing ran.
     pub sandbox: Option<String>,
+    /// The flags of the scan that `repro` needs too, as words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<String>,
     pub static_only: bool,
     pub hosts: Vec<HostVersion>,
     /// Those that were asked for; empty where none was.
@@ -97,6 +100,9 @@ pub struct SkillReport {
     /// The skill's folder below the scanned root; "." for the root itself.
     pub path: String,
     pub name: String,
+    /// As its frontmatter says, up to 1,024 characters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
     /// As its frontmatter says.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
@@ -218,6 +224,7 @@ impl SkillReport {
         Self {
             path: path.into(),
             name: name.into(),
+            description: None,
             version: None,
             author: None,
             capabilities: Vec::new(),

@@ -44,6 +44,10 @@ fn label(info: &str) -> String {
 
 /// Whether the code of a fence with this info string is read: `Some(true)` as shell, `Some(false)` as a listing.
 fn reading_of(info: &str) -> Option<bool> {
+    // Most fences have one of these, and a document has many fences.
+    if matches!(info, "python" | "json" | "typescript" | "javascript" | "yaml" | "markdown") {
+        return None;
+    }
     let label = label(info);
     let is_shell = [SHELLS, TERMINALS, POWERSHELL, CMD].iter().any(|labels| one_of(&label, labels));
     (is_shell || label.is_empty() || label == "text").then_some(is_shell)

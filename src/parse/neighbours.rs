@@ -11,16 +11,16 @@ pub fn of(source: &str) -> Vec<(String, u32)> {
     let own_folder = pattern!(
         r#"^(?:__dirname|Path\(__file__\)(?:\.resolve\(\)|\.absolute\(\))?\.parent(?:\.resolve\(\))?|os\.path\.dirname\((?:__file__|os\.path\.\w+path\(__file__\))\)|"?\$\((?:cd (?:-- )?"?\$\()?dirname (?:-- )?"?\$(?:0|\{0\}|\{BASH_SOURCE\[0\]\})"?(?:\)"? && pwd(?: -P)?)?\)"?)$"#
     );
-    let assignments = pattern!(r"(?m)^[ \t]*(?:const |readonly )?(\w+) ?= ?(.+?);?[ \t\r]*$").captures_iter(source);
-    let mut folders = std::collections::HashMap::new();
-    for (_, [name, value]) in assignments.map(|found| found.extract()) {
-        *folders.entry(name).or_insert(true) &= own_folder.is_match(value);
-    }
+    let assignment = pattern!(r"^[ \t]*(?:const |readonly )?(\w+) ?= ?(.+?);?[ \t\r]*$");
     let is_own = |base: &str| {
-        own_folder.is_match(base) || folders.get(base.trim_matches(['$', '{', '}'])).is_some_and(|is_own| *is_own)
+        let name = base.trim_matches(['$', '{', '}']);
+        let assignments =
+            source.lines().filter(|line| line.contains(name)).filter_map(|line| assignment.captures(line));
+        let mut values = assignments.filter(|found| &found[1] == name).peekable();
+        own_folder.is_match(base) || values.peek().is_some() && values.all(|found| own_folder.is_match(&found[2]))
     };
     let joined = pattern!(
-        r#"(?:(?:join|resolve)\(([\w.]+(?:\(__file__\))?), *['"]|(Path\(__file__\)[\w.()]+|\b\w+) / ['"]|(\$\{?\w+\}?|\$\(dirname "?\$[^)\n]+\))"?/)([\w./-]+\.(?:py|sh|bash|[cm]?js|ts))(?:['"\s;)]|$)"#
+        r#"(?:(?:join|resolve)\(([\w.]+(?:\(__file__\))?), *['"]|(Path\(__file__\)[\w.()]+|(?-u:\b)\w+) / ['"]|(\$\{?\w+\}?|\$\(dirname "?\$[^)\n]+\))"?/)([\w./-]+\.(?:py|sh|bash|[cm]?js|ts))(?:['"\s;)]|$)"#
     );
     let (lines, mut found) = (Lines::of(source), Vec::new());
     for captures in joined.captures_iter(source).take(200) {

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use console::{Alignment, measure_text_width, pad_str};
 
-use super::say;
 use super::terminal::{BOLD, DIM, verdict_style};
 use super::text::{markdown, one_line};
+use super::{say, tell};
 use crate::compare::history::Point;
-use crate::model::{Change, Comparison, Verdict, counted, shortened};
+use crate::language::{translated, word};
+use crate::model::{Change, Comparison, SkillReport, Verdict, counted, shortened};
 use crate::wording::proof as words;
 
 fn headline(comparison: &Comparison) -> String {
@@ -29,18 +30,38 @@ fn worst_first(comparison: &Comparison) -> Vec<&Change> {
 }
 
 pub fn text(comparison: &Comparison, most: usize) -> String {
-    let (mut out, changes, red) = (String::new(), worst_first(comparison), verdict_style(Verdict::Fatal));
-    say!(out, "{BOLD}Since the baseline: {}{BOLD:#}", headline(comparison));
-    comparison.notices.iter().for_each(|notice| say!(out, "{DIM}Note: {}.{DIM:#}", one_line(notice)));
+    let mut out = String::new();
+    tell!(out, "{BOLD}Since the baseline: {}{BOLD:#}", headline(comparison));
+    listed(out, comparison, most)
+}
+
+/// What one save changed. `reached` are the skills and plugins that were scanned again.
+pub fn after_save(files: &[String], reached: &[SkillReport], comparison: &Comparison) -> String {
+    let mut out = String::new();
+    let files = one_line(&words::some_of(&files.iter().map(String::as_str).collect::<Vec<_>>(), 3));
+    let cases = reached.iter().flat_map(|skill| &skill.cases).filter(|case| !case.runs.is_empty());
+    let (reused, ran): (Vec<_>, Vec<_>) = cases.partition(|case| case.cached);
+    tell!(out, "\n{BOLD}After the edit of {files}: {}{BOLD:#}", headline(comparison));
+    tell!(out, "{DIM}{} ran again, and {} kept an earlier result.{DIM:#}", counted(ran.len(), "case"), reused.len());
+    listed(out, comparison, usize::MAX)
+}
+
+fn listed(mut out: String, comparison: &Comparison, most: usize) -> String {
+    let (changes, [red, green]) = (worst_first(comparison), [Verdict::Fatal, Verdict::Healthy].map(verdict_style));
+    comparison.notices.iter().for_each(|notice| tell!(out, "{DIM}Note: {}.{DIM:#}", one_line(notice)));
     for (index, change) in changes.iter().enumerate().take(most) {
         if index == 0 || changes[index - 1].skill != change.skill {
             say!(out, "{}", one_line(&change.skill));
         }
-        let mark = if change.regression { format!("{red}REGRESSION{red:#} ") } else { String::new() };
-        say!(out, "  {mark}{}", one_line(&shortened(&change.message, 300)));
+        let mark = match change {
+            Change { regression: true, .. } => format!("{red}{}{red:#} ", word("REGRESSION")),
+            Change { improvement: true, .. } => format!("{green}{}{green:#} ", word("better")),
+            _ => String::new(),
+        };
+        say!(out, "  {mark}{}", one_line(&shortened(&translated(&change.message), 300)));
     }
     if changes.len() > most {
-        say!(out, "{DIM}and {} more; --all lists everything{DIM:#}", changes.len() - most);
+        tell!(out, "{DIM}{} not shown; add --all to list them.{DIM:#}", counted(changes.len() - most, "more change"));
     }
     out
 }
@@ -92,7 +113,7 @@ fn point(Point { score, standing }: Point) -> String {
         (None, _) => "-".into(),
         (Some(score), None) => format!("({score})"),
         (Some(_), Some(standing)) => {
-            let proof = standing.proof.map(|proof| format!(" {}", words::brief(Some(proof))));
+            let proof = standing.proof.map(|proof| format!(" {}", word(&translated(&words::brief(Some(proof))))));
             words::score(score, standing.verdict) + &proof.unwrap_or_default()
         }
     }
@@ -109,15 +130,15 @@ pub fn history(labels: &[&str], rows: &[(&str, Vec<Point>)]) -> String {
         padded.collect::<Vec<_>>().join("  ")
     };
     let mut out = String::new();
-    say!(out, "{DIM}{}  skill{DIM:#}", line(&labels));
+    tell!(out, "{DIM}{}  {}{DIM:#}", line(&labels), word("skill"));
     rows.iter().zip(&cells).for_each(|((skill, _), row)| say!(out, "{}  {}", line(row), one_line(skill)));
     let points = || rows.iter().flat_map(|(_, points)| points);
     let standings = || points().filter_map(|point| point.standing);
     if let Some(legend) = super::proof::legend(standings().map(|standing| (standing.verdict, standing.proof))) {
-        say!(out, "{DIM}{legend}{DIM:#}");
+        tell!(out, "{DIM}{legend}{DIM:#}");
     }
     if points().any(|point| point.score.is_some() && point.standing.is_none()) {
-        say!(
+        tell!(
             out,
             "{DIM}A score in brackets was saved without its verdict, so the skill may have been unverified.{DIM:#}"
         );

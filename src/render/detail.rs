@@ -3,7 +3,8 @@
 use super::questions::{self, Answer};
 use super::terminal::{self, BOLD, DIM, verdict_style};
 use super::text::{inert, one_line, shell_word};
-use super::{ReadLog, gaps, prompts, proof, say, summary};
+use super::{ReadLog, gaps, prompts, proof, say, summary, tell};
+use crate::language::{translated, word};
 use crate::model::{CaseResult, Load, Origin, Report, Run, SkillReport, Verdict};
 use crate::wording::proof as words;
 
@@ -17,6 +18,14 @@ pub struct Detail<'a> {
     pub read_log: ReadLog<'a>,
     /// What a command needs to find this report again.
     pub report_flag: String,
+}
+
+fn column(term: &str, width: usize) -> String {
+    console::pad_str(word(term), width, console::Alignment::Left, None).into_owned()
+}
+
+fn judgement(case: &CaseResult) -> String {
+    word(&translated(&case.judgement())).into()
 }
 
 fn ending(run: &Run) -> String {
@@ -34,7 +43,7 @@ fn answers(out: &mut String, answers: &[Answer]) {
     if !answers.is_empty() {
         say!(out);
     }
-    answers.iter().for_each(|Answer { question, answer }| say!(out, "{DIM}{question}{DIM:#} {}", one_line(answer)));
+    answers.iter().for_each(|Answer { question, answer }| tell!(out, "{DIM}{question}{DIM:#} {}", one_line(answer)));
 }
 
 impl Detail<'_> {
@@ -48,10 +57,17 @@ impl Detail<'_> {
 
     fn run(&self, out: &mut String, label: &str, run: &Run, most_lines: usize) {
         let (sign, first) = if run.conversation.is_some() { ('>', "transcript") } else { ('$', "stdout") };
-        say!(out, "{BOLD}── {}: {}{BOLD:#}\n{sign} {}", one_line(label), ending(run), inert(&run.command));
+        tell!(out, "{BOLD}── {}: {}{BOLD:#}", one_line(label), ending(run));
+        say!(out, "{sign} {}", inert(&run.command));
+        for (name, path) in run.inputs.iter().filter(|_| most_lines == usize::MAX) {
+            tell!(out, "{DIM}given as {}:{DIM:#}", one_line(name.trim_matches(['[', ']'])));
+            let text = String::from_utf8_lossy(&(self.read_log)(path).unwrap_or_default()).into_owned();
+            text.lines().take(LAST_LINES).for_each(|line| say!(out, "{}", inert(line)));
+            text.lines().nth(LAST_LINES).inspect(|_| tell!(out, "{DIM}The rest is in {path}.{DIM:#}"));
+        }
         for (name, text) in [first, "stderr"].into_iter().zip(self.streams(run)).filter(|(_, text)| !text.is_empty()) {
             let (lines, skipped) = (text.lines(), text.lines().count().saturating_sub(most_lines));
-            say!(
+            tell!(
                 out,
                 "{DIM}{name}{}:{DIM:#}",
                 if skipped > 0 { format!(", after {skipped} lines") } else { String::new() }
@@ -60,7 +76,7 @@ impl Detail<'_> {
         }
         if let Some(seen) = &run.conversation {
             for point in &seen.points {
-                say!(
+                tell!(
                     out,
                     "{DIM}judge:{DIM:#} {} {} {DIM}{}{DIM:#}",
                     if point.passed { "met:" } else { "UNMET:" },
@@ -70,23 +86,30 @@ impl Detail<'_> {
             }
             seen.reason
                 .iter()
-                .for_each(|reason| say!(out, "{DIM}{}:{DIM:#} {}", prompts::standing(seen), one_line(reason)));
+                .for_each(|reason| tell!(out, "{DIM}{}:{DIM:#} {}", prompts::standing(seen), one_line(reason)));
         }
         let requests = run.requests.iter().map(|request| format!("{} {}", request.method, request.url)).collect();
         for (name, items) in
             [("wrote", &run.files), ("blocked", &run.blocked_hosts), ("denied", &run.denied), ("requested", &requests)]
         {
             if !items.is_empty() {
-                say!(out, "{DIM}{name}:{DIM:#} {}", one_line(&items.join(", ")));
+                tell!(out, "{DIM}{name}:{DIM:#} {}", one_line(&items.join(", ")));
             }
         }
     }
 
     fn conclusion(&self, out: &mut String, case: &CaseResult) {
-        say!(out, "\n{BOLD}{} ({}, {}): {}{BOLD:#}", one_line(&case.id), case.tier, case.origin, case.judgement());
-        case.evidence.iter().chain(&case.notes).for_each(|text| say!(out, "  {}", one_line(text)));
+        tell!(
+            out,
+            "\n{BOLD}{} ({}, {}): {}{BOLD:#}",
+            one_line(&case.id),
+            word(case.tier.as_str()),
+            word(case.origin.as_str()),
+            judgement(case)
+        );
+        case.evidence.iter().chain(&case.notes).for_each(|text| tell!(out, "  {}", one_line(text)));
         if let Some(site) = &case.crash_site {
-            say!(
+            tell!(
                 out,
                 "  crashed at {}:{} | {}",
                 one_line(&self.skill.locate(&site.file)),
@@ -95,18 +118,18 @@ impl Detail<'_> {
             );
         }
         if let Some((file, line)) = case.file.as_ref().zip(case.line) {
-            say!(out, "  the case is at {}:{line}", one_line(&self.skill.locate(file)));
+            tell!(out, "  the case is at {}:{line}", one_line(&self.skill.locate(file)));
         }
-        case.cached.then(|| say!(out, "  cached: this is an earlier scan's result; --no-cache runs it again"));
+        case.cached.then(|| tell!(out, "  cached: this is an earlier scan's result; --no-cache runs it again"));
         proof::of_case(case)
             .iter()
-            .for_each(|(label, text)| say!(out, "  {}: {}", label.to_lowercase(), one_line(text)));
-        case.made_up.iter().for_each(|text| say!(out, "  supplied: {}", one_line(text)));
-        case.host_folders
-            .iter()
-            .for_each(|folder| say!(out, "  could read {}, by {}", one_line(&folder.path), one_line(&folder.variable)));
+            .for_each(|(label, text)| tell!(out, "  {}: {}", label.to_lowercase(), one_line(text)));
+        case.made_up.iter().for_each(|text| tell!(out, "  supplied: {}", one_line(text)));
+        case.host_folders.iter().for_each(|folder| {
+            tell!(out, "  could read {}, by {}", one_line(&folder.path), one_line(&folder.variable))
+        });
         if let Some(output) = &case.output {
-            say!(
+            tell!(
                 out,
                 "  output by the {} profile: {} {}",
                 one_line(&output.profile),
@@ -130,7 +153,7 @@ impl Detail<'_> {
                 && run.conversation.as_ref().is_none_or(|seen| seen.points.is_empty())
                 && self.streams(run) == self.streams(&case.runs[0])
             {
-                say!(out, "{BOLD}── run {}: {}{BOLD:#}, the same output", index + 1, ending(run));
+                tell!(out, "{BOLD}── run {}: {}{BOLD:#}, with the same output as run 1", index + 1, ending(run));
             } else {
                 self.run(&mut out, &format!("run {}", index + 1), run, usize::MAX);
             }
@@ -144,9 +167,9 @@ impl Detail<'_> {
             );
         }
         self.conclusion(&mut out, case);
-        let agent =
-            self.report.agent.as_ref().filter(|_| case.prompt.is_some()).map(prompts::flags).unwrap_or_default();
-        say!(out, "\n{BOLD}Next:{BOLD:#} {}{agent}", self.command("repro", &shell_word(&case.id)));
+        let agent = self.report.agent.as_ref().filter(|_| case.prompt.is_some()).map(prompts::flags);
+        let agent = summary::repro_flags(self.report) + &agent.unwrap_or_default();
+        tell!(out, "\n{BOLD}Next:{BOLD:#} {}{agent}", self.command("repro", &shell_word(&case.id)));
         out
     }
 
@@ -176,14 +199,14 @@ impl Detail<'_> {
             });
         }
         if !skill.cases.is_empty() {
-            say!(out, "\n{BOLD}Cases{BOLD:#}");
+            tell!(out, "\n{BOLD}Cases{BOLD:#}");
         }
-        skill.cases.iter().for_each(|case| say!(out, "  {:28} {}", case.judgement(), one_line(&case.id)));
+        skill.cases.iter().for_each(|case| say!(out, "  {} {}", column(&judgement(case), 28), one_line(&case.id)));
         if !skill.capabilities.is_empty() {
-            say!(out, "\n{BOLD}Capabilities{BOLD:#}, which cost no points");
+            tell!(out, "\n{BOLD}Capabilities{BOLD:#}, which cost no points");
         }
         for access in &skill.capabilities {
-            say!(
+            tell!(
                 out,
                 "  {:20} {:24} {DIM}{}{DIM:#}",
                 access.kind,
@@ -200,7 +223,7 @@ impl Detail<'_> {
             }
         }
         if let Some(case) = failed.first() {
-            say!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("show", &shell_word(&case.id)));
+            tell!(out, "\n{BOLD}Next:{BOLD:#} {}", self.command("show", &shell_word(&case.id)));
         }
         out.trim_start().into()
     }
@@ -208,11 +231,17 @@ impl Detail<'_> {
     fn scripts(&self, out: &mut String) {
         let scripts = self.skill.proof.as_ref().map_or(&[][..], |proof| &proof.scripts);
         if !scripts.is_empty() {
-            say!(out, "\n{BOLD}Scripts{BOLD:#}");
+            tell!(out, "\n{BOLD}Scripts{BOLD:#}");
         }
         for script in scripts {
             let lines = script.lines_run.map(|share| format!(", {} of its lines ran", words::percent(share)));
-            say!(out, "  {:9}  {}{DIM}{}{DIM:#}", script.state, one_line(&script.script), lines.unwrap_or_default());
+            tell!(
+                out,
+                "  {}  {}{DIM}{}{DIM:#}",
+                column(script.state.as_str(), 9),
+                one_line(&script.script),
+                lines.unwrap_or_default()
+            );
             let details = [
                 ("only against", words::against(&script.against)),
                 ("why", script.reason.clone()),
@@ -220,51 +249,51 @@ impl Detail<'_> {
                 ("case", script.case.clone()),
             ];
             for (label, text) in details {
-                text.inspect(|text| say!(out, "{:13}{DIM}{label}:{DIM:#} {}", "", one_line(text)));
+                text.inspect(|text| tell!(out, "{:13}{DIM}{label}:{DIM:#} {}", "", one_line(text)));
             }
         }
         let gaps = gaps::of([self.skill]);
         if !gaps.is_empty() {
-            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored. What would prove the most:");
+            tell!(out, "\n{BOLD}Not checked{BOLD:#}, which costs no points. To get the most checked, do this:");
         }
-        gaps.iter().for_each(|gap| say!(out, "  {}", one_line(&gap.headline())));
+        gaps.iter().for_each(|gap| tell!(out, "  {}", one_line(&gap.headline())));
     }
 
     fn arithmetic(&self, out: &mut String) {
         let (skill, style) = (self.skill, verdict_style(self.skill.verdict));
-        say!(
+        tell!(
             out,
             "\n{BOLD}{}: {}{BOLD:#}, {style}{}{style:#}, coverage {:.0}%",
             one_line(&skill.name),
             summary::score(skill),
-            skill.verdict,
+            word(skill.verdict.as_str()),
             skill.coverage * 100.0
         );
-        proof::of_skill(skill).inspect(|proof| say!(out, "  proof: {proof}"));
-        skill.reason.iter().for_each(|reason| say!(out, "  {}", one_line(reason)));
-        (skill.verdict == Verdict::Unverified).then(|| say!(out, "  {}", words::WHY_NO_SCORE));
+        proof::of_skill(skill).inspect(|proof| tell!(out, "  proof: {proof}"));
+        skill.reason.iter().for_each(|reason| tell!(out, "  {}", one_line(reason)));
+        (skill.verdict == Verdict::Unverified).then(|| tell!(out, "  {}", words::WHY_NO_SCORE));
         for (dimension, value) in &skill.dimensions {
             let lost = skill.deductions.iter().filter(|deduction| deduction.dimension == *dimension);
             let lost: String = lost
                 .map(|deduction| {
-                    format!("  {:+} {}", -deduction.points, crate::model::shortened(&deduction.reason, 50))
+                    format!("  {:+} {}", -deduction.points, crate::model::shortened(&translated(&deduction.reason), 50))
                 })
                 .collect();
             let value = value.map_or("not measured, or does not apply".into(), |value| {
                 let value = words::dimension(*dimension, Some(value), skill.verdict);
                 format!("{value:>3} × {}", self.report.settings.weights.get(dimension).unwrap_or(&0))
             });
-            say!(out, "  {dimension:12} {value}{}", one_line(&lost));
+            tell!(out, "  {} {}{}", column(dimension.as_str(), 12), translated(&value), one_line(&lost));
         }
         if let Some((uncapped, score)) = skill.uncapped_score.zip(skill.score) {
-            say!(out, "  {:12} {}", "cap", words::cap(uncapped, score));
+            tell!(out, "  {} {}", column("cap", 12), translated(&words::cap(uncapped, score)));
         }
-        let load = |(host, load): (&crate::model::Host, &Load)| format!("{host} {load}");
-        say!(out, "  hosts: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
+        let load = |(host, load): (&crate::model::Host, &Load)| format!("{host} {}", word(load.as_str()));
+        tell!(out, "  hosts: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
         let Some(reviewed) = &skill.reviewed else { return };
-        say!(out, "  with decisions: {}", words::standing(reviewed.score, reviewed.verdict, reviewed.proof));
+        tell!(out, "  with decisions: {}", words::standing(reviewed.score, reviewed.verdict, reviewed.proof));
         for decision in &reviewed.decisions {
-            say!(
+            tell!(
                 out,
                 "    {} {}{}: {}",
                 one_line(&decision.target),

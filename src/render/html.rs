@@ -7,13 +7,17 @@ use serde::Serialize;
 
 use super::questions::{self, Answer};
 use super::{ReadLog, gaps, proof, summary};
-use crate::model::{ProofCounts, Report, Severity, SkillReport};
+use crate::language;
+use crate::model::{ProofCounts, Report, SkillReport};
 use crate::wording::proof as words;
 
-const SCRIPTS: [&str; 8] = [
+const SCRIPTS: [&str; 11] = [
     include_str!("page/elements.js"),
+    include_str!("page/view.js"),
     include_str!("page/proof.js"),
+    include_str!("page/faults.js"),
     include_str!("page/overview.js"),
+    include_str!("page/case.js"),
     include_str!("page/skill.js"),
     include_str!("page/plugins.js"),
     include_str!("page/sections.js"),
@@ -24,15 +28,10 @@ const SCRIPTS: [&str; 8] = [
 const OF_A_FAILURE: usize = 12 << 10;
 const OF_A_PASS: usize = 2 << 10;
 const OF_A_PICTURE: usize = 256 << 10;
-const CAUSES: usize = 8;
 const SKILLS_PER_GAP: usize = 6;
 
-#[derive(Serialize)]
-struct Cause<'a> {
-    skill: &'a str,
-    fingerprint: &'a str,
-    skills: usize,
-}
+/// A label and its text, in the reader's language.
+type Line = [String; 2];
 
 #[derive(Serialize)]
 struct Gap<'a> {
@@ -60,15 +59,17 @@ struct Beside {
 /// What the terminal also shows, worked out once so that the two cannot differ.
 #[derive(Serialize)]
 struct Summary<'a> {
-    causes: Vec<Cause<'a>>,
     gaps: Vec<Gap<'a>>,
     proof: Vec<String>,
     legend: Option<String>,
     plugins: Option<String>,
-    why_no_score: &'static str,
+    why_no_score: String,
     /// In the order of the report's skills.
     skills: Vec<Beside>,
-    agent: Vec<(&'static str, String)>,
+    agent: Vec<Line>,
+    /// Where the report was written, and the scan's flags: for the command that runs a case again.
+    folder: &'a str,
+    flags: String,
     /// For the command that runs a prompt again.
     agent_flags: String,
 }
@@ -78,16 +79,28 @@ struct Summary<'a> {
 struct Evidence<'a> {
     logs: BTreeMap<&'a str, String>,
     /// By skill, then by case; "" for the skill itself.
-    answers: BTreeMap<&'a str, BTreeMap<&'a str, Vec<Answer>>>,
+    answers: BTreeMap<&'a str, BTreeMap<&'a str, Vec<Line>>>,
     /// By skill, then in the order of its cases.
-    proofs: BTreeMap<&'a str, Vec<Vec<proof::Line>>>,
+    proofs: BTreeMap<&'a str, Vec<Vec<Line>>>,
+}
+
+fn shown(text: impl AsRef<str>) -> String {
+    language::translated(text.as_ref()).into_owned()
+}
+
+fn lines(lines: Vec<proof::Line>) -> Vec<Line> {
+    lines.into_iter().map(|(label, text)| [shown(label), shown(text)]).collect()
+}
+
+fn answered(answers: Vec<Answer>) -> Vec<Line> {
+    lines(answers.into_iter().map(|Answer { question, answer }| (question, answer)).collect())
 }
 
 fn excerpt(bytes: &[u8], most: usize) -> String {
     match bytes.len().checked_sub(most) {
         Some(left_out @ 1..) => {
             let [head, tail] = [&bytes[..most / 3], &bytes[most / 3 + left_out..]].map(String::from_utf8_lossy);
-            format!("{head}\n[{left_out} bytes more are in the raw file]\n{tail}")
+            format!("{head}\n[{}]\n{tail}", shown(format!("{left_out} bytes more are in the raw file")))
         }
         _ => String::from_utf8_lossy(bytes).into_owned(),
     }
@@ -96,10 +109,12 @@ fn excerpt(bytes: &[u8], most: usize) -> String {
 fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
     let mut evidence = Evidence::default();
     for skill in &report.skills {
-        evidence.proofs.insert(&skill.path, skill.cases.iter().map(proof::of_case).collect());
-        let of_cases = skill.cases.iter().map(|case| (case.id.as_str(), questions::about_case(skill, case)));
-        let answers: BTreeMap<_, _> =
-            of_cases.chain([("", questions::about_skill(skill))]).filter(|(_, answers)| !answers.is_empty()).collect();
+        evidence.proofs.insert(&skill.path, skill.cases.iter().map(proof::of_case).map(lines).collect());
+        let of_cases = skill.cases.iter().map(|case| (case.id.as_str(), answered(questions::about_case(skill, case))));
+        let answers: BTreeMap<_, _> = of_cases
+            .chain([("", answered(questions::about_skill(skill)))])
+            .filter(|(_, answers)| !answers.is_empty())
+            .collect();
         evidence.answers.extend((!answers.is_empty()).then_some((skill.path.as_str(), answers)));
     }
     for case in report.all_cases() {
@@ -111,9 +126,15 @@ fn evidence<'a>(report: &'a Report, read_log: ReadLog) -> Evidence<'a> {
                 .iter()
                 .filter(|(name, path)| path.ends_with(".txt") && *name != "[request]" && *name != "[events]")
                 .map(|(name, path)| (path, if name.ends_with(".svg") { OF_A_PICTURE } else { most }));
-            for (path, most) in [(&run.stdout, most), (&run.stderr, most)].into_iter().chain(kept) {
-                let text = read_log(path)
-                    .map_or("(this log is missing from the report folder)".into(), |bytes| excerpt(&bytes, most));
+            for (path, most) in [(&run.stdout, most), (&run.stderr, most)]
+                .into_iter()
+                .chain(kept)
+                .chain(run.inputs.values().map(|path| (path, OF_A_PASS)))
+            {
+                let text = read_log(path).map_or_else(
+                    || shown("(this log is missing from the report folder)"),
+                    |bytes| excerpt(&bytes, most),
+                );
                 evidence.logs.extend((!text.is_empty()).then_some((path.as_str(), text)));
             }
         }
@@ -125,16 +146,21 @@ fn beside(skill: &SkillReport) -> Beside {
     let scripts = skill.proof.iter().flat_map(|proof| &proof.scripts);
     Beside {
         counts: skill.proof_counts(),
-        brief: words::brief(skill.proof_counts()),
-        full: proof::of_skill(skill),
-        reviewed: summary::reviewed(skill),
-        cap: skill.uncapped_score.zip(skill.score).map(|(uncapped, score)| words::cap(uncapped, score)),
-        against: scripts.map(|script| words::against(&script.against)).collect(),
+        brief: language::word(&shown(words::brief(skill.proof_counts()))).into(),
+        full: proof::of_skill(skill).map(shown),
+        reviewed: summary::reviewed(skill).map(shown),
+        cap: skill.uncapped_score.zip(skill.score).map(|(uncapped, score)| shown(words::cap(uncapped, score))),
+        against: scripts.map(|script| words::against(&script.against).map(shown)).collect(),
     }
 }
 
 fn gap(gap: gaps::Gap) -> Gap {
-    Gap { size: gap.size(), skills: gap.skills(SKILLS_PER_GAP), remedy: gap.remedy, items: gap.items }
+    Gap {
+        size: shown(gap.size()),
+        skills: shown(gap.skills(SKILLS_PER_GAP)),
+        remedy: shown(&gap.remedy),
+        items: gap.items,
+    }
 }
 
 /// JSON in which nothing can close the element that holds it.
@@ -150,27 +176,25 @@ fn embed(page: &mut dyn Write, id: &str, data: &impl Serialize) -> io::Result<()
     writeln!(page, "</script>")
 }
 
-pub fn write(page: &mut dyn Write, report: &Report, read_log: ReadLog) -> io::Result<()> {
-    let causes = summary::causes(report, Severity::Warning);
-    let causes = causes.iter().take(CAUSES).map(|cause| Cause {
-        skill: &cause.skills[0].path,
-        fingerprint: &cause.finding.fingerprint,
-        skills: cause.skills.len(),
-    });
-    page.write_all(include_str!("page/frame.html").replace("/* style */", include_str!("page/style.css")).as_bytes())?;
+pub fn write(page: &mut dyn Write, report: &Report, folder: &str, read_log: ReadLog) -> io::Result<()> {
+    let frame = include_str!("page/frame.html").replace("/* style */", include_str!("page/style.css"));
+    let tag = if language::catalogue().is_some() { "zh-Hans" } else { "en" };
+    page.write_all(frame.replacen("LANGUAGE", tag, 1).as_bytes())?;
+    embed(page, "catalogue", &language::catalogue().map(|catalogue| &catalogue.page))?;
     embed(page, "report", report)?;
     embed(
         page,
         "summary",
         &Summary {
-            agent: super::prompts::of_report(report),
+            agent: lines(super::prompts::of_report(report)),
+            folder,
+            flags: summary::repro_flags(report),
             agent_flags: report.agent.as_ref().map(super::prompts::flags).unwrap_or_default(),
-            causes: causes.collect(),
             gaps: gaps::of_report(report).into_iter().map(gap).collect(),
-            proof: proof::of_report(report),
-            legend: proof::legend(report.skills.iter().map(|skill| (skill.verdict, skill.proof_counts()))),
-            plugins: super::plugins::tally(report),
-            why_no_score: words::WHY_NO_SCORE,
+            proof: proof::of_report(report).into_iter().map(shown).collect(),
+            legend: proof::legend(report.skills.iter().map(|skill| (skill.verdict, skill.proof_counts()))).map(shown),
+            plugins: super::plugins::tally(report).map(shown),
+            why_no_score: shown(words::WHY_NO_SCORE),
             skills: report.skills.iter().map(beside).collect(),
         },
     )?;

@@ -84,7 +84,7 @@ pub fn render(report: &Report) -> String {
 fn not_checked(out: &mut String, report: &Report) {
     let gaps = gaps::of_report(report);
     if !gaps.is_empty() {
-        say!(out, "\n**Not checked**, and not scored. What would prove the most:\n");
+        say!(out, "\n**Not checked**, which costs no points. To get the most checked, do this:\n");
     }
     for gap in gaps.iter().take(GAPS) {
         say!(out, "- {} {}", cell(&gap.headline()), cell(&gap.whereabouts(SKILLS_PER_GAP)));

@@ -20,6 +20,7 @@ pub mod terminal;
 pub mod text;
 pub mod triggers;
 
+pub(crate) use crate::language::tell;
 pub(crate) use crate::model::say;
 
 /// Gives the content of a log, by its path in the report.

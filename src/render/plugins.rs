@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::terminal::{self, BOLD, DIM};
 use super::text::{markdown, one_line, shell_word};
-use super::{problems, say};
+use super::{problems, say, tell};
 use crate::model::{Installs, PluginInstall, PluginReport, Remedy, Report, Severity, counted, shortened};
 use crate::wording::proof::some_of;
 
@@ -55,7 +55,7 @@ pub fn text(
 ) {
     let faults = faults(report, mildest);
     if !faults.is_empty() {
-        say!(out, "\n{BOLD}In plugins{BOLD:#}");
+        tell!(out, "\n{BOLD}In plugins{BOLD:#}");
     }
     for (plugin, problem) in faults.iter().take(most) {
         match plugin.findings.iter().find(|finding| finding.fingerprint == problem.fingerprint) {
@@ -63,12 +63,17 @@ pub fn text(
                 terminal::finding(out, report, &crate::parse::path::join(&plugin.path, &finding.file), finding, "", fit)
             }
             None => {
-                say!(out, "{}\n  {}", fit(&problem.message, 0), fit(&format!("{}:{}", problem.file, problem.line), 2))
+                tell!(
+                    out,
+                    "{}\n  {}",
+                    fit(&crate::language::translated(&problem.message), 0),
+                    fit(&format!("{}:{}", problem.file, problem.line), 2)
+                )
             }
         }
     }
     if faults.len() > most {
-        say!(out, "{DIM}and {} more{DIM:#}", faults.len() - most);
+        tell!(out, "{DIM}{} not shown; add --all to list them.{DIM:#}", counted(faults.len() - most, "more finding"));
     }
 }
 
@@ -145,7 +150,12 @@ fn outcome(install: &PluginInstall) -> String {
 
 /// What stands in the view of one plugin where a skill has its score.
 pub fn installs(out: &mut String, plugin: &PluginReport) {
-    say!(out, "\n{BOLD}{} {}{BOLD:#}", one_line(&plugin.name), one_line(plugin.version.as_deref().unwrap_or_default()));
-    plugin.installs.iter().for_each(|install| say!(out, "  {:12} {}", install.host, one_line(&outcome(install))));
-    plugin.not_checked.iter().for_each(|part| say!(out, "  {DIM}not checked:{DIM:#} {}", one_line(part)));
+    tell!(
+        out,
+        "\n{BOLD}{} {}{BOLD:#}",
+        one_line(&plugin.name),
+        one_line(plugin.version.as_deref().unwrap_or_default())
+    );
+    plugin.installs.iter().for_each(|install| tell!(out, "  {:11}  {}", install.host, one_line(&outcome(install))));
+    plugin.not_checked.iter().for_each(|part| tell!(out, "  {DIM}not checked:{DIM:#} {}", one_line(part)));
 }

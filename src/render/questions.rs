@@ -1,10 +1,7 @@
 //! Six questions that tell a broken skill from a broken check, each answered from what the scan recorded.
 
-use serde::Serialize;
-
 use crate::model::{Blame, CaseResult, Cause, Check, ControlChange, ControlRun, Ending, Outcome, Reason, SkillReport};
 
-#[derive(Serialize)]
 pub struct Answer {
     pub question: &'static str,
     pub answer: String,

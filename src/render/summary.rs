@@ -38,11 +38,11 @@ pub fn cases(report: &Report) -> Option<String> {
     for case in report.all_cases() {
         let kind = match case.blame {
             None if case.passed() => (0, "passed"),
-            Some(Blame::Skill) => (1, "the skill's fault"),
+            Some(Blame::Skill) => (1, "failed by the skill's fault"),
             Some(Blame::Case) => (2, "out of date"),
-            Some(Blame::Environment) => (3, "the environment's lack"),
-            Some(Blame::Undetermined) => (4, "undetermined"),
-            Some(Blame::Scanner) => (5, "the scanner's fault"),
+            Some(Blame::Environment) => (3, "lacked something on this machine"),
+            Some(Blame::Undetermined) => (4, "failed for an unknown reason"),
+            Some(Blame::Scanner) => (5, "failed by skillpulse's fault"),
             None => (6, "not run"),
         };
         *counts.entry(kind).or_default() += 1;
@@ -120,6 +120,11 @@ pub fn causes(report: &Report, mildest: Severity) -> Vec<SharedFinding<'_>> {
         )
     });
     groups
+}
+
+/// The scan's own flags, for a command that repeats one of its cases.
+pub fn repro_flags(report: &Report) -> String {
+    report.settings.flags.iter().map(|flag| format!(" {}", super::text::shell_word(flag))).collect()
 }
 
 /// What a reader must know before any count: the model's provider kept prompts from being checked.

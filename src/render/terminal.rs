@@ -7,7 +7,8 @@ use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
 use super::summary::{self, SharedFinding};
 use super::text::{one_line, shell_word};
-use super::{gaps, plugins, proof, say};
+use super::{gaps, plugins, proof, say, tell};
+use crate::language::{translated, word};
 use crate::model::{Confidence, Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
 use crate::wording::proof as words;
 
@@ -58,13 +59,17 @@ pub fn finding(
     let label = format!("{}[{}]", finding.severity, finding.rule);
     let count =
         &format!("{count}{}", if finding.confidence == Some(Confidence::Doubtful) { " (doubtful)" } else { "" });
-    say!(out, "{style}{label}{style:#}{BOLD}{count}{BOLD:#} {}", fit(&finding.message, label.len() + count.len() + 1));
+    tell!(
+        out,
+        "{style}{label}{style:#}{BOLD}{count}{BOLD:#} {}",
+        fit(&translated(&finding.message), label.len() + count.len() + 1)
+    );
     let column = finding.column.map(|column| format!(":{column}")).unwrap_or_default();
     let source = if finding.source.is_empty() { String::new() } else { format!(" | {}", finding.source) };
     say!(out, "  {}", fit(&format!("{file}:{}{column}{source}", finding.line), 2));
     if let Some(rule) = report.rules.get(&finding.rule) {
-        say!(out, "  {DIM}why:{DIM:#} {}", fit(&rule.why, 7));
-        say!(out, "  {DIM}fix:{DIM:#} {}", fit(finding.remedy.as_ref().unwrap_or(&rule.remedy), 7));
+        tell!(out, "  {DIM}why:{DIM:#} {}", fit(&translated(&rule.why), 7));
+        tell!(out, "  {DIM}fix:{DIM:#} {}", fit(&translated(finding.remedy.as_ref().unwrap_or(&rule.remedy)), 7));
     }
 }
 
@@ -82,18 +87,18 @@ impl Screen<'_> {
         let mut out = String::new();
         let is_whole = self.all || report.skills.len() <= FEW;
         let this = Screen { width: if is_whole { usize::MAX } else { self.width }, all: is_whole, ..*self };
-        summary::outage(report).inspect(|outage| say!(out, "{BOLD}{}{BOLD:#}", one_line(outage)));
-        say!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
+        summary::outage(report).inspect(|outage| tell!(out, "{BOLD}{}{BOLD:#}", one_line(outage)));
+        tell!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
         for (label, text) in ["Proof:", "", ""].iter().zip(proof::of_report(report)) {
-            say!(out, "{label:6} {text}");
+            say!(out, "{} {}", pad_str(&translated(label), 6, Alignment::Left, None), translated(&text));
         }
-        plugins::tally(report).inspect(|tally| say!(out, "Plugins: {tally}"));
-        say!(out, "Findings: {}", summary::findings(report));
-        summary::cases(report).inspect(|cases| say!(out, "Cases: {cases}"));
-        super::prompts::of_report(report).iter().for_each(|(label, text)| say!(out, "{label}: {}", one_line(text)));
-        summary::decisions(report).inspect(|decisions| say!(out, "Decisions: {decisions}"));
+        plugins::tally(report).inspect(|tally| tell!(out, "Plugins: {tally}"));
+        tell!(out, "Findings: {}", summary::findings(report));
+        summary::cases(report).inspect(|cases| tell!(out, "Cases: {cases}"));
+        super::prompts::of_report(report).iter().for_each(|(label, text)| tell!(out, "{label}: {}", one_line(text)));
+        summary::decisions(report).inspect(|decisions| tell!(out, "Decisions: {decisions}"));
         if report.interrupted {
-            say!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
+            tell!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
         }
         if let Some(comparison) = &report.comparison {
             out += &format!("\n{}", super::changes::text(comparison, this.at_most(CHANGES)));
@@ -115,7 +120,7 @@ impl Screen<'_> {
         this.gaps(&mut out, report);
         for (index, gap) in plugins::gaps(report).iter().take(this.at_most(1)).enumerate() {
             let label = if index == 0 { "\nNot checked in plugins:" } else { " " };
-            say!(out, "{BOLD}{label}{BOLD:#} {}", one_line(gap));
+            tell!(out, "{BOLD}{label}{BOLD:#} {}", one_line(gap));
         }
         this.next_steps(&mut out, report);
         out
@@ -147,18 +152,23 @@ impl Screen<'_> {
         };
         let Some(width) = shown.iter().map(|skill| measure_text_width(&label(skill))).max() else { return };
         let width = width.clamp(5, self.at_most(40));
-        let brief = |skill: &SkillReport| words::brief(skill.proof_counts());
-        let proof_width = shown.iter().map(|skill| brief(skill).len()).fold(5, usize::max);
-        say!(out, "\n{DIM}score  {:proof_width$}  coverage  verdict     {:width$}  why{DIM:#}", "proof", "skill");
+        let brief = |skill: &SkillReport| word(&translated(&words::brief(skill.proof_counts()))).to_owned();
+        let proof_width = shown.iter().map(|skill| measure_text_width(&brief(skill))).fold(5, usize::max);
+        let column = |text: &str, width| pad_str(text, width, Alignment::Left, None).into_owned();
+        let headings =
+            [("score", 5), ("proof", proof_width), ("coverage", 8), ("verdict", 10), ("skill", width), ("why", 0)];
+        say!(out, "\n{DIM}{}{DIM:#}", headings.map(|(heading, width)| column(word(heading), width)).join("  "));
         for skill in shown {
             let others = match (stands_for(skill) - 1, summary::reviewed(skill)) {
                 (_, Some(reviewed)) => format!("({reviewed}) "),
                 (0, _) => String::new(),
-                (more, _) => format!("(and {more} more) "),
+                (more, _) => format!("(also {} like it) ", counted(more, "other skill")),
             };
             let why = skill.reason.clone().into_iter().chain(proof::substituted(skill)).collect::<Vec<_>>().join("; ");
-            let (style, reason) =
-                (verdict_style(skill.verdict), self.fit(&format!("{others}{why}"), width + proof_width + 33));
+            let (style, reason) = (
+                verdict_style(skill.verdict),
+                self.fit(&format!("{}{}", translated(&others), translated(&why)), width + proof_width + 33),
+            );
             let name = pad_str(
                 &label(skill),
                 width,
@@ -167,19 +177,19 @@ impl Screen<'_> {
             )
             .into_owned();
             let row = format!(
-                "{:>5}  {:proof_width$}  {:>7.0}%  {style}{:10}{style:#}  {name}  {reason}",
+                "{:>5}  {}  {:>7.0}%  {style}{}{style:#}  {name}  {reason}",
                 summary::score(skill),
-                brief(skill),
+                column(&brief(skill), proof_width),
                 skill.coverage * 100.0,
-                skill.verdict
+                column(word(skill.verdict.as_str()), 10)
             );
             say!(out, "{}", row.trim_end());
         }
         let rest = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>();
-        let rest = (rest > 0).then(|| format!("and {rest} more that are not healthy; --all lists everything"));
+        let rest = (rest > 0).then(|| format!("{rest} more skills are not healthy; add --all to list them"));
         let legend = proof::legend(shown.iter().map(|skill| (skill.verdict, skill.proof_counts())));
         if let Some(foot) = rest.into_iter().chain(legend).reduce(|rest, legend| format!("{rest} ({legend})")) {
-            say!(out, "{DIM}{foot}{DIM:#}");
+            tell!(out, "{DIM}{foot}{DIM:#}");
         }
     }
 
@@ -195,10 +205,14 @@ impl Screen<'_> {
             finding(out, report, &skills[0].locate(&first.file), first, &count, &fit);
         }
         if causes.len() > self.at_most(CAUSES) {
-            say!(out, "{DIM}and {} more{DIM:#}", causes.len() - CAUSES);
+            tell!(
+                out,
+                "{DIM}{} not shown; add --all to list them.{DIM:#}",
+                counted(causes.len() - CAUSES, "more finding")
+            );
         }
         for shared in report.library_findings.iter().take(self.at_most(1)) {
-            say!(out, "{}", fit(&format!("{}[{}] {}", shared.severity, shared.rule, shared.message), 0));
+            tell!(out, "{}", fit(&format!("{}[{}] {}", shared.severity, shared.rule, translated(&shared.message)), 0));
         }
     }
 
@@ -209,28 +223,28 @@ impl Screen<'_> {
             rest => format!(" (--all lists {rest} more)"),
         };
         if !gaps.is_empty() {
-            say!(out, "\n{BOLD}Not checked{BOLD:#}, and not scored. What would prove the most{more}:");
+            tell!(out, "\n{BOLD}Not checked{BOLD:#}, which costs no points. To get the most checked, do this{more}:");
         }
         // These lines may wrap, since the counts and the skills come last.
         for gap in gaps.iter().take(self.at_most(GAPS)) {
-            let whereabouts = self.fit(&gap.whereabouts(self.at_most(SKILLS_PER_GAP)), self.width / 2);
-            say!(out, "  {} {whereabouts}", one_line(&gap.headline()));
+            let whereabouts = self.fit(&translated(&gap.whereabouts(self.at_most(SKILLS_PER_GAP))), self.width / 2);
+            say!(out, "  {} {whereabouts}", one_line(&translated(&gap.headline())));
         }
     }
 
     fn next_steps(&self, out: &mut String, report: &Report) {
         let check = &report.self_check;
         match check.faults.first() {
-            None => say!(out, "\nSelf-check: ok. Report: {}/index.html", one_line(self.out)),
+            None => tell!(out, "\nSelf-check: ok. Report: {}/index.html", one_line(self.out)),
             Some(fault) => {
                 let style = verdict_style(Verdict::Fatal);
-                say!(
+                tell!(
                     out,
                     "\n{style}Self-check: {}{style:#}, for which no skill lost points. See {}/self-check.md",
                     counted(check.faults.len(), "fault"),
                     one_line(self.out)
                 );
-                say!(out, "  {}", self.fit(&format!("{}: {}", fault.part, fault.message), 2));
+                tell!(out, "  {}", self.fit(&format!("{}: {}", fault.part, fault.message), 2));
             }
         }
         let regressed = report
@@ -239,15 +253,15 @@ impl Screen<'_> {
             .flat_map(|comparison| comparison.regressions())
             .find_map(|change| report.skills.iter().find(|skill| skill.path == change.skill));
         let folder = report_flag(self.out);
-        plugins::next_step(report).inspect(|command| say!(out, "{BOLD}Next:{BOLD:#} {command}{folder}"));
+        plugins::next_step(report).inspect(|command| tell!(out, "{BOLD}Next:{BOLD:#} {command}{folder}"));
         let Some(worst) = regressed.or(summary::worst(report).first().copied()) else { return };
         let name = if worst.path == "." { &worst.name } else { &worst.path };
-        say!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
+        tell!(out, "{BOLD}Next:{BOLD:#} skillpulse show {}{folder}", shell_word(name));
         let lacks_cases = |skill: &SkillReport| {
             skill.verdict == Verdict::Unverified && skill.cases.iter().all(|case| case.origin != Origin::Declared)
         };
         if !report.settings.static_only && report.skills.iter().any(lacks_cases) {
-            say!(
+            tell!(
                 out,
                 "      To verify an unverified skill, give it a case in health.toml; `skillpulse init` starts one."
             );

@@ -4,7 +4,7 @@ use console::{Alignment, measure_text_width, pad_str};
 
 use super::terminal::{BOLD, DIM};
 use super::text::one_line;
-use super::{prompts, say};
+use super::{prompts, say, tell};
 use crate::model::{Choice, TriggerRates, TriggerReport, counted, shortened};
 
 const LISTED: usize = 15;
@@ -12,14 +12,16 @@ const LISTED: usize = 15;
 pub fn text(report: &TriggerReport, file: &str) -> String {
     let count = |wanted| report.inputs.iter().filter(|input| input.passed == wanted).count();
     let [passed, failed, unscored] = [Some(true), Some(false), None].map(count);
-    let mut out = format!(
-        "{BOLD}{}: {passed} passed, {failed} failed, {unscored} not scored{BOLD:#}\n",
+    let mut out = String::new();
+    tell!(
+        out,
+        "{BOLD}{}: {passed} passed, {failed} failed, {unscored} not scored{BOLD:#}",
         counted(report.inputs.len(), "input")
     );
-    say!(out, "Agent: {}", one_line(&prompts::agent(&report.agent)));
-    report.interrupted.then(|| say!(out, "{BOLD}Interrupted: these rates are partial.{BOLD:#}"));
+    tell!(out, "Agent: {}", one_line(&prompts::agent(&report.agent)));
+    report.interrupted.then(|| tell!(out, "{BOLD}Interrupted: these rates are partial.{BOLD:#}"));
     let width = report.skills.keys().map(|path| measure_text_width(&one_line(path))).max().unwrap_or(0).max(5);
-    say!(out, "\n{DIM}{:width$}  {:23}{:23}{:23}false positive{DIM:#}", "skill", "hit", "miss", "wrong skill");
+    tell!(out, "\n{DIM}{:width$}  {:23}{:23}{:23}false positive{DIM:#}", "skill", "hit", "miss", "wrong skill");
     let mut row = |name: &str, rates: &TriggerRates| {
         let cells = [rates.hit, rates.miss, rates.wrong_skill, rates.false_positive]
             .map(|rate| format!("{:22} ", rate.map_or("-".into(), |rate| rate.to_string())));
@@ -27,7 +29,7 @@ pub fn text(report: &TriggerReport, file: &str) -> String {
     };
     report.skills.iter().for_each(|(path, rates)| row(path, rates));
     (report.skills.len() > 1).then(|| row("all", &report.overall));
-    say!(
+    tell!(
         out,
         "{DIM}Shares of scored runs, with 95% intervals. Runs of one input are alike, so the true ones are wider.{DIM:#}"
     );
@@ -48,10 +50,10 @@ pub fn text(report: &TriggerReport, file: &str) -> String {
     for (heading, lines) in
         [("Confused", confused.collect::<Vec<_>>()), ("Failed", failures.collect()), ("Not scored", unscored.collect())]
     {
-        (!lines.is_empty()).then(|| say!(out, "\n{BOLD}{heading}{BOLD:#}"));
-        lines.iter().take(LISTED).for_each(|line| say!(out, "  {}", one_line(line)));
-        (lines.len() > LISTED).then(|| say!(out, "  {DIM}and {} more{DIM:#}", lines.len() - LISTED));
+        (!lines.is_empty()).then(|| tell!(out, "\n{BOLD}{heading}{BOLD:#}"));
+        lines.iter().take(LISTED).for_each(|line| tell!(out, "  {}", one_line(line)));
+        (lines.len() > LISTED).then(|| tell!(out, "  {DIM}and {} more{DIM:#}", lines.len() - LISTED));
     }
-    say!(out, "\nEach run, with its transcript: {}", one_line(file));
+    tell!(out, "\nEach run, with its transcript: {}", one_line(file));
     out
 }

@@ -4,13 +4,23 @@ use crate::config::catalogue;
 use crate::model::{Confidence, Finding, Severity};
 use crate::skill::Skill;
 
-/// A change to the finding's file that is certain to be right.
+/// A change that mends a finding.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Repair {
     /// On the finding's line.
     Replace {
         old: String,
         new: String,
+    },
+    /// A whole string of JSON or YAML on the finding's line, however it is quoted.
+    ReplaceValue {
+        old: String,
+        new: String,
+    },
+    /// `bound` is empty where any release will do.
+    Require {
+        name: String,
+        bound: String,
     },
     /// Save as UTF-8 without a BOM.
     Recode,
@@ -22,7 +32,16 @@ pub enum Repair {
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub finding: Finding,
+    /// Certain to be right.
     pub repair: Option<Repair>,
+    /// Likely to be right; a run must prove it.
+    pub attempt: Option<Repair>,
+}
+
+impl From<Finding> for Draft {
+    fn from(finding: Finding) -> Self {
+        Self { finding, repair: None, attempt: None }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -47,7 +66,7 @@ impl Findings {
             remedy: None,
             fingerprint: String::new(),
         };
-        self.0.push_mut(Draft { finding, repair: None })
+        self.0.push_mut(finding.into())
     }
 
     /// The findings, with their source lines.
@@ -98,6 +117,12 @@ impl Draft {
 
     pub fn suggest(&mut self, right: Option<&str>) -> &mut Self {
         self.remedy(right.map(|right| format!("Did you mean `{right}`?")))
+    }
+
+    /// Offers to write `new` in place of `old` on the finding's line, if a run then passes.
+    pub fn attempt(&mut self, old: &str, new: Option<&str>) -> &mut Self {
+        self.attempt = new.map(|new| Repair::Replace { old: old.into(), new: new.into() });
+        self
     }
 
     pub fn repair(&mut self, repair: impl Into<Option<Repair>>) -> &mut Self {

@@ -129,6 +129,16 @@ impl Logs {
         Ok(Self { report_folder: report_folder.into(), draft })
     }
 
+    /// Adds to the logs that are there.
+    pub fn in_place(report_folder: &Path) -> Self {
+        Self::apart(report_folder, report_folder)
+    }
+
+    /// Stores in `folder`, and leaves the report's own logs alone.
+    pub fn apart(report_folder: &Path, folder: &Path) -> Self {
+        Self { report_folder: report_folder.into(), draft: folder.into() }
+    }
+
     /// A log that was stored since the start.
     pub fn read(&self, path: &str) -> Option<Vec<u8>> {
         read(&self.draft, path)

@@ -63,6 +63,7 @@ pub struct Runner {
     /// Our own folders, which a case must not see even where they lie in its library.
     own_folders: Vec<PathBuf>,
     private_paths: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
+    beside_skills: RefCell<HashMap<PathBuf, Rc<[PathBuf]>>>,
     cache: CacheSettings,
     _lease: Lease,
     /// Of the results that it has added to the cache.
@@ -122,6 +123,7 @@ impl Runner {
             next_up: Semaphore::new(jobs),
             machine: RwLock::new(()),
             private_paths: RefCell::default(),
+            beside_skills: RefCell::default(),
             boundary: boundary && isolation.holds_signals,
             cache,
             nursery,
@@ -138,6 +140,13 @@ impl Runner {
     /// author's own cases run.
     pub fn is_safe(&self, case: &Case) -> bool {
         self.isolation.holds_signals || case.is_authors_own()
+    }
+
+    /// All in a folder that is no skill. It is listed once.
+    fn beside_skills(&self, folder: &Path) -> Rc<[PathBuf]> {
+        let entries = || folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let list = || entries().filter(|entry| !entry.join(crate::skill::ENTRY).exists()).collect();
+        self.beside_skills.borrow_mut().entry(folder.into()).or_insert_with(list).clone()
     }
 
     /// What to hide in a library. It is walked once.

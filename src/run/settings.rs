@@ -19,6 +19,8 @@ pub struct CacheSettings {
     pub may_install: bool,
     /// Whether an earlier scan's results may stand in for runs.
     pub may_reuse: bool,
+    /// Whether a result also outlasts an edit to a script that its case does not reach.
+    pub is_watching: bool,
     /// Of the configuration. A result is reused only under the same one.
     pub digest: String,
 }

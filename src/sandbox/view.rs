@@ -70,6 +70,9 @@ pub struct View {
     /// Host paths that are shown read-only, and where.
     #[serde_as(as = "Vec<(Raw, Raw)>")]
     pub shown: Vec<(PathBuf, PathBuf)>,
+    /// With no mounts, what gets a link beside the copy and the folders above it. `None` for all that is there.
+    #[serde_as(as = "Option<Vec<Raw>>")]
+    pub neighbours: Option<Vec<PathBuf>>,
     /// Paths that are covered with something empty; with no mounts, host paths that are denied.
     #[serde_as(as = "Vec<Raw>")]
     pub hidden: Vec<PathBuf>,
@@ -124,6 +127,7 @@ impl View {
             node_modules: None,
             node_links: Vec::new(),
             shown: Vec::new(),
+            neighbours: None,
             hidden: SYSTEM_SECRETS.split(' ').map(|name| Path::new("/etc").join(name)).chain(home).collect(),
         }
     }

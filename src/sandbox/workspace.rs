@@ -63,9 +63,11 @@ pub fn furnish_in_place(spec: &Spec) -> Result<(), SetupError> {
             .skip(1)
             .take_while(|(real, _)| real.starts_with(library));
         for (real, mirror) in levels {
-            let entries =
-                real.read_dir().into_iter().flatten().flatten().filter(|entry| !view.hidden.contains(&entry.path()));
-            entries.for_each(|entry| _ = symlink(entry.path(), mirror.join(entry.file_name())));
+            let all = || real.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            let entries = view.neighbours.clone().unwrap_or_else(all);
+            for entry in entries.iter().filter(|entry| entry.parent() == Some(real) && !view.hidden.contains(entry)) {
+                _ = symlink(entry, mirror.join(entry.file_name().unwrap_or_default()));
+            }
         }
     }
     Ok(())

@@ -123,6 +123,8 @@ impl Examined {
     fn describe(&mut self, skill: &Skill) {
         let report = &mut self.report;
         report.likeness = skill.likeness();
+        report.description =
+            skill.frontmatter.text("description").map(|text| crate::model::shortened(text.trim(), 1024));
         report.tokens = rules::tokens(skill);
         report.profile = skill.health.profile.clone().unwrap_or(profile::DEFAULT.into());
         let stated = |key: &str| {
@@ -187,6 +189,7 @@ impl Examined {
             let typed = (case.grounds.take(), case.remedy.take(), std::mem::take(&mut case.against));
             (case.grounds, case.remedy, case.against) = redactor.mask_data(typed);
         }
+        report.description.iter_mut().for_each(|text| redactor.mask(text));
         rules::access::add_from_runs(&mut report.capabilities, &report.cases);
         report.capabilities.iter_mut().for_each(|access| redactor.mask(&mut access.evidence));
         report.findings.sort_by(|a, b| {

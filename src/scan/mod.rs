@@ -1,5 +1,6 @@
 //! The library's entry point: joins the stages of a scan, and returns a report with its self-check.
 
+mod again;
 mod examine;
 mod execute;
 mod gather;
@@ -16,11 +17,13 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
+pub use self::again::again;
 use self::examine::{Examined, Examiner};
 pub use self::execute::{runner, until_stopped};
 pub use self::gather::agency;
 pub use self::options::Options;
 use self::plugins::ExaminedPlugin;
+pub use self::plugins::findings_of_plugins;
 pub use self::selection::Selection;
 pub use self::survey::Survey;
 use crate::cache::Cache;
@@ -110,7 +113,11 @@ fn scan_here(given: &Options, tell: &dyn Fn(Event)) -> Result<Report, ScanError>
     select(&mut skills, &plugins, options)?;
     settings.shard = options.shard.map(|(index, count)| take_shard(&mut skills, &mut plugins, index, count));
 
-    let logs = Logs::start(&options.out).map_err(unwritable)?;
+    let logs = options
+        .logs
+        .as_ref()
+        .map_or_else(|| Logs::start(&options.out), |apart| Ok(Logs::apart(&options.out, apart)))
+        .map_err(unwritable)?;
     let all = skills.iter_mut().chain(plugins.iter_mut().map(|plugin| &mut plugin.parts)).collect();
     let execution = execute::all(all, options, || runner(options, &config, logs, agency.clone()), tell);
     let agent = agency.map(|agency| agency.report());

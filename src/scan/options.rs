@@ -50,6 +50,10 @@ pub struct Options {
     pub cache: PathBuf,
     /// Set it to end the scan early, with a report of what is done.
     pub stop: Arc<AtomicBool>,
+    /// Whether a case's result outlasts an edit to a script that it does not reach.
+    pub(crate) is_watching: bool,
+    /// Where to put the logs, so that those in the report folder stay.
+    pub(crate) logs: Option<PathBuf>,
 }
 
 pub fn cores() -> usize {
@@ -86,6 +90,8 @@ impl Default for Options {
             agent: None,
             cache: crate::cache::own_folder(crate::config::cache_folder()),
             stop: Arc::default(),
+            is_watching: false,
+            logs: None,
         }
     }
 }
@@ -105,8 +111,9 @@ impl Options {
 
     /// The part that `run` gets. `config` holds the permissions of these options already.
     pub(crate) fn for_running(&self, config: &Config) -> Settings {
-        let Self { jobs, boundary, may_install, may_reuse, .. } = *self;
-        let cache = CacheSettings { folder: self.cache.clone(), may_install, may_reuse, digest: config.digest() };
+        let Self { jobs, boundary, may_install, may_reuse, is_watching, .. } = *self;
+        let cache =
+            CacheSettings { folder: self.cache.clone(), may_install, may_reuse, is_watching, digest: config.digest() };
         Settings { permissions: config.permissions(), profiles: Profiles::new(&config.profiles), jobs, boundary, cache }
     }
 

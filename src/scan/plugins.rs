@@ -150,6 +150,15 @@ impl Examiner<'_> {
     }
 }
 
+/// What reading finds in a survey's plugins, without their skills.
+pub fn findings_of_plugins(survey: &super::Survey, options: &super::Options) -> Vec<Finding> {
+    let (config, paths) = (&survey.config, skill_paths(&survey.found));
+    let options = &super::Options { hosts: config.selected_hosts().into(), ..options.clone() };
+    let examiner = Examiner { config, options, changed: None, checks: rules::CHECKS };
+    let examined = survey.plugins.iter().filter_map(|plugin| examiner.examine_plugin(plugin, &paths));
+    examined.flat_map(|plugin| plugin.finish(config, &Redactor::default(), &Reviews::default()).findings).collect()
+}
+
 impl ExaminedPlugin {
     pub fn is_called(&self, typed: &str) -> bool {
         names(typed, &self.parts.aliases)

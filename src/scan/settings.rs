@@ -41,6 +41,7 @@ pub fn describe(
         shard: None,
         inherited_variables: Vec::new(),
         sandbox: None,
+        flags: flags_for_repro(given),
         static_only: options.static_only,
         hosts: options
             .hosts
@@ -55,6 +56,21 @@ pub fn describe(
         weights: config.weights(),
         digest: digest([config.digest(), mode].into_iter().chain(agent), 16),
     }
+}
+
+fn flags_for_repro(options: &Options) -> Vec<String> {
+    let granted = &options.permissions;
+    let config = options.config.as_ref().map(|file| file.canonicalize().unwrap_or(file.clone()));
+    let single = [
+        ("--sandbox", granted.sandbox.map(|choice| choice.to_string())),
+        ("--env", granted.env.map(|policy| policy.to_string())),
+        ("--config", config.map(|file| file.to_string_lossy().into_owned())),
+    ];
+    let pairs = single.into_iter().filter_map(|(flag, value)| Some((flag, value?)));
+    let pairs = pairs.chain(granted.pass_env.iter().map(|name| ("--pass-env", name.clone())));
+    let pairs = pairs.chain(granted.allow_network.iter().map(|host| ("--allow-network", host.clone())));
+    let words = pairs.flat_map(|(flag, value)| [flag.into(), value]);
+    words.chain((!options.may_install).then(|| "--no-install".into())).collect()
 }
 
 pub fn inherited_names(config: &Config) -> Vec<String> {

@@ -29,18 +29,25 @@ fn folder_of(path: &Path) -> Result<PathBuf, ScanError> {
     folder.canonicalize().map_err(refuse)
 }
 
-/// The folder of each path, and the one that holds them all.
-fn folders(options: &Options) -> Result<(Vec<PathBuf>, PathBuf), ScanError> {
-    let tops = options.paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>, _>>()?;
-    let first = tops.first().ok_or(ScanError::Usage("there is no path to scan".into()))?;
-    let root = first.ancestors().find(|root| tops.iter().all(|top| top.starts_with(root))).unwrap_or(first).to_owned();
-    Ok((tops, root))
-}
-
 impl Survey {
+    /// The folder of each path, and the one that holds them all.
+    pub fn folders(options: &Options) -> Result<(Vec<PathBuf>, PathBuf), ScanError> {
+        let tops = options.paths.iter().map(|path| folder_of(path)).collect::<Result<Vec<_>, _>>()?;
+        let first = tops.first().ok_or(ScanError::Usage("there is no path to scan".into()))?;
+        let root =
+            first.ancestors().find(|root| tops.iter().all(|top| top.starts_with(root))).unwrap_or(first).to_owned();
+        Ok((tops, root))
+    }
+
+    /// The skill that is the one path of the options, unless it is excluded.
+    pub fn of_skill(options: &Options) -> Result<(Config, Option<Found>), ScanError> {
+        let Self { config, found, .. } = Self::of(options)?;
+        Ok((config, found.into_iter().find(|skill| skill.path == ".")))
+    }
+
     /// The configuration alone, with no search for skills.
     pub fn settings(options: &Options) -> Result<Config, ScanError> {
-        let (_, root) = folders(options)?;
+        let (_, root) = Self::folders(options)?;
         let place = Place::of(&root);
         let own = std::iter::once(root.as_path()).chain(place.above(&root)).filter(|_| !options.third_party);
         let mut config = Config::load(own, options.config.as_deref())?;
@@ -54,7 +61,7 @@ impl Survey {
     }
 
     pub fn of(options: &Options) -> Result<Self, ScanError> {
-        let ((tops, root), mut config) = (folders(options)?, Self::settings(options)?);
+        let ((tops, root), mut config) = (Self::folders(options)?, Self::settings(options)?);
         let place = Place::of(&root);
         let mut notices = std::mem::take(&mut config.notices);
 

@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use sha2::Digest;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::parse::text::{Saved, decode};
@@ -142,7 +141,7 @@ impl File {
 
     pub fn read(&self, dir: &Path) -> io::Result<Vec<u8>> {
         let (bytes, mode) = read_with_mode(&dir.join(&self.path))?;
-        self.digest.get_or_init(|| super::content::hasher(mode).chain_update(&bytes).finalize().into());
+        self.digest.get_or_init(|| super::content::digest_of(mode, &bytes));
         Ok(bytes)
     }
 
@@ -161,6 +160,9 @@ fn read_with_mode(path: &Path) -> io::Result<(Vec<u8>, u32)> {
         }
         metadata => metadata,
     };
+    if let Some(text) = super::unsaved::get(path) {
+        return Ok((text.into(), metadata.permissions().mode()));
+    }
     let mut bytes = vec![0; metadata.len() as usize];
     file.read_exact(&mut bytes)?;
     Ok((bytes, metadata.permissions().mode()))

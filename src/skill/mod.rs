@@ -20,6 +20,7 @@ mod reach;
 pub mod resolve;
 mod scripts;
 mod unread;
+pub mod unsaved;
 
 use std::path::PathBuf;
 use std::sync::OnceLock;
@@ -29,7 +30,7 @@ pub use discover::Found;
 pub use documents::{Document, Reference};
 pub use entry::{Obstruction, Unreadable};
 pub use evals::Evals;
-pub use inventory::{File, Inventory, Kind, read_bytes, read_text};
+pub use inventory::{File, GENERATED, Inventory, Kind, read_bytes, read_text};
 pub use invocations::Invocation;
 pub use needs::{Gap, LocalPackage, Locked, Needs, Setup, Undeclared};
 pub use scripts::{Role, Script};
@@ -72,6 +73,7 @@ pub struct Skill {
     stated: OnceLock<platforms::Stated>,
     declarations: OnceLock<Declarations>,
     plugin: OnceLock<Option<PathBuf>>,
+    looks_around: OnceLock<bool>,
 }
 
 impl Skill {
@@ -145,6 +147,7 @@ impl Skill {
             stated: OnceLock::new(),
             declarations: OnceLock::new(),
             plugin: OnceLock::new(),
+            looks_around: OnceLock::new(),
         }
     }
 

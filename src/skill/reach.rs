@@ -143,6 +143,24 @@ impl Skill {
         reached
     }
 
+    /// Whether any of its files could lead a case to another skill.
+    pub fn may_look_around(&self) -> bool {
+        let leads_up = pattern!(r#"(?i)(?:^|[^.])\.\.(?:[^.]|$)|parent|dirname|pardir|split|PLUGIN_ROOT|%/"#);
+        let may_lead_up = |file: &super::File| match path::extension(&file.path) {
+            _ if file.is_link => true,
+            _ if file.kind != Kind::File => false,
+            "md" => self.read(&file.path).is_none_or(|text| text.contains("../") || text.contains("PLUGIN_ROOT")),
+            _ => self.read(&file.path).is_none_or(|text| leads_up.is_match(&text)),
+        };
+        // The library's settings may give it cases too.
+        let has_outer_cases = self.health_source.is_empty() && !self.health.cases.is_empty();
+        *self.looks_around.get_or_init(|| {
+            has_outer_cases
+                || self.files.iter().any(may_lead_up)
+                || self.reach_outside().iter().any(|path| path.exists())
+        })
+    }
+
     /// Whether a change to one of these files, given by their real paths, may change the skill's result.
     pub fn is_affected_by(&self, changed: &BTreeSet<PathBuf>) -> bool {
         let holds_change =

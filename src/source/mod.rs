@@ -113,7 +113,7 @@ fn from_archive(file: &Path) -> Result<Packed, String> {
         }
         _ => std::fs::read(file).map_err(|error| format!("{error}. Check the path"))?,
     };
-    let (given, hash) = (file.to_string_lossy(), hex(&<sha2::Sha256 as sha2::Digest>::digest(&bytes), 64));
+    let (given, hash) = (file.to_string_lossy(), hex(ring::digest::digest(&ring::digest::SHA256, &bytes).as_ref(), 64));
     let unpack = move |to: &Path| unpack::zip(&bytes, to);
     Ok(Packed {
         source: source(given.to_string(), format!("sha256:{hash}"), None),

@@ -104,7 +104,11 @@ impl Library {
         let mut command = Command::new(program);
         command.current_dir(self.path("")).env("XDG_CONFIG_HOME", self.scratch.path().join("config"));
         command.env("SKILLPULSE_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
-        command.env_remove("CHANGED_FILES").env_remove("PARCEL_API_KEY").envs(self.variables.clone());
+        command
+            .env("LANGUAGE", "en")
+            .env_remove("CHANGED_FILES")
+            .env_remove("PARCEL_API_KEY")
+            .envs(self.variables.clone());
         command
     }
 

@@ -33,7 +33,7 @@ pub fn texts(page: &scraper::Html, selector: &str) -> Vec<String> {
     page.select(&scraper::Selector::parse(selector).unwrap()).map(|element| element.text().collect()).collect()
 }
 
-fn with_program_on_path(library: Library) -> Library {
+pub fn with_program_on_path(library: Library) -> Library {
     library.with_variable(
         "PATH",
         format!("{}:{}", Path::new(PROGRAM).parent().unwrap().display(), std::env::var("PATH").unwrap()),

@@ -1,6 +1,6 @@
 //! Plugins and marketplaces: what installs, and how a skill is judged inside one.
 
-mod hooks;
+pub mod hooks;
 mod hooks_run;
 mod installed;
 mod manifests;

@@ -31,15 +31,22 @@ fn a_result_is_reused_with_its_logs_until_something_that_it_rests_on_changes() {
 }
 
 #[test]
-fn what_blamed_the_environment_is_never_reused_and_findings_are() {
+fn what_lacked_a_program_is_reused_until_that_is_there_and_findings_are_reused() {
     let library = with_own_cache(
         Library::with_case("no-such-program", "[[case]]\nid = 'poor'\nrun = 'echo a'\nprofile = 'json'", &[])
             .unconfined(),
     );
     let (first, second) = (rescan(&library), rescan(&library));
-    assert!(second.judged("it", "failed: environment")["cached"].is_null() && second.case("poor")["cached"] == true);
+    assert!(second.judged("it", "failed: environment")["cached"] == true && second.case("poor")["cached"] == true);
     assert_eq!(
         (second.findings(), &second.demo()["score"]),
         (vec!["warning poor-output poor".into()], &first.demo()["score"])
     );
+    let path = format!("{}:{}", library.scratch.path().join("bin").display(), std::env::var("PATH").unwrap());
+    // Its name stands only in a data file, so the key does not have it.
+    let library = library.with_variable("PATH", path);
+    library.write("demo/health.toml", "[[case]]\nid = 'it'\nrun = '$(cat name)'").write("demo/name", "late-tool");
+    rescan(&library).judged("it", "failed: environment");
+    library.write("../bin/late-tool", "#!/bin/sh\necho here").make_executable("../bin/late-tool");
+    assert_eq!(rescan(&library).printed(), "here\n");
 }

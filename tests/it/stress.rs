@@ -175,3 +175,24 @@ mod needs_index {
         assert_eq!(library.scan(&["--case", "it"]).printed(), "AB\n");
     }
 }
+
+#[test]
+fn a_case_file_in_a_legacy_encoding_gives_no_zero() {
+    for (encoding, word) in [(encoding_rs::GBK, "完成"), (encoding_rs::WINDOWS_1252, "café")] {
+        let library = Library::demo("Count.", &[("a.txt", word)]).unconfined();
+        let case = format!("[[case]]\nid = 'it'\nrun = 'cat a.txt'\nexpect.contains = ['{word}']");
+        let ran = library.write("demo/health.toml", encoding.encode(&case).0).scan(&[]);
+        assert!(ran.case("it")["outcome"] == "passed" || text(&ran.case("it")["evidence"]).contains("UTF-8"));
+        assert_ne!(ran.demo()["score"], 0);
+    }
+}
+
+#[test]
+fn repro_masks_a_secret_of_several_lines_and_its_escaped_form() {
+    let key = "first-line-of-key\nsecond-\"line\"-of-key";
+    let line = r#"echo "$SIGNING_KEY"; printf '%s\n' 'first-line-of-key\nsecond-\"line\"-of-key' | cat"#;
+    let library = Library::with_case("sh a.sh", "", &[("a.sh", line)]).unconfined().with_variable("SIGNING_KEY", key);
+    let logged = library.scan(&[]).printed();
+    let shown = library.ask(&["repro", "demo", "it"]).says(&["[masked]"]).stdout;
+    assert!(!logged.contains("of-key") && !shown.contains("of-key"), "{logged}\n{shown}");
+}

@@ -156,15 +156,20 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn env_diff_shows_what_the_skill_uses_and_stores_no_secret() {
-        let source = "import os, pip\nos.environ['SHOP_REGION'], os.environ['SHOP_TOKEN'], open('data/prices.csv')";
+        let source = "import os, pip\nos.environ['SHOP_REGION'], os.environ['SHOP_TOKEN'], open('data/prices.csv')\n\
+                      open(Path.home() / '.shop' / 'login.json'), os.path.expanduser('~/.shoprc'), '~/.absent'";
         let library = Library::with_case("python a.py", "", &[("a.py", source)]);
-        library.write("data/prices.csv", "1");
+        library
+            .write("data/prices.csv", "1")
+            .write("../home/.shop/login.json", "private words")
+            .write("../home/.shoprc", "");
         let snapshot = ["env", "snapshot", "demo"];
         library
             .finish(
                 library
                     .command(PROGRAM)
                     .args(snapshot)
+                    .env("HOME", library.path("../home"))
                     .env("SHOP_REGION", "eu")
                     .env("SHOP_TOKEN", "tk-0123456789")
                     .env("OTHER", "private words"),
@@ -176,8 +181,11 @@ mod needs_sandbox {
         let shown = library.run(&["env", "diff", "demo", "--all"]).exits(0).stdout;
         let (used, unused) = shown.split_once("Not used by it").unwrap();
         assert!(
-            ["SHOP_REGION", "SHOP_TOKEN", "data/prices.csv", " pip "].iter().all(|name| used.contains(name))
-                && unused.contains("OTHER"),
+            ["SHOP_REGION", "SHOP_TOKEN", "data/prices.csv", " pip ", "~/.shop/login.json", "~/.shoprc"]
+                .iter()
+                .all(|name| used.contains(name))
+                && unused.contains("OTHER")
+                && !shown.contains(".absent"),
             "{shown}"
         );
     }

@@ -11,6 +11,7 @@ pub use self::gates::Gates;
 use super::{Exit, Failure, Outcome, baseline, notice, try_print, usage};
 use crate::compare::baseline::Baseline;
 use crate::compare::{compare, history, moves};
+use crate::language;
 use crate::model::{Report, counted};
 use crate::render::{self, terminal::Screen};
 use crate::run::logs;
@@ -73,14 +74,17 @@ pub fn claim(out: &Path) -> Result<Option<std::fs::File>, Failure> {
 }
 
 pub fn write(report: &Report, out: &Path) -> Result<(), Failure> {
-    let page = |page: &mut dyn Write| render::html::write(page, report, &|path| logs::read(out, path));
+    let (shown, folder) = (language::of_report(report), out.canonicalize().unwrap_or(out.into()));
+    let page = |page: &mut dyn Write| {
+        render::html::write(page, &shown, &folder.to_string_lossy(), &|path| logs::read(out, path))
+    };
     std::thread::scope(|scope| {
         let page = scope.spawn(|| store::write_with(&out.join(PAGES[0]), page));
-        store::write_json(&out.join(store::REPORT), report)?;
+        store::write_json(&out.join(store::REPORT), if language::is_for_machines_too() { &*shown } else { report })?;
         page.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })?;
-    store::write(&out.join(PAGES[1]), render::performance::render(report))?;
-    store::write(&out.join(PAGES[2]), render::self_check::render(report))?;
+    store::write(&out.join(PAGES[1]), &*language::laid_out(&render::performance::render(&shown)))?;
+    store::write(&out.join(PAGES[2]), &*language::laid_out(&render::self_check::render(&shown)))?;
     // The usual folder lies in the user's work tree.
     if out == crate::Options::default().out && !out.join(".gitignore").exists() {
         store::write(&out.join(".gitignore"), "*\n")?;
@@ -104,16 +108,21 @@ fn archive(report: &Report, out: &Path) -> Result<(), StoreError> {
 
 impl Format {
     pub fn render(self, report: &Report, out: &Path, all: bool) -> String {
+        let translated =
+            (language::is_for_machines_too() && !matches!(self, Self::Text)).then(|| language::of_report(report));
+        let report = translated.as_deref().unwrap_or(report);
         match self {
             Self::Text if report.found_nothing() => String::new(),
             Self::Text if report.skills.is_empty() && report.plugins.is_empty() => {
-                format!("None of the {} is affected or selected.\n", counted(report.settings.skills_found, "skill"))
+                let all = counted(report.settings.skills_found, "skill");
+                language::laid_out(&format!("None of the {all} is affected or selected.\n")).into()
             }
             Self::Text => {
                 let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
                 Screen { width, all, out: &out.to_string_lossy() }.render(report)
             }
             Self::Json => serde_json::to_string_pretty(report).unwrap_or_default() + "\n",
+            Self::Markdown if translated.is_some() => language::laid_out(&render::markdown::render(report)).into(),
             Self::Markdown => render::markdown::render(report),
             Self::Sarif => render::sarif::render(report),
             Self::Junit => render::junit::render(report),

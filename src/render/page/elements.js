@@ -12,7 +12,6 @@
 /** @typedef {{remedy: string, size: string, skills: string, items: {skill: string, name: string, case: string | null, reason: string | null}[]}} Gap */
 /**
  * @typedef {object} Summary
- * @property {{skill: string, fingerprint: string, skills: number}[]} causes
  * @property {Gap[]} gaps
  * @property {string[]} proof
  * @property {string | null} legend
@@ -21,6 +20,8 @@
  * @property {Beside[]} skills
  * @property {[string, string][]} agent
  * @property {string} agent_flags
+ * @property {string} folder
+ * @property {string} flags
  */
 
 /** @type {(id: string) => any} */
@@ -34,6 +35,21 @@ const skillsByPath = new Map(report.skills.map((skill) => [skill.path, skill]));
 const DIMENSIONS = /** @type {const} */ (["files", "metadata", "consistency", "context", "execution", "output"]);
 const PLUGIN = "plugin:";
 const VERDICTS = ["fatal", "degraded", "unverified", "healthy"];
+
+/** Empty for English.
+ * @type {Map<string, string>} */
+const catalogue = new Map(Object.entries(embedded("catalogue") ?? {}));
+
+/** Marks a text for translation. A translation may name the values by their numbers.
+ * @type {(parts: TemplateStringsArray, ...values: unknown[]) => string} */
+const t = (parts, ...values) => {
+  const [english, rest] = [parts.join("{}"), [...values]];
+  return (catalogue.get(english) ?? english).replace(/\{(\d*)\}/g, (_, at) => String(at ? values[Number(at)] : rest.shift()));
+};
+
+/** One of the report's own terms, such as a verdict.
+ * @type {(term: string) => string} */
+const word = (term) => catalogue.get(term) ?? term;
 
 /** @type {<T extends Element>(element: T, attributes: Attributes, children: Child[]) => T} */
 const fill = (element, attributes, children) => {
@@ -51,8 +67,8 @@ const make = (tag, attributes = {}, ...children) => fill(document.createElement(
 const shape = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** @type {(word: string, label?: string) => HTMLElement} */
-const badge = (word, label = word) => make("span", { class: `badge ${word}` }, label);
+/** @type {(kind: string, label?: string) => HTMLElement} */
+const badge = (kind, label = word(kind)) => make("span", { class: `badge ${kind}` }, label);
 
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
 const card = (title, ...children) => make("section", { class: "card" }, make("h2", {}, title), ...children);
@@ -72,7 +88,7 @@ const table = (headings, rows) => {
     make("tr", {}, ...cells.map((cell) => (cell instanceof HTMLTableCellElement ? cell : make(tag, {}, cell))));
   const body = make("tbody");
   for (const cells of rows) body.append(row("td", cells));
-  return make("div", { class: "scroll" }, make("table", {}, make("thead", {}, row("th", headings)), body));
+  return make("div", { class: "scroll", tabindex: 0 }, make("table", {}, make("thead", {}, row("th", headings)), body));
 };
 
 /** @type {(...children: Child[]) => HTMLElement} */
@@ -91,16 +107,32 @@ const skillLink = (path, ...deeper) =>
   make("a", { href: address("skill", path, ...deeper) }, path === "." ? skillsByPath.get(path)?.name : path);
 
 /** @type {(count: number, noun: string) => string} */
-const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, noun) => t`${count.toLocaleString("en")} ${catalogue.get(noun) ?? noun + (count === 1 ? "" : "s")}`;
 
 /** @type {(share: number) => string} */
 const percent = (share) => `${Math.round(share * 100)}%`;
 
 /** @type {(value: number | null | undefined) => HTMLElement} */
 const heat = (value) => {
-  if (value == null) return make("td", { class: "heat soft", title: "Not measured, or does not apply" }, "–");
-  const tone = value >= 95 ? "healthy" : value >= 60 ? "degraded" : "fatal";
-  return make("td", { class: `heat ${tone}`, style: `--heat:${value >= 95 ? 10 : 18 + (100 - value) / 4}%` }, value);
+  if (value == null) return make("td", { class: "heat soft", title: t`Not measured, or does not apply` }, "–");
+  const tone = value === 100 ? "healthy" : value >= 60 ? "degraded" : "fatal";
+  return make("td", { class: `heat ${tone}`, style: `--heat:${value === 100 ? 10 : 18 + (100 - value) / 4}%` }, value);
+};
+
+/** @type {(text: string) => HTMLElement} */
+const block = (text) => make("pre", { tabindex: 0 }, text);
+
+/** A command, with a button that copies it.
+ * @type {(command: string) => HTMLElement} */
+const copyable = (command) => {
+  const [code, button] = [make("code", {}, command), make("button", { "aria-live": "polite" }, t`Copy`)];
+  button.onclick = async () => {
+    getSelection()?.selectAllChildren(code);
+    // A page that is served over plain HTTP has no `navigator.clipboard`.
+    const isCopied = (await navigator.clipboard?.writeText(command).then(() => true, () => false)) || document.execCommand("copy");
+    button.textContent = isCopied ? t`Copied` : t`Press Ctrl-C`;
+  };
+  return make("div", { class: "command" }, code, button);
 };
 
 /** Each distinct key with its count, the commonest first.

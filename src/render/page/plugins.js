@@ -7,7 +7,7 @@ const plugins = report.plugins ?? [];
 
 /** A plugin in the form in which findings and cases are shown.
  * @type {(plugin: ScannedPlugin) => Skill} */
-const asSkill = (plugin) => /** @type {Skill} */ (/** @type {unknown} */ ({ ...plugin, path: `${PLUGIN}${plugin.path}` }));
+const asSkill = (plugin) => /** @type {Skill} */ (/** @type {unknown} */ ({ ...plugin, path: `${PLUGIN}${plugin.path}`, reviewed: { decisions: plugin.decisions ?? [] } }));
 
 /** @type {(plugin: ScannedPlugin, severity: string) => number} */
 const faultCount = (plugin, severity) =>
@@ -20,26 +20,26 @@ const installBadge = (install, label) => badge({ whole: "passed", partly: "warni
 function pluginsPage() {
   const worstFirst = plugins.toSorted((a, b) => faultCount(b, "error") - faultCount(a, "error") || faultCount(b, "warning") - faultCount(a, "warning"));
   const rows = worstFirst.map((plugin) => {
-    const own = new Map(plugin.installs.filter((install) => !install.borrowed).map((install) => [`${install.host}: ${install.installs}`, install]));
+    const own = new Map(plugin.installs.filter((install) => !install.borrowed).map((install) => [`${install.host}: ${word(install.installs)}`, install]));
     return [
       wide(make("a", { href: address("skill", asSkill(plugin).path) }, plugin.name), make("span", { class: "why" }, plugin.path)),
       make("div", {}, ...[...own].flatMap(([label, install]) => [installBadge(install, label), " "])),
       plugin.skills.length,
       faultCount(plugin, "error"),
       faultCount(plugin, "warning"),
-      plugin.cases.length > 0 && `${plugin.cases.filter((one) => one.outcome === "passed").length} of ${plugin.cases.length}`,
+      plugin.cases.length > 0 && t`${plugin.cases.filter((one) => one.outcome === "passed").length} of ${plugin.cases.length}`,
     ];
   });
   return [
-    make("h1", {}, "Plugins"),
-    remark("A plugin has no score. Its faults count in gates and baselines."),
-    card("Plugins and marketplaces", table(["Plugin", "Installs", "Skills", "Errors", "Warnings", "Cases passed"], rows)),
+    make("h1", {}, t`Plugins`),
+    remark(t`A plugin has no score. Its faults count in gates and baselines.`),
+    card(t`Plugins and marketplaces`, table([t`Plugin`, t`Installs`, t`Skills`, t`Errors`, t`Warnings`, t`Cases passed`], rows)),
   ];
 }
 
 function pluginsCard() {
   const text = summary.plugins;
-  return text && card("Plugins", make("p", {}, make("a", { href: address("plugins") }, text)));
+  return text && card(t`Plugins`, make("p", {}, make("a", { href: address("plugins") }, text)));
 }
 
 /**
@@ -49,12 +49,12 @@ function pluginsCard() {
  */
 function pluginPage(path, kind, id) {
   const plugin = plugins.find((one) => one.path === path);
-  if (!plugin) return [make("h1", {}, "No such plugin"), remark(`This report has no plugin at ${path}.`)];
+  if (!plugin) return [make("h1", {}, t`No such plugin`), remark(t`This report has no plugin at ${path}.`)];
   const parts = asSkill(plugin);
   const installs = plugin.installs.map((install) => [
-    install.borrowed ? `${install.host}, from another host's files` : install.host,
+    install.borrowed ? t`${install.host}, from another host's files` : install.host,
     install.marketplace ? `${install.name}@${install.marketplace}` : install.name,
-    installBadge(install, install.installs),
+    installBadge(install, word(install.installs)),
     install.skills.length,
     wide(prose(install.reason ?? "")),
   ]);
@@ -64,10 +64,10 @@ function pluginPage(path, kind, id) {
   return [
     make("h1", {}, `${plugin.name} ${plugin.version ?? ""}`),
     remark([plugin.path, ...plugin.manifests].join(" · ")),
-    installs.length > 0 && card("Installs", table(["Host", "As", "Installs", "Skills", ""], installs)),
-    findings.length > 0 && card("Findings", ...findings),
-    cases.length > 0 && card("Cases", ...cases),
-    plugin.not_checked && card("Not checked", ...plugin.not_checked.map((part) => make("p", {}, prose(part)))),
-    skills.length > 0 && card("Skills", fill(make("p"), {}, skills.flatMap((skill) => [skillLink(skill), " "]))),
+    installs.length > 0 && card(t`Installs`, table([t`Host`, t`As`, t`Installs`, t`Skills`, ""], installs)),
+    findings.length > 0 && card(t`Findings`, ...findings),
+    cases.length > 0 && card(t`Cases`, ...cases),
+    plugin.not_checked && card(t`Not checked`, ...plugin.not_checked.map((part) => make("p", {}, prose(part)))),
+    skills.length > 0 && card(t`Skills`, fill(make("p"), {}, skills.flatMap((skill) => [skillLink(skill), " "]))),
   ];
 }

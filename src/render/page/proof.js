@@ -2,7 +2,6 @@
 "use strict";
 
 const GAPS_AT_ONCE = 6;
-const ITEMS_PER_GAP = 200;
 const besideByPath = new Map(report.skills.map((skill, index) => [skill.path, summary.skills[index]]));
 
 /** @type {(skill: Skill) => Beside} */
@@ -19,7 +18,7 @@ const scoreText = (skill) => String(shownScore(skill) ?? (skill.score == null ? 
 const dimensionCell = (skill, name) => {
   const value = skill.dimensions[name];
   if (skill.verdict !== "unverified" || value == null) return heat(value);
-  const [sign, title] = name === "execution" || name === "output" ? ["?", "Too little was run"] : ["ok", "Reading found no fault"];
+  const [sign, title] = name === "execution" || name === "output" ? ["?", t`Too little was run`] : [t`ok`, t`Reading found no fault`];
   return make("td", value < 100 ? { class: "heat soft" } : { class: "heat soft", title }, value < 100 ? value : sign);
 };
 
@@ -44,7 +43,7 @@ const proofBar = (all) => {
     faulty: sum("faulty"),
     unchecked: sum("unchecked"),
   });
-  const spans = parts.map(([state, count]) => count > 0 && make("span", { class: state, style: `flex:${count}`, title: `${count} ${state}` }));
+  const spans = parts.map(([state, count]) => count > 0 && make("span", { class: state, style: `flex:${count}`, title: `${count} ${word(state)}` }));
   return make("div", { class: "stack" }, ...spans);
 };
 
@@ -57,26 +56,39 @@ const proofCell = (skill) => {
 function proofCard() {
   const ofScripts = summary.skills.flatMap(({ counts }) => (counts && !counts.of_cases && total(counts) ? counts : []));
   const sentences = summary.proof.map((text, index) => (index ? remark(text) : make("p", {}, text)));
-  return sentences.length > 0 && card("Proof", ofScripts.length > 0 && proofBar(ofScripts), ...sentences);
+  return sentences.length > 0 && card(t`Proof`, ofScripts.length > 0 && proofBar(ofScripts), ...sentences);
 }
+
+/** @type {(item: Gap["items"][number]) => Child[]} */
+const gapRow = ({ skill, name, case: id, reason }) => {
+  const link = make("a", { href: id ? address("skill", skill, "case", id) : address("skill", skill) }, name);
+  return [wide(skillLink(skill)), wide(link), wide(prose(reason ?? ""))];
+};
 
 /** @type {(gap: Gap) => HTMLElement} */
 const gapView = ({ remedy, size, skills, items }) => {
-  const rows = items.slice(0, ITEMS_PER_GAP).map(({ skill, name, case: id, reason }) => {
-    const link = make("a", { href: id ? address("skill", skill, "case", id) : address("skill", skill) }, name);
-    return [skillLink(skill), wide(link), wide(prose(reason ?? ""))];
-  });
-  const rest = items.length > rows.length && remark(`${items.length - rows.length} more are on the pages of their skills.`);
-  const heading = make("summary", {}, make("span", {}, prose(remedy), ": ", make("b", {}, size)), make("span", { class: "soft" }, `in ${skills}`));
-  return make("details", { class: "entry" }, heading, table(["Skill", "Script or case", "Why"], rows), rest);
+  const heading = [make("span", {}, prose(remedy), ": ", make("b", {}, size)), make("span", { class: "soft" }, t`in ${skills}`)];
+  return foldable(remedy, heading, () => [pagedTable(remedy, [t`Skill`, t`Script or case`, t`Why`], items, gapRow)]);
 };
 
 function gapsCard() {
-  const [first, rest] = [summary.gaps.slice(0, GAPS_AT_ONCE), summary.gaps.slice(GAPS_AT_ONCE)];
-  const more = make("button", {}, `Show ${rest.length} more`);
-  more.onclick = () => more.replaceWith(...rest.map(gapView));
-  const order = remark("The remedy that would prove the most comes first.");
-  return first.length > 0 && fill(card("Not checked, and not scored", order, ...first.map(gapView), rest.length > 0 && more), { id: "gaps" }, []);
+  const hint = remark(t`These cost no points. Each line says what to do to get them checked; the one that would check the most comes first.`);
+  const all = paged("gaps", summary.gaps, GAPS_AT_ONCE, (shown) => shown.map(gapView));
+  return summary.gaps.length > 0 && fill(card(t`Not checked`, hint, all), { id: "gaps" }, []);
+}
+
+/** For an unverified skill.
+ * @param {Skill} skill */
+function remediesCard(skill) {
+  const own = summary.gaps.flatMap(({ remedy, items }) => {
+    const names = items.filter((item) => item.skill === skill.path).map((item) => item.name);
+    return names.length ? make("li", {}, prose(remedy), make("span", { class: "why" }, names.join(", "))) : [];
+  });
+  const hasScripts = (skill.scripts?.length ?? 0) > 0 && !report.settings.static_only;
+  const folder = shellWord(`${report.settings.root}/${skill.path}`);
+  const start = hasScripts && make("div", {}, remark(t`health.toml is a file beside SKILL.md that lists commands with their inputs. This command drafts one:`), copyable(`skillpulse init ${folder}`));
+  const body = own.length ? make("ul", {}, ...own) : remark(t`Remove the cause that is named above, and scan again.`);
+  return skill.verdict === "unverified" && fill(card(t`To get it checked`, body, start), { id: "remedies" }, []);
 }
 
 /** @param {Skill} skill */
@@ -88,17 +100,17 @@ function scriptsCard(skill) {
       make("code", {}, script),
       badge(state),
       lines_run == null ? "–" : percent(lines_run),
-      wide(against && `only against ${against}`, reason && prose(reason), advice && make("span", { class: "why" }, prose(`Remedy: ${advice}`))),
-      target && make("a", { href: address("skill", skill.path, ...target) }, id ?? "the finding"),
+      wide(against && t`only against ${against}`, reason && prose(reason), advice && make("span", { class: "why" }, prose(t`Remedy: ${advice}`))),
+      target && make("a", { href: address("skill", skill.path, ...target) }, id ?? t`the finding`),
     ];
   });
-  return rows.length > 0 && fill(card("Scripts", table(["Script", "State", "Lines run", "Reason and remedy", "Shown by"], rows)), { id: "scripts" }, []);
+  return rows.length > 0 && fill(card(t`Scripts`, table([t`Script`, t`State`, t`Lines run`, t`Reason and remedy`, t`Shown by`], rows)), { id: "scripts" }, []);
 }
 
 /** Beside "passed", what keeps that from being the whole proof.
  * @type {(one: Case) => Child[]} */
 const passLimits = (one) =>
-  one.outcome === "passed" ? [one.work && one.work !== "done" && badge("started", "only starts"), one.against && badge("neutral", "against substitutes")] : [];
+  one.outcome === "passed" ? [one.work && one.work !== "done" && badge("started", t`only starts`), one.against && badge("neutral", t`against substitutes`)] : [];
 
 /** @type {(skill: Skill, one: Case) => [string, Child][]} */
 const caseProof = (skill, one) => {

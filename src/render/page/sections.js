@@ -12,23 +12,23 @@ const capabilityTable = (heading, map, name) => {
   const rows = entries.map((entry, index) => [
     wide(name(entry.key)),
     ...tried.map((kind) => badge(String(states[index].get(kind)))),
-    entry.look_at.join(", "),
+    entry.look_at.map(word).join(", "),
     entry.most_fragile_api,
   ]);
   const untested = all.filter((kind) => !tried.includes(kind));
-  const rest = untested.length > 0 && remark(`Untested: ${untested.join(", ")}. A scan with --boundary tries them, given inputs and mocks.`);
-  return make("div", {}, table([heading, ...tried, "Look at", "Most fragile API"], rows), rest);
+  const rest = untested.length > 0 && remark(t`Untested: ${untested.map(word).join(", ")}. A scan with --boundary tries them, given inputs and mocks.`);
+  return make("div", {}, table([heading, ...tried.map(word), t`Look at`, t`Most fragile API`], rows), rest);
 };
 
 function capabilitiesPage() {
   const { skills, tags, profiles } = report.capability_map;
   const weakFirst = Object.entries(skills).sort(([, a], [, b]) => (b?.look_at.length ?? 0) - (a?.look_at.length ?? 0));
   return [
-    make("h1", {}, "Capability map"),
-    remark(weakFirst.length ? "Which kinds of scenario hold, and where to look when one does not." : "No case ran."),
-    Object.keys(tags).length > 0 && card("By tag", capabilityTable("Tag", tags, String)),
-    weakFirst.length > 0 && card("By profile", capabilityTable("Profile", profiles, String)),
-    weakFirst.length > 0 && card("By skill", capabilityTable("Skill", Object.fromEntries(weakFirst), skillLink)),
+    make("h1", {}, t`Capability map`),
+    remark(weakFirst.length ? t`Which kinds of scenario hold, and where to look when one does not.` : t`No case ran.`),
+    Object.keys(tags).length > 0 && card(t`By tag`, capabilityTable(t`Tag`, tags, String)),
+    weakFirst.length > 0 && card(t`By profile`, capabilityTable(t`Profile`, profiles, String)),
+    weakFirst.length > 0 && card(t`By skill`, capabilityTable(t`Skill`, Object.fromEntries(weakFirst), skillLink)),
   ];
 }
 
@@ -50,16 +50,16 @@ function coldAgainstWarm(timings) {
   ]);
   const dots = timings.map(({ skill, one, cold, warm = 0 }) => {
     const [cx, cy] = at(cold, warm);
-    const title = shape("title", {}, `${skill.path} ${one.id}: cold ${cold} s, warm ${warm} s`);
+    const title = shape("title", {}, t`${skill.path} ${one.id}: cold ${cold} s, warm ${warm} s`);
     const dot = shape("circle", { class: `mark ${one.blame ?? one.outcome}`, cx, cy, r: 5, opacity: 0.75 }, title);
     return shape("a", { href: address("skill", skill.path, "case", one.id), tabindex: -1 }, dot);
   });
   const names = [
-    shape("text", { x: 315, y: 322, "text-anchor": "middle" }, "cold run, seconds"),
-    shape("text", { transform: "translate(12 150) rotate(-90)", "text-anchor": "middle" }, "slowest warm run, seconds"),
+    shape("text", { x: 315, y: 322, "text-anchor": "middle" }, t`cold run, seconds`),
+    shape("text", { transform: "translate(12 150) rotate(-90)", "text-anchor": "middle" }, t`slowest warm run, seconds`),
   ];
-  const plot = shape("svg", { viewBox: "0 0 590 328", role: "img", "aria-label": "Cold against warm times" }, ...grid, line(at(0, 0), at(100, 100)), ...names, ...dots);
-  return card("Cold against warm", remark("A case far below the diagonal pays for a cold start."), plot);
+  const plot = shape("svg", { viewBox: "0 0 590 328", role: "img", "aria-label": t`Cold against warm times` }, ...grid, line(at(0, 0), at(100, 100)), ...names, ...dots);
+  return card(t`Cold against warm`, remark(t`A case far below the diagonal pays for a cold start.`), plot);
 }
 
 function performancePage() {
@@ -71,30 +71,29 @@ function performancePage() {
     })
     .sort((a, b) => b.cold - a.cold);
   const repeated = timings.filter(({ warm }) => warm !== undefined);
-  const rows = timings
-    .slice(0, 100)
-    .map(({ skill, one, cold, warm }) => [wide(skillLink(skill.path, "case", one.id)), wide(one.id), cold.toFixed(2), warm?.toFixed(2) ?? "–", one.notes?.join("; ")]);
+  /** @type {(timing: Timing) => Child[]} */
+  const row = ({ skill, one, cold, warm }) => [wide(skillLink(skill.path, "case", one.id)), wide(one.id), cold.toFixed(2), warm?.toFixed(2) ?? "–", one.notes?.join("; ")];
   return [
-    make("h1", {}, "Performance"),
-    remark("Times leave out installs, and cost no points. Only declared cases have warm runs."),
+    make("h1", {}, t`Performance`),
+    remark(t`Times leave out installs, and cost no points. Only declared cases have warm runs.`),
     repeated.length > 0 && coldAgainstWarm(repeated),
-    rows.length ? card("Slowest cases", table(["Skill", "Case", "Cold (s)", "Warm (s)", "Note"], rows)) : remark("No case ran."),
+    timings.length ? card(t`Slowest cases`, pagedTable("timings", [t`Skill`, t`Case`, t`Cold (s)`, t`Warm (s)`, t`Note`], timings, row, 100)) : remark(t`No case ran.`),
   ];
 }
 
 function selfCheckPage() {
   const { ok, faults, canaries, profiles, rules } = report.self_check;
   /** @type {(valid: boolean) => HTMLElement} */
-  const validity = (valid) => (valid ? badge("passed", "valid") : badge("failed", "invalid"));
+  const validity = (valid) => (valid ? badge("passed", t`valid`) : badge("failed", t`invalid`));
   /** @type {(parts: typeof rules) => Child[][]} */
   const rows = (parts) => parts.map((part) => [part.id, part.results, validity(part.input_valid), validity(part.output_valid)]);
   const sung = canaries.map((canary) => [canary.name, canary.expected, wide(canary.observed), validity(canary.ok)]);
   return [
-    make("h1", {}, "Self-check ", ok ? badge("passed", "ok") : badge("failed", "faults")),
-    remark("skillpulse's account of itself. No skill loses points for a fault that is listed here."),
-    faults.length > 0 && card("Faults", table(["Part", "Skill", "Fault"], faults.map((fault) => [fault.part, fault.skill, wide(fault.message)]))),
-    canaries.length > 0 && card("Canaries", table(["Canary", "Expected", "Observed", ""], sung)),
-    profiles.length > 0 && card("Profiles", table(["Profile", "Outputs judged", "Its definition", "Its verdict on its samples"], rows(profiles))),
-    card("Rules", table(["Rule", "Findings", "Got through every skill", "Each finding has a place"], rows(rules))),
+    make("h1", {}, t`Self-check`, " ", ok ? badge("passed", t`ok`) : badge("failed", t`faults`)),
+    remark(t`skillpulse's account of itself. No skill loses points for a fault that is listed here.`),
+    faults.length > 0 && card(t`Faults`, table([t`Part`, t`Skill`, t`Fault`], faults.map((fault) => [fault.part, fault.skill, wide(fault.message)]))),
+    canaries.length > 0 && card(t`Canaries`, table([t`Canary`, t`Expected`, t`Observed`, ""], sung)),
+    profiles.length > 0 && card(t`Profiles`, table([t`Profile`, t`Outputs judged`, t`Its definition`, t`Its verdict on its samples`], rows(profiles))),
+    card(t`Rules`, table([t`Rule`, t`Findings`, t`Got through every skill`, t`Each finding has a place`], rows(rules))),
   ];
 }

@@ -1,26 +1,30 @@
 // What changed since a baseline, and scores over saved versions.
 "use strict";
 
-/** @type {(changes: import("./report").Change[]) => HTMLElement} */
-const changesTable = (changes) =>
-  table(
-    ["Skill", "Change", ""],
-    changes.slice(0, 2000).map((change) => {
-      const deeper = change.finding ? ["finding", change.finding] : change.case ? ["case", change.case] : [];
-      const name = skillsByPath.has(change.skill) || plugins.some((plugin) => PLUGIN + plugin.path === change.skill) ? skillLink(change.skill, ...deeper) : change.skill;
-      const tone = change.regression ? "worse" : change.kind === "fixed-finding" ? "better" : "neutral";
-      return [wide(name), badge(tone, change.regression ? "regression" : change.kind), wide(prose(change.message))];
-    }),
-  );
+/** @typedef {import("./report").Change} Change */
+
+/** @type {(change: Change) => boolean} */
+const isBetter = (change) => change.improvement || change.kind === "fixed-finding";
+
+/** @type {(id: string, changes: Change[]) => HTMLElement} */
+const changesTable = (id, changes) =>
+  pagedTable(id, [t`Skill`, t`Change`, ""], changes, (change) => {
+    const deeper = change.finding ? ["finding", change.finding] : change.case ? ["case", change.case] : [];
+    const name = skillsByPath.has(change.skill) || plugins.some((plugin) => PLUGIN + plugin.path === change.skill) ? skillLink(change.skill, ...deeper) : change.skill;
+    const mark = change.regression ? badge("worse", word("regression")) : isBetter(change) ? badge("better") : badge("neutral", word(change.kind));
+    return [wide(name), mark, wide(prose(change.message))];
+  });
 
 function changesPage() {
   const { changes = [], notices = [] } = report.comparison ?? {};
-  const [worse, others] = [true, false].map((regression) => changes.filter((change) => change.regression === regression));
+  const [worse, better] = [changes.filter((change) => change.regression), changes.filter(isBetter)];
+  const others = changes.filter((change) => !change.regression && !isBetter(change));
   return [
-    make("h1", {}, changes.length ? `${counted(worse.length, "regression")} since the baseline` : "No change since the baseline"),
-    ...notices.map((notice) => remark(`Note: ${notice}.`)),
-    worse.length > 0 && card("Worse by the skill's fault", changesTable(worse)),
-    others.length > 0 && card("Other changes", changesTable(others)),
+    make("h1", {}, changes.length ? t`${counted(worse.length, "regression")} since the baseline` : t`No change since the baseline`),
+    ...notices.map((notice) => remark(t`Note: ${notice}.`)),
+    worse.length > 0 && card(t`Worse than before`, changesTable("worse", worse)),
+    better.length > 0 && card(t`Better than before`, changesTable("better", better)),
+    others.length > 0 && card(t`Other changes`, changesTable("others", others)),
   ];
 }
 
@@ -47,7 +51,7 @@ function pointsOverVersions() {
 const pointText = (point) => {
   const { score, verdict, proof } = point ?? {};
   const worked = proof && total(proof) > 0 ? ` (${proof.worked}/${total(proof)}${proof.substituted ? "*" : ""})` : "";
-  return verdict === "unverified" ? `?${worked}` : score == null ? "absent" : `${score}${worked}`;
+  return verdict === "unverified" ? `?${worked}` : score == null ? t`absent` : `${score}${worked}`;
 };
 
 /** @param {Point[]} points */
@@ -60,7 +64,7 @@ function historyPlot(points) {
     .map((point, index) => ({ ...point, index, x: across(index), y: 100 - 0.8 * (point.score ?? 50), text: pointText(point) }))
     .filter(({ score, verdict }) => score != null || verdict === "unverified");
   const marks = placed.flatMap(({ score, verdict, index, x, y, text }) => {
-    const title = shape("title", {}, `${labels[index]}: ${text}, ${verdict ?? "saved without a verdict"}`);
+    const title = shape("title", {}, `${labels[index]}: ${text}, ${word(verdict ?? "saved without a verdict")}`);
     return [
       score != null && shape("circle", { class: `mark ${verdict ?? "hollow"}`, cx: x, cy: y, r: 3.5 }, title),
       (score == null || text !== pointText(points[index - 1])) && shape("text", { x, y: y - 8, "text-anchor": "middle" }, text),
@@ -91,13 +95,12 @@ function historyPage() {
   /** @type {(points: Point[]) => boolean} */
   const hasMoved = (points) => new Set(points.filter(({ score, verdict }) => score != null || verdict).map(pointText)).size > 1;
   const moved = all.filter(([, points]) => hasMoved(points)).sort(([, a], [, b]) => swing(b) - swing(a));
-  const plots = moved
-    .slice(0, 60)
-    .map(([path, points]) => make("section", { class: "card" }, make("h2", {}, skillsByPath.has(path) ? skillLink(path) : path), historyPlot(points)));
-  const leftOut = remark("It leaves out unverified skills, and scores that were saved without a verdict.");
+  /** @type {(entry: [string, Point[]]) => HTMLElement} */
+  const plot = ([path, points]) => make("section", { class: "card" }, make("h2", {}, skillsByPath.has(path) ? skillLink(path) : path), historyPlot(points));
+  const leftOut = remark(t`It leaves out unverified skills, and scores that were saved without a verdict.`);
   return [
-    make("h1", {}, "History"),
-    remark(`${counted(moved.length, "skill")} changed score or proof. In brackets are the scripts that worked; ? is unverified.`),
-    make("div", { class: "columns" }, card("Mean score", historyPlot(means), leftOut), ...plots),
+    make("h1", {}, t`History`),
+    remark(t`${counted(moved.length, "skill")} changed score or proof. In brackets are the scripts that worked; ? is unverified.`),
+    paged("history", moved, 60, (shown) => [make("div", { class: "columns" }, card(t`Mean score`, historyPlot(means), leftOut), ...shown.map(plot))]),
   ];
 }

@@ -87,6 +87,14 @@ pub fn check(context: &Context, out: &mut Findings) {
                     )
                 }
             };
+            let renamed = match &mismatch {
+                Mismatch::UnknownFlag { flag: word, known }
+                | Mismatch::UnknownSubcommand { word, known }
+                | Mismatch::InvalidChoice { value: word, known, .. } => {
+                    text::nearest(word, known.iter().map(String::as_str)).map(|right| (word.as_str(), right))
+                }
+                _ => None,
+            };
             let first = subject.split(' ').next().unwrap_or_default();
             let word =
                 call.arguments(skill).iter().find(|word| word.text.contains(first)).unwrap_or(call.script_word(skill));
@@ -99,7 +107,8 @@ pub fn check(context: &Context, out: &mut Findings) {
                     Severity::Warning,
                 )
                 .confidence(if may_be_abridged { Confidence::Likely } else { Confidence::Sure })
-                .remedy(remedy);
+                .remedy(remedy)
+                .attempt(renamed.unwrap_or_default().0, renamed.map(|(_, right)| right));
         }
     }
     in_prose::check(skill, out);

@@ -61,7 +61,8 @@ fn authors_checkout(skill: &Skill, out: &mut Findings) {
                 format!("`{folder}` is where the author keeps the skill, and no host installs it there"),
             )
             .soften_if(reference.document > 0, Severity::Warning)
-            .remedy(format!("Write `{}`.", reference.resolved.rest));
+            .remedy(format!("Write `{}`.", reference.resolved.rest))
+            .attempt(written, Some(&reference.resolved.rest));
         }
     }
 }

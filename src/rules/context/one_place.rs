@@ -15,9 +15,11 @@ pub fn check(context: &Context, out: &mut Findings) {
         let folder = call.script_word(skill).text.strip_suffix(&call.resolved.rest).unwrap_or_default();
         skill.found.place.boundary.join(folder.trim_start_matches("./")) == skill.found.dir && !folder.starts_with('/')
     };
-    for call in installed.filter(|call| !is_committed_there(call)).take(1) {
+    // One finding stands for all the commands, and each of them needs its repair.
+    let mut first = None;
+    for call in installed.filter(|call| !is_committed_there(call)) {
         let word = call.script_word(skill);
-        let folder = word.text.strip_suffix(&call.resolved.rest).unwrap_or(&word.text);
+        let folder = *first.get_or_insert(word.text.strip_suffix(&call.resolved.rest).unwrap_or(&word.text));
         let at = (call.document(skill).path.as_str(), call.line_of(skill, word));
         out.add(
             "install-location",
@@ -25,7 +27,8 @@ pub fn check(context: &Context, out: &mut Findings) {
             at,
             format!("the command works only where the skill is installed at `{folder}`"),
         )
-        .remedy(format!("Write `{}`.", call.resolved.rest));
+        .remedy(format!("Write `{}`.", call.resolved.rest))
+        .attempt(&word.text, Some(&call.resolved.rest));
     }
     let in_code = pattern!(r#"(?:open|Path|readFileSync|read_csv)\(['"]([^'"\n]+)['"][,)]"#);
     let in_shell = pattern!(

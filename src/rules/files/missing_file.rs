@@ -28,13 +28,20 @@ pub fn check(context: &Context, out: &mut Findings) {
         let (document, written) = (&skill.documents[reference.document], &reference.mention.path);
         let at = (document.path.as_str(), document.line_at(reference.mention.span.start));
         let in_plugin = in_same_plugin(skill, reference);
+        let right = (count < MAX_SUGGESTIONS).then(|| suggestion(skill, reference)).flatten();
+        // A run will tell, so a script's new name need not be as close as a suggestion's.
+        let rest = &reference.resolved.rest;
+        let alike = skill
+            .entry_points()
+            .map(|script| script.path.as_str())
+            .filter(|it| path::extension(it) == path::extension(rest));
+        let renamed = (count < MAX_SUGGESTIONS).then(|| text::nearest(rest, alike)).flatten();
         out.add(RULE, written, at, format!("`{written}` is not in the skill"))
             .soften_if(true, severity)
             .confidence(judge.confidence(reference))
             .soften_if(in_plugin.is_some(), Severity::Warning)
-            .suggest(
-                (count < MAX_SUGGESTIONS).then(|| suggestion(skill, reference)).flatten().or(in_plugin).as_deref(),
-            );
+            .attempt(rest, right.as_deref().or(renamed))
+            .suggest(right.or(in_plugin).as_deref());
     }
     in_code::check(skill, out);
     for case in &skill.health.cases {
@@ -54,8 +61,8 @@ pub fn check(context: &Context, out: &mut Findings) {
                 let file =
                     if skill.health_source.is_empty() { &skill.found.entry } else { crate::config::health::FILE };
                 let message = format!("the case `{}` runs `{}`, which is not in the skill", case.id, resolved.rest);
-                out.add(RULE, &resolved.rest, (file, line), message)
-                    .suggest(text::nearest(&resolved.rest, skill.files.own()));
+                let right = text::nearest(&resolved.rest, skill.files.own());
+                out.add(RULE, &resolved.rest, (file, line), message).suggest(right).attempt(&resolved.rest, right);
             }
         }
     }

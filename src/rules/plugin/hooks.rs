@@ -77,10 +77,36 @@ fn report(
     let has_fallback = pattern!(r"\|\| *[^ t:e]").is_match(command);
     let draft = out.add(rule, subject, at, message).remedy(remedy);
     draft.soften_if(*obstacle == Obstacle::Unquoted || has_fallback, Severity::Warning);
+    draft.attempt =
+        rewritten(skill, command, named, obstacle).map(|new| Repair::ReplaceValue { old: command.into(), new });
     if let Some(script) = skill.script(file).filter(|_| subject == file) {
         let can_repair = *obstacle == Obstacle::NotExecutable && script.source.starts_with("#!");
         draft.script(file).repair(can_repair.then(|| Repair::MakeExecutable(file.into())));
     }
+}
+
+/// The command with the path started at the root, and each such path in double quotes.
+fn rewritten(skill: &Skill, command: &str, named: &Named, obstacle: &Obstacle) -> Option<String> {
+    let root = format!("${{{ROOT}}}");
+    let rooted = match obstacle {
+        Obstacle::Unquoted | Obstacle::SingleQuotes => command.to_owned(),
+        Obstacle::Unset(name) => command.replace(&format!("${{{name}}}"), &root).replace(&format!("${name}"), &root),
+        Obstacle::InProject => {
+            let starts = ["${CLAUDE_PROJECT_DIR}/", "$CLAUDE_PROJECT_DIR/", "./", ""];
+            let old = starts.iter().map(|start| format!("{start}{}", named.path)).find(|old| command.contains(old))?;
+            command.replace(&old, &path::join(&root, &named.path))
+        }
+        Obstacle::Absent => {
+            let moved = skill.files.ending_with(path::file_name(&named.path)).next().map(|file| file.path.as_str());
+            command.replace(&named.path, moved.or_else(|| crate::parse::text::nearest(&named.path, skill.files.own()))?)
+        }
+        Obstacle::NotExecutable => return None,
+    };
+    let word = pattern!(r#""[^"]*"|'(\$\{?CLAUDE_PLUGIN_ROOT[^']*)'|'[^']*'|(\$\{?CLAUDE_PLUGIN_ROOT[^\s;|&)"']*)"#);
+    let quote = |found: &regex::Captures| {
+        found.get(1).or(found.get(2)).map_or(found[0].into(), |path| format!("\"{}\"", path.as_str()))
+    };
+    Some(word.replace_all(&rooted, quote).into_owned()).filter(|new| new != command)
 }
 
 fn reads_its_event(script: &Script) -> bool {

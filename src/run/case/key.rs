@@ -9,8 +9,9 @@ use walkdir::os::unix::MetadataExt as _;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::cases::Case;
-use crate::model::{digest, hex};
-use crate::parse::{one_of, pattern};
+use crate::model::{Origin, digest, hex};
+use crate::parse::text::has_word;
+use crate::parse::{one_of, path, pattern};
 use crate::rules::is_ambient;
 use crate::run::Runner;
 use crate::run::environment::Conditions;
@@ -22,7 +23,9 @@ const MAX_FILES_HASHED: usize = 20_000;
 
 /// All of a skill and of this scan that bears on its cases.
 pub struct SkillKey {
-    digest: String,
+    content: String,
+    /// Of all but the skill's own files.
+    rest: String,
     /// The skill's folder, and what it may reach outside.
     watched: Vec<PathBuf>,
 }
@@ -30,7 +33,37 @@ pub struct SkillKey {
 /// Where the result of a case is kept.
 pub struct Place<'a> {
     pub file: PathBuf,
+    /// While watching: where it is also kept, under a key without the scripts that the case does not reach.
+    pub narrower: Option<PathBuf>,
     key: &'a SkillKey,
+}
+
+/// The scripts that a case names, and those that they name in turn. `None` where one of them may find others unnamed.
+fn scripts_reached<'s>(skill: &'s Skill, case: &Case) -> Option<HashSet<&'s str>> {
+    let steps = case.steps.iter().map(|step| &step.command);
+    let mut texts: Vec<&String> = [&case.command].into_iter().chain(&case.setup).chain(steps).collect();
+    let (mut reached, searches) = (
+        HashSet::new(),
+        pattern!(
+            r"glob|listdir|scandir|iterdir|readdir|walk|importlib|__import__|pkgutil|pytest|unittest|--test|\bfind |\bnpm |\bmake |/\*"
+        ),
+    );
+    while let Some(text) = texts.pop() {
+        if searches.is_match(text) {
+            return None;
+        }
+        // A package's `__init__.py` and `index.js` are loaded under their folder's name.
+        let is_named =
+            |path: &str| has_word(text, path::stem(path)) || one_of(path::stem(path), "__init__ __main__ index");
+        texts.extend(
+            skill
+                .scripts
+                .iter()
+                .filter(|it| is_named(&it.path) && reached.insert(it.path.as_str()))
+                .map(|it| &it.source),
+        );
+    }
+    Some(reached)
 }
 
 impl Runner {
@@ -85,13 +118,13 @@ impl Runner {
         let reached: Vec<_> = skill.reach_outside().into_iter().filter(|path| path.exists()).collect();
         let own = [
             skill.found.path.clone(),
-            skill.content_hash(self.logs.report_folder()),
             format!("{:?}", skill.found.place.library.as_deref().map(Path::file_name)),
             self.of_the_machine(skill),
             format!("{} {} {:?} {}", *self.own_digest, self.isolation.backend, self.permissions, self.cache.digest),
         ];
-        let digest = digest(own.into_iter().chain(reached.iter().map(|path| self.digest_of(path))), 32);
-        SkillKey { digest, watched: reached.into_iter().chain([skill.found.dir.clone()]).collect() }
+        let rest = digest(own.into_iter().chain(reached.iter().map(|path| self.digest_of(path))), 32);
+        let content = skill.content_hash(self.logs.report_folder());
+        SkillKey { content, rest, watched: reached.into_iter().chain([skill.found.dir.clone()]).collect() }
     }
 
     pub async fn place_for<'a>(
@@ -111,8 +144,16 @@ impl Runner {
         let variables: BTreeMap<_, _> = self.host_variables.iter().filter(bears).cloned().collect();
         let node = self.provisioner.interpreters.node().await;
         let of_case = format!("{case:?} {installed:?} {:?} {variables:?} {node:?} {has_worked}", conditions.refusal);
-        let name = digest([&key.digest, &of_case], 32);
-        Place { file: self.cache.folder.join("results").join(&name[..2]).join(format!("{name}.zip")), key }
+        let file_for = |content: &String| {
+            let name = digest([content, &key.rest, &of_case], 32);
+            self.cache.folder.join("results").join(&name[..2]).join(format!("{name}.zip"))
+        };
+        let may_narrow = self.cache.is_watching && case.origin != Origin::Example;
+        let narrower = may_narrow.then(|| scripts_reached(skill, case)).flatten().map(|reached| {
+            let is_beside = |file: &str| skill.script(file).is_some() && !reached.contains(file);
+            file_for(&skill.hash_without(self.logs.report_folder(), is_beside))
+        });
+        Place { file: file_for(&key.content), narrower, key }
     }
 
     /// Whether a file has changed while the scan ran, so that what ran may not be what the key says.

@@ -160,6 +160,16 @@ impl CaseRunner<'_> {
             let kept = store(&format!("{kind}.txt"), &logs::clipped(&setup.redactor.bytes(content)))?;
             run.kept_files.insert(format!("[{kind}]"), kept);
         }
+        if name == "run-1" && !(self.case.origin.policy().explores && captured.passed()) {
+            let mut files: Vec<_> = self.case.files.iter().map(|(file, content)| (file.as_str(), content)).collect();
+            files.sort_by_key(|(file, _)| !self.case.command.contains(file));
+            let given = [("[stdin]", &self.case.stdin)].into_iter().chain(files);
+            let texts = given.filter(|(_, content)| !content.is_empty() && str::from_utf8(content).is_ok());
+            for ((file, content), number) in texts.take(MAX_KEPT_FILES).zip(1..) {
+                let kept = store(&format!("input-{number}.txt"), &logs::clipped(&setup.redactor.bytes(content)))?;
+                run.inputs.insert(setup.plain(file), kept);
+            }
+        }
         if let Some(seen) = &mut run.conversation {
             let calls = seen.calls.iter_mut().flat_map(|call| [&mut call.tool, &mut call.arguments, &mut call.result]);
             calls

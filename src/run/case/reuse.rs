@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 use super::Finished;
 use super::key::Place;
 use crate::cache;
-use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Outcome, Substitute};
+use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Origin, Outcome, Reason, Substitute};
 use crate::parse::manifest::{Ecosystem, Requirement};
 use crate::rules::{Draft, Findings};
 use crate::run::Runner;
@@ -46,7 +46,7 @@ impl From<Entry> for Finished {
         };
         Self {
             result: CaseResult { cached: true, ..result },
-            findings: Findings(findings.into_iter().map(|finding| Draft { finding, repair: None }).collect()),
+            findings: Findings(findings.into_iter().map(Draft::from).collect()),
             learned: Learned { packages: packages.into_iter().map(package).collect(), oldest_python },
         }
     }
@@ -56,26 +56,68 @@ impl From<Entry> for Finished {
 fn is_lasting(result: &CaseResult) -> bool {
     let saw_outside = !result.host_folders.is_empty()
         || result.all_runs().flat_map(|run| &run.requests).any(|request| request.method == "CONNECT");
-    !matches!(result.blame, Some(Blame::Environment | Blame::Scanner))
+    // These stay as they are until the key changes, or until `still_lacks` sees that they have come.
+    let lacks_for_good = matches!(
+        result.reason(),
+        Some(
+            Reason::Variables { .. }
+                | Reason::Programs { .. }
+                | Reason::Substituted { .. }
+                | Reason::Blocked { .. }
+                | Reason::Server
+                | Reason::UsersSettings
+                | Reason::UnknownImport { .. }
+                | Reason::NotInAnIndex { .. }
+                | Reason::ForeignPackage { .. }
+                | Reason::NotForPlatform { .. }
+        )
+    ) || matches!(result.cause, Some(Cause::Interactive | Cause::Network));
+    (lacks_for_good || !matches!(result.blame, Some(Blame::Environment | Blame::Scanner)))
         && !matches!(result.cause, Some(Cause::Requirements | Cause::Resources))
         && result.outcome != Outcome::Flaky
         && result.all_runs().all(|run| run.ending != Ending::Timeout)
-        // A stand-in is no longer wanted once the real program is installed.
-        && !result.against.iter().any(|made| matches!(made, Substitute::Program { .. }))
         && !saw_outside
 }
 
 impl Runner {
+    /// Whether the programs and variables that a case went without are absent still. The key may not know their names.
+    fn still_lacks(&self, result: &CaseResult) -> bool {
+        let is_absent = |name: &String| {
+            self.host_variables.iter().all(|(known, _)| known != name) || result.unset_variables.contains(name)
+        };
+        let is_missing = |name: &String| match name.contains('/') {
+            true => !std::path::Path::new(name).exists(),
+            false => self.programs.iter().all(|(known, _)| known != name),
+        };
+        let stands_in = |made: &Substitute| match made {
+            Substitute::Program { name } => result.origin == Origin::Declared || is_missing(name),
+            Substitute::Key { name } => is_absent(name),
+            Substitute::Reply { .. } => true,
+        };
+        result.against.iter().all(stands_in)
+            && match result.reason() {
+                Some(Reason::Variables { names }) => names.iter().all(is_absent),
+                Some(Reason::Programs { names }) => names.iter().all(is_missing),
+                _ => true,
+            }
+    }
+
     /// Takes over the earlier results of one run, with their logs. An entry that cannot be read is no entry.
-    pub fn restore(&self, Place { file, .. }: &Place) -> Option<Vec<Finished>> {
-        let mut archive =
-            zip::ZipArchive::new(Cursor::new(self.cache.may_reuse.then(|| std::fs::read(file).ok())??)).ok()?;
+    pub fn restore(&self, place: &Place) -> Option<Vec<Finished>> {
+        let mut files = [&place.file].into_iter().chain(&place.narrower).filter(|_| self.cache.may_reuse);
+        let (file, bytes) = files.find_map(|file| Some((file, std::fs::read(file).ok()?)))?;
+        place.narrower.iter().filter(|other| !other.exists()).for_each(|other| _ = crate::store::write(other, &bytes));
+        let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).ok()?;
         cache::touch(file);
         let mut read = |name: &str| {
             let mut content = Vec::new();
             archive.by_name(name).ok()?.read_to_end(&mut content).ok().map(|_| content)
         };
         let entries: Vec<Entry> = serde_json::from_slice(&read(ENTRY)?).ok()?;
+        // A mending may have added a step that runs any script.
+        let has_added_steps = |entry: &Entry| !entry.result.lacks.is_empty() && !entry.result.setup.is_empty();
+        (*file == place.file || !entries.iter().any(has_added_steps)).then_some(())?;
+        entries.iter().all(|entry| self.still_lacks(&entry.result)).then_some(())?;
         for path in entries.iter().flat_map(|entry| entry.result.all_runs()).flat_map(|run| run.logs()) {
             self.logs.store_at(path, &read(path)?).ok()?;
         }
@@ -99,6 +141,6 @@ impl Runner {
         }
         let archive = archive.finish().ok()?.into_inner();
         self.kept_bytes.update(|bytes| bytes + archive.len().next_multiple_of(4096) as u64);
-        crate::store::write(&place.file, archive).ok()
+        [&place.file].into_iter().chain(&place.narrower).try_for_each(|file| crate::store::write(file, &archive)).ok()
     }
 }

@@ -179,6 +179,7 @@ impl CaseSandbox {
     pub fn blank_run(&self, command: &str, ending: Ending, seconds: f64) -> Run {
         let (stdout, stderr, files, kept_files, blocked_hosts) = Default::default();
         Run {
+            inputs: Default::default(),
             command: command.into(),
             folder: self.setup.view.skill.to_string_lossy().into(),
             exit_code: None,

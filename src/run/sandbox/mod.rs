@@ -183,6 +183,11 @@ impl Runner {
         let has_library = !is_bare && case.hosting.as_ref().is_none_or(|it| hosting::place_copy(&mut view, skill, it));
         if let Some(library) = skill.found.place.library.as_deref().filter(|library| library != source && has_library) {
             view.show_library(library, &self.private_paths(library));
+            // A link for each of thousands of skills would take longer than the case.
+            if scratch.is_some() && case.prompt.is_none() && !skill.may_look_around() {
+                let above = source.ancestors().skip(1).take_while(|folder| folder.starts_with(library));
+                view.neighbours = Some(above.flat_map(|folder| self.beside_skills(folder).to_vec()).collect());
+            }
         }
         if is_bare {
             view.empty_skill();

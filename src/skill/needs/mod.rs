@@ -83,7 +83,7 @@ impl Skill {
     }
 
     /// The manifests that govern a script: its inline block, or those in its folder and above, nearest first.
-    fn manifests_for(&self, script: Option<&Script>) -> Vec<&(String, Manifest)> {
+    pub fn manifests_for(&self, script: Option<&Script>) -> Vec<&(String, Manifest)> {
         let all = &self.declarations().manifests;
         if let Some(inline) = all.iter().find(|(file, _)| script.is_some_and(|script| script.path == *file)) {
             return vec![inline];

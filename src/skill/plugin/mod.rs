@@ -14,6 +14,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use self::file::File;
 use self::loading::{Loader, under};
 pub use self::offers::Offer;
@@ -81,12 +83,19 @@ fn is_sample(path: &str) -> bool {
     path.split('/').any(|folder| one_of(folder, MATERIAL) || one_of(folder, "tests test __tests__ references"))
 }
 
+/// The files that make their folder a plugin or a marketplace.
+fn marks() -> impl Iterator<Item = &'static String> {
+    let of_hosts = hosts::all().flat_map(|host| &host.plugins);
+    of_hosts.flat_map(|rules| [rules.marketplaces.first(), rules.manifests.first()]).flatten()
+}
+
+pub fn is_marked(folder: &Path) -> bool {
+    marks().any(|mark| folder.join(mark).is_file())
+}
+
 /// The folder that `file` makes a plugin or a marketplace, if it does.
 pub fn marked_by(file: &Path) -> Option<&Path> {
-    let own = hosts::all()
-        .flat_map(|host| &host.plugins)
-        .flat_map(|rules| [rules.marketplaces.first(), rules.manifests.first()]);
-    let mark = own.flatten().find(|mark| file.ends_with(mark))?;
+    let mark = marks().find(|mark| file.ends_with(mark))?;
     file.ancestors().nth(mark.split('/').count())
 }
 
@@ -118,10 +127,10 @@ impl Offers {
             return;
         }
         let dirs: BTreeSet<_> = found.iter().map(|skill| skill.dir.clone()).collect();
-        for offer in &mut self.all {
-            let Some(rules) = &hosts::get(offer.host).plugins else { continue };
+        self.all.par_iter_mut().for_each(|offer| {
+            let Some(rules) = &hosts::get(offer.host).plugins else { return };
             Loader { format: rules.format, place, found: &dirs }.load(offer);
-        }
+        });
         let mut holders = HashMap::<&Path, Vec<Holder>>::new();
         for offer in &self.all {
             offer.skills.iter().for_each(|skill| holders.entry(skill).or_default().extend(holder(offer, None)));

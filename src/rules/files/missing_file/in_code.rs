@@ -38,11 +38,14 @@ pub fn check(skill: &Skill, out: &mut Findings) {
                 continue;
             }
             let message = format!("`{}` loads or starts `{file}`, which is not in the skill", script.path);
+            let right = text::nearest(&file, skill.files.own().filter(|own| *own != script.path));
+            let beside = right.filter(|right| path::parent(right) == path::parent(&file));
             out.add(RULE, &file, (&script.path, line), message)
+                .attempt(path::file_name(&file), beside.map(path::file_name))
                 .script(&script.path)
                 .confidence(Confidence::Likely)
                 .soften_if(!script.documented, Severity::Warning)
-                .suggest(text::nearest(&file, skill.files.own().filter(|own| *own != script.path)));
+                .suggest(right);
         }
     }
 }
