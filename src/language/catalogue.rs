@@ -10,7 +10,7 @@ use super::text::{self, JOINTS};
 use crate::parse::pattern;
 
 /// An entry with fewer letters could fit a script's own message by chance.
-const TELLING_LETTERS: usize = 14;
+const TELLING_LETTERS: usize = 11;
 /// No entry spans more clauses, and none of our sentences is longer.
 const MAX_CLAUSES: usize = 6;
 const MAX_BYTES: usize = 4000;
@@ -87,61 +87,64 @@ impl Catalogue {
         is_known.then_some(out)
     }
 
-    /// The sentence as a whole, or else the longest runs of its clauses that are known.
+    /// From each clause on, the longest run of clauses that has a telling entry, or else the run with the most telling one.
     fn clauses(&self, sentence: &str, is_label: bool, depth: usize) -> Option<String> {
-        if let Some(whole) = self.clause(sentence, is_label, depth) {
-            return Some(whole);
-        }
         let parts = text::cut(sentence, &JOINTS.map(|(joint, _)| joint));
         let (mut out, mut is_known, mut first) = (String::new(), false, 0);
         while first < parts.len() {
             let run = |last: usize| {
                 let joined: String = parts[first..=last].iter().flat_map(|(part, joint)| [*part, *joint]).collect();
                 let (text, joint) = (joined.strip_suffix(parts[last].1)?, parts[last].1);
-                Some((self.clause(text.trim_start(), joint == ": ", depth)?, last))
+                let is_label = joint == ": " || is_label && last + 1 == parts.len();
+                self.clause(text.trim_start(), is_label, depth).map(|(new, letters)| (new, letters, last))
             };
-            let found = (first..parts.len().min(first + MAX_CLAUSES))
-                .rev()
-                .filter(|last| first > 0 || last + 1 < parts.len())
-                .find_map(run);
-            let last = found.as_ref().map_or(first, |(_, last)| *last);
+            let whole = (first == 0 && parts.len() > MAX_CLAUSES).then(|| parts.len() - 1);
+            let mut found: Option<(String, usize, usize)> = None;
+            for next in whole.into_iter().chain((first..parts.len().min(first + MAX_CLAUSES)).rev()).filter_map(run) {
+                found = found.filter(|(_, letters, _)| *letters >= next.1).or(Some(next));
+                if found.as_ref().is_some_and(|(_, letters, _)| *letters >= TELLING_LETTERS) {
+                    break;
+                }
+            }
+            let last = found.as_ref().map_or(first, |(.., last)| *last);
             let wide = JOINTS.iter().find(|(joint, _)| *joint == parts[last].1 && found.is_some());
             is_known |= found.is_some();
-            out.extend([
-                found.as_ref().map_or(parts[first].0, |(new, _)| new),
-                wide.map_or(parts[last].1, |(_, wide)| wide),
-            ]);
+            out += found.as_ref().map_or(parts[first].0, |(new, ..)| new);
+            out += wide.map_or(parts[last].1, |(_, wide)| wide);
             first = last + 1;
         }
         is_known.then_some(out)
     }
 
-    fn clause(&self, text: &str, is_label: bool, depth: usize) -> Option<String> {
-        let may_be_a_name = !text.contains(' ') && !text.starts_with(|c: char| c.is_ascii_uppercase()) && !is_label;
+    /// With the number of letters in the entry that fits.
+    fn clause(&self, text: &str, is_label: bool, depth: usize) -> Option<(String, usize)> {
+        let may_be_a_name =
+            !text.contains(' ') && !text.starts_with(|c: char| c.is_ascii_uppercase() || c == '(') && !is_label;
         if let Some(phrase) = self.phrases.get(text).filter(|_| !may_be_a_name) {
-            return Some(phrase.clone());
+            return Some((phrase.clone(), text.chars().filter(char::is_ascii_alphabetic).count()));
         }
         let mut candidates: Vec<_> =
             self.index.find_overlapping_iter(text).map(|found| found.pattern().as_usize()).collect();
         candidates.sort_unstable();
         candidates.dedup();
         candidates.into_iter().find_map(|index| {
-            let template = &self.templates[index];
+            let (template, letters) = (&self.templates[index], self.templates[index].letters());
             let value = |(hole, value): (&Hole, &str)| {
                 let term = self.phrase(value).filter(|_| hole.is_term).map(Into::into);
                 let inner = || match hole {
                     Hole { is_quoted: true, .. } => None,
                     // Nothing else shows that the entry is the right one, so all of the value must be known.
-                    Hole { is_term: true, .. } if template.letters() == 0 => self.clause(value, false, depth + 1),
+                    Hole { is_term: true, .. } if letters == 0 => {
+                        self.clause(value, false, depth + 1).map(|(new, _)| new)
+                    }
                     _ => self.paragraph(value, depth + 1),
                 };
-                let new = term.or_else(|| (depth < MAX_DEPTH).then(inner)?);
                 let is_sure =
-                    template.letters() >= TELLING_LETTERS || hole.is_quoted || is_plain(value) && !hole.is_term;
-                new.or_else(|| is_sure.then(|| value.into()))
+                    letters >= TELLING_LETTERS || hole.is_quoted || hole.is_sequel || is_plain(value) && !hole.is_term;
+                term.or_else(|| (depth < MAX_DEPTH).then(inner)?).or_else(|| is_sure.then(|| value.into()))
             };
             let values: Option<Vec<_>> = template.holes.iter().zip(template.values(text)?).map(value).collect();
-            Some(template.filled(&values?))
+            Some((template.filled(&values?), letters))
         })
     }
 }

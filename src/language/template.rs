@@ -18,6 +18,8 @@ pub struct Hole {
     pub is_term: bool,
     /// Whether it holds a skill's own text.
     pub is_quoted: bool,
+    /// Whether it is the rest of the sentence after a colon, which is often another program's words.
+    pub is_sequel: bool,
     /// Whether it starts or ends both sentences, so that it may also hold the clauses beside them.
     is_open: bool,
 }
@@ -38,7 +40,8 @@ impl Template {
         let describe = |found: regex::Captures| {
             let before = &english[..found.get_match().start()];
             let is_quoted = before.matches('`').count() % 2 == 1 || before.ends_with('“') || &found[2] == "said";
-            Hole { name: found[2].into(), is_quoted, ..Hole::default() }
+            let is_sequel = before.ends_with(": ") && hole().replace_all(&english[before.len()..], "").is_empty();
+            Hole { name: found[2].into(), is_quoted, is_sequel, ..Hole::default() }
         };
         let mut holes: Vec<_> = hole().captures_iter(english).map(describe).collect();
         let mut unnamed =

@@ -23,7 +23,7 @@ pub fn cut<'a>(text: &'a str, marks: &[&'static str]) -> Vec<(&'a str, &'static 
 }
 
 pub fn sentences(text: &str) -> Vec<(&str, &'static str)> {
-    cut(text, &[". ", "? ", "\n"])
+    cut(text, &[". ", "\n"])
 }
 
 /// A sentence without the marks around it, and those marks.

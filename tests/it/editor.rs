@@ -16,8 +16,14 @@ struct Editor<'a> {
 
 impl<'a> Editor<'a> {
     fn start(library: &'a Library) -> Self {
-        let mut server =
-            library.command(PROGRAM).arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        // A reply that never comes must fail the test, and not hang it.
+        let mut server = library
+            .command("timeout")
+            .args(["120", PROGRAM, "lsp"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut this = Self { library, replies: BufReader::new(server.stdout.take().unwrap()), server };
         this.ask("initialize", json!({"capabilities": {}}));
         this.tell("initialized", json!({}));
@@ -25,7 +31,7 @@ impl<'a> Editor<'a> {
     }
 
     fn address(&self, file: &str) -> String {
-        url::Url::from_file_path(self.library.path(file)).unwrap().into()
+        url::Url::from_file_path(self.library.path(file).canonicalize().unwrap()).unwrap().into()
     }
 
     fn tell(&mut self, method: &str, params: Value) {
@@ -112,8 +118,7 @@ fn an_unsaved_script_or_manifest_counts_for_the_other_files() {
     editor.open("demo/a.py", &script.replace("--top", "--limit"));
     assert_eq!(editor.rules("demo/SKILL.md"), ["flag-drift"]);
     editor.open("../.claude-plugin/plugin.json", r#"{"name": "desk",}"#);
-    let address = editor.address("../.claude-plugin/plugin.json");
-    assert!(address.ends_with("plugin.json") && editor.rules("../.claude-plugin/plugin.json") == ["bad-manifest"]);
+    assert_eq!(editor.rules("../.claude-plugin/plugin.json"), ["bad-manifest"]);
 }
 
 #[test]

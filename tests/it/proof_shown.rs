@@ -139,7 +139,7 @@ fn remedies_are_ordered_by_what_they_would_prove() {
     });
     for format in ["text", "markdown"] {
         let shown = rendered(&library, format).stdout;
-        let listed = shown.split_once("What would prove the most:").unwrap().1.trim_start().lines().take(3);
+        let listed = shown.split_once("To get the most checked, do this:").unwrap().1.trim_start().lines().take(3);
         assert_eq!(
             listed.map(|line| line.trim_start_matches([' ', '-'])).collect::<Vec<_>>(),
             [

@@ -47,7 +47,7 @@ mod needs_sandbox {
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn a_hooks_path_gets_its_quotes() {
-        for command in ["sh @/a.sh", "sh '@/a.sh'", "sh ./a.sh", "sh $PLUGIN_DIR/a.sh"] {
+        for command in ["sh @/a.sh", "sh '@/a.sh'", "sh ./a.sh", "sh $CLAUDE_SKILL_DIR/a.sh"] {
             let library = Library::empty();
             library
                 .write(".claude-plugin/plugin.json", r#"{"name": "desk"}"#)
@@ -68,12 +68,12 @@ mod needs_index {
     fn a_missing_requirement_and_a_missing_bound_are_added() {
         let library =
             documented("python scripts/a.py", &[("scripts/a.py", "import yaml\nprint(yaml.safe_load('a: 1'))")]);
-        let old = "from markupsafe import soft_unicode\nprint(soft_unicode('a'))";
-        let files = [("scripts/a.py", old), ("requirements.txt", "MarkupSafe>=1.0\n")];
+        let old = "from itsdangerous import json\nprint(json.dumps([1]))";
+        let files = [("scripts/a.py", old), ("requirements.txt", "itsdangerous>=1.1\n")];
         library.skill("drifted", "```bash\npython scripts/a.py\n```", &files);
         library.run(&["fix", "--verify", "--write"]).refuses(0, &["Repaired 2 files"]);
         assert_eq!(library.read("demo/requirements.txt"), "pyyaml\n");
-        assert!(library.read("drifted/requirements.txt").starts_with("MarkupSafe>=1.0,<2"));
+        assert!(library.read("drifted/requirements.txt").starts_with("itsdangerous>=1.1,<2"));
         library.scan(&["--fail-on", "warning"]);
     }
 }
