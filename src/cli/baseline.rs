@@ -38,7 +38,7 @@ fn read_saved(file: &Path) -> Result<Baseline, StoreError> {
     let remedy = if file.exists() {
         "Restore it from git, or remove it and run `skillpulse baseline save`."
     } else {
-        "`skillpulse baseline save` writes one."
+        "`skillpulse baseline save` writes a baseline."
     };
     let mut saved: Baseline = store::read_json(file, ("baseline", baseline::FORMAT), remedy)?;
     saved.skills.sort_by(|a, b| a.path.cmp(&b.path));

@@ -62,7 +62,7 @@ fn check(parts: &[(String, Report)]) -> Result<(), String> {
     let mut shards: Vec<(&String, &Shard)> = Vec::new();
     for (name, report) in parts {
         let shard =
-            report.settings.shard.as_ref().ok_or(format!("{name} is no shard: it was scanned without --shard"))?;
+            report.settings.shard.as_ref().ok_or(format!("{name} is no shard: it was scanned without --shard. Scan each part with --shard I/N, and merge those reports"))?;
         let (first_name, first) = (&parts[0].0, &parts[0].1);
         let unlike = match shards.first() {
             Some((_, known)) if known.count != shard.count => {

@@ -65,6 +65,7 @@ pub fn of_case(case: &CaseResult) -> Vec<Line> {
     let lines_run =
         case.lines_run.iter().map(|(script, lines)| format!("{} of {script}", words::percent(lines.share())));
     let lines = [
+        ("What ran", Some(words::origin(case.origin).into())),
         ("Proves", words::proved_by(case)),
         ("Ran against", words::against(&case.against)),
         ("Lacked at first", (!given.is_empty()).then(|| given.join("; "))),

@@ -12,7 +12,7 @@ type Question = (&'static str, fn(&SkillReport, &CaseResult) -> String);
 const QUESTIONS: [Question; 6] = [
     ("Do the installed packages match the declaration?", packages),
     ("Does the case fit the current parameters?", parameters),
-    ("Was the cold start allowed for?", cold_start),
+    ("Did its first run have enough time?", cold_start),
     ("Were the needed variables there?", variables),
     ("Was the output judged by structure or by substring?", judging),
     ("Is the failing dependency optional?", optional),

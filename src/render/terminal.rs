@@ -89,6 +89,9 @@ impl Screen<'_> {
         let this = Screen { width: if is_whole { usize::MAX } else { self.width }, all: is_whole, ..*self };
         summary::outage(report).inspect(|outage| tell!(out, "{BOLD}{}{BOLD:#}", one_line(outage)));
         tell!(out, "{BOLD}{}: {}{BOLD:#}", counted(report.skills.len(), "skill"), summary::verdicts(report));
+        if report.settings.static_only && report.skills.iter().any(|skill| !skill.scripts.is_empty()) {
+            tell!(out, "With --static nothing is run, so no script can be shown to work.");
+        }
         for (label, text) in ["Proof:", "", ""].iter().zip(proof::of_report(report)) {
             say!(out, "{} {}", pad_str(&translated(label), 6, Alignment::Left, None), translated(&text));
         }
@@ -185,9 +188,13 @@ impl Screen<'_> {
             );
             say!(out, "{}", row.trim_end());
         }
+        let meanings =
+            [(Verdict::Fatal, "fatal: it cannot do its job"), (Verdict::Degraded, "degraded: it has a proved fault")];
+        let meanings = meanings.into_iter().filter(|(verdict, _)| shown.iter().any(|skill| skill.verdict == *verdict));
         let rest = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>();
         let rest = (rest > 0).then(|| format!("{rest} more skills are not healthy; add --all to list them"));
         let legend = proof::legend(shown.iter().map(|skill| (skill.verdict, skill.proof_counts())));
+        let legend = meanings.map(|(_, meaning)| meaning.to_owned()).chain(legend).reduce(|a, b| format!("{a}; {b}"));
         if let Some(foot) = rest.into_iter().chain(legend).reduce(|rest, legend| format!("{rest} ({legend})")) {
             tell!(out, "{DIM}{foot}{DIM:#}");
         }

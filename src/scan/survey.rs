@@ -41,7 +41,7 @@ impl Survey {
 
     /// The skill that is the one path of the options, unless it is excluded.
     pub fn of_skill(options: &Options) -> Result<(Config, Option<Found>), ScanError> {
-        let Self { config, found, .. } = Self::of(options)?;
+        let Self { config, found, .. } = Self::with_plugins(options, Offers::keep_around)?;
         Ok((config, found.into_iter().find(|skill| skill.path == ".")))
     }
 
@@ -61,6 +61,11 @@ impl Survey {
     }
 
     pub fn of(options: &Options) -> Result<Self, ScanError> {
+        Self::with_plugins(options, |_, _| {})
+    }
+
+    /// `narrow` may drop some of the offers that bear on a path, before their skills are looked for.
+    fn with_plugins(options: &Options, narrow: fn(&mut Offers, &Path)) -> Result<Self, ScanError> {
         let ((tops, root), mut config) = (Self::folders(options)?, Self::settings(options)?);
         let place = Place::of(&root);
         let mut notices = std::mem::take(&mut config.notices);
@@ -84,6 +89,7 @@ impl Survey {
                 folders.extend(seen.plugins.into_iter().chain(place.above(&shelf).map(Path::to_owned)));
             }
             let mut offers = Offers::read(&folders, top, &place);
+            narrow(&mut offers, top);
             offers.hold(&mut found[before..], &place);
             plugins.extend(offers.plugins(config.plugin_hosts(), (top, &root), &place));
             place.read_shared_evals(top, eval_files);

@@ -58,7 +58,7 @@ fn sentence(reason: &Reason, failure: &str) -> String {
         Reason::UsersSettings => {
             with_failure("it may need settings in the user's home folder, and a case starts with none".into())
         }
-        Reason::HiddenPath { path } => with_failure(format!("the sandbox hid {path}")),
+        Reason::HiddenPath { path } => with_failure(format!("it needs {path}, which lies outside the sandbox")),
         Reason::MayNotRead { path } => format!("the user who scans may not read `{path}`, so the case did not have it"),
         Reason::FewOpenFiles => "it ran out of open files, and this machine allows fewer than is usual".into(),
         Reason::MachineLacks { said } => said.clone(),
@@ -98,7 +98,9 @@ fn sentence(reason: &Reason, failure: &str) -> String {
         Reason::RejectsCommand { said } => format!("it rejects its documented command: {said}"),
         Reason::CaseDoesNotParse { said } => format!("the case's own shell line does not parse: {said}"),
         Reason::BreaksInputSchema { flaw } => format!("the case's stdin does not fit input_schema: {flaw}"),
-        Reason::StaleCase { said } => format!("SKILL.md and the script agree, and it refuses the case's input: {said}"),
+        Reason::StaleCase { said } => {
+            format!("the script refuses the case's input, which SKILL.md does not describe either: {said}")
+        }
         Reason::UnusableCase { flaw } => format!("the case cannot be judged: {flaw}"),
         Reason::PackagesDidNotLoad => format!("not checked: the packages of the examples did not load here: {failure}"),
         Reason::NeedsReadersInput => format!("it may need files, a key or a network that its reader has: {failure}"),

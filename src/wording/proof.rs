@@ -1,8 +1,8 @@
 //! A score and its proof, as people see them.
 
 use crate::model::{
-    CaseResult, Cause, Dimension, PassedShare, ProofCounts, ScriptProof, ScriptState, Substitute, Verdict, Work,
-    counted,
+    CaseResult, Cause, Dimension, Origin, PassedShare, ProofCounts, ScriptProof, ScriptState, Substitute, Verdict,
+    Work, counted,
 };
 
 use super::what_it_did;
@@ -51,7 +51,7 @@ pub fn in_full(proof: ProofCounts) -> String {
         return "read, with nothing to run".into();
     }
     let (unit, only) = match proof {
-        ProofCounts { of_examples: true, .. } => ("example", "not run but with names that their packages have"),
+        ProofCounts { of_examples: true, .. } => ("example", "only had their names looked up"),
         ProofCounts { of_cases: true, .. } => ("case", "only started"),
         _ => ("script", "only started"),
     };
@@ -90,6 +90,23 @@ pub fn state(script: &ScriptProof) -> String {
     match against(&script.against).filter(|_| script.state == ScriptState::Worked) {
         Some(substitutes) => format!("worked only against {substitutes}"),
         None => script.state.to_string(),
+    }
+}
+
+/// Where a case comes from, for a reader who does not know the word.
+pub fn origin(origin: Origin) -> &'static str {
+    match origin {
+        Origin::Declared => "a case that the author wrote in health.toml",
+        Origin::Startup => "a check that the script starts",
+        Origin::Documented => "a command from the skill's documents",
+        Origin::Sweep => "a command that skillpulse built from the script's options",
+        Origin::Tests => "the skill's own tests",
+        Origin::Boundary => "another case, with an odd input or a failing API",
+        Origin::Eval => "a prompt from the skill's eval file",
+        Origin::Host => "a check that the agent's program finds the skill",
+        Origin::Hook => "a hook, given the event that its host sends",
+        Origin::Server => "an MCP server, asked for its tools",
+        Origin::Example => "code from the skill's documents",
     }
 }
 

@@ -115,7 +115,7 @@ impl Display for Remedy {
                 LeftOut::Static => "scan without --static",
                 LeftOut::NotSelected => "scan without --case",
                 LeftOut::Interrupted => "scan again, to the end",
-                LeftOut::NoCheck => "give the prompt a check, or run `skillpulse triggers`",
+                LeftOut::NoCheck => "say in the eval file what each prompt should give, or run `skillpulse triggers`",
                 LeftOut::NoAgent => "scan with --agent openai, which needs no model here",
                 LeftOut::NoModel => "scan with --agent and --model",
             }),

@@ -108,7 +108,10 @@ fn the_execute_bit_matters_only_for_a_direct_call() {
 #[test]
 fn the_word_yaml_does_not_declare_pyyaml() {
     let ran = Library::demo("Reads YAML. Run `python a.py`.", &[("a.py", "import yaml\nprint(1)")]).lint();
-    assert_eq!(finding(&ran, "undeclared-dependency")["remedy"], "Declare the package `pyyaml`.");
+    assert_eq!(
+        finding(&ran, "undeclared-dependency")["remedy"],
+        "Declare the package `pyyaml` in the skill's requirements.txt or package.json."
+    );
 }
 
 #[test]

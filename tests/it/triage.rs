@@ -213,7 +213,7 @@ mod needs_index {
             ("release-notes", "release-notes/SKILL.md:13 |"),
             ("meeting-minutes", "meeting-minutes/skill.md:1 |"),
         ] {
-            let shown = SCANNED.0.ask(&["show", skill]).exits(0).says(&[line, "Was the cold start allowed for?"]);
+            let shown = SCANNED.0.ask(&["show", skill]).exits(0).says(&[line, "Did its first run have enough time?"]);
             assert_eq!(shown.stdout.lines().filter(|line| line.contains("? ")).count(), 6, "{}", shown.stdout);
         }
     }

@@ -135,7 +135,9 @@ impl Arguments {
     /// Read before the work begins, which may take long and may overwrite it.
     pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
         if self.baseline.is_none() && self.gates.need_baseline() {
-            return Err(usage("--fail-on regression needs --baseline FILE. `skillpulse baseline save` writes one."));
+            return Err(usage(
+                "--fail-on regression needs --baseline FILE. `skillpulse baseline save` writes a baseline.",
+            ));
         }
         Ok(self.baseline.as_deref().map(baseline::read).transpose()?)
     }

@@ -76,10 +76,10 @@ const runView = (label, run, like) => {
     ...(talk?.points ?? []).map(({ text, passed, evidence }) =>
       make("p", {}, passed ? badge("passed", t`met`) : badge("skill", t`not met`), ` ${text} `, make("span", { class: "soft" }, evidence)),
     ),
-    ...Object.entries(run.inputs ?? {}).flatMap(([name, path = ""]) => logView(name === "[stdin]" ? t`Input on stdin` : t`Input file ${name}`, path)),
     ...logView(talk ? t`Answer` : t`Output on stdout`, run.stdout),
     ...logView(t`Output on stderr`, run.stderr),
     ...Object.entries(run.kept_files ?? {}).flatMap(([name, path = ""]) => (LINKED_ONLY.includes(name) ? [rawLink(name, path)] : logView(name, path))),
+    ...Object.entries(run.inputs ?? {}).flatMap(([name, path = ""]) => logView(name === "[stdin]" ? t`Input on stdin` : t`Input file ${name}`, path)),
     facts([
       [t`Files written`, run.files?.join(", ")],
       [t`Connections blocked`, run.blocked_hosts?.join(", ")],
@@ -113,6 +113,7 @@ const caseBody = (skill, one) => {
   return [
     facts([
       [t`Crashed at`, one.crash_site && make("span", {}, `${one.crash_site.file}:${one.crash_site.line}`, block(one.crash_site.source))],
+      [t`Made up by skillpulse`, one.made_up && prose(one.made_up.join("; "))],
       [t`Run it again`, copyable(reproCommand(skill, one))],
     ]),
     make("div", { class: "columns" }, make("div", {}, ...(runs.length ? runs : [block(`${one.prompt ? ">" : "$"} ${one.command}`)])), controls && make("div", {}, ...controls)),
@@ -126,7 +127,6 @@ const caseBody = (skill, one) => {
       [t`Variables not set`, one.unset_variables?.join(", ")],
       [t`Host folders`, one.host_folders?.map((folder) => `${folder.path} (${folder.variable})`).join(", ")],
       [t`Packages`, Object.entries(one.installed ?? {}).map((pair) => pair.join(" ")).join(", ")],
-      [t`Made up by skillpulse`, one.made_up && prose(one.made_up.join("; "))],
       [t`Output`, one.output && prose([t`${one.output.score} by the ${one.output.profile} profile`, ...one.output.problems].join("; "))],
       [t`Notes`, one.notes?.join("; ")],
       [t`Link`, make("a", { href: address("skill", skill.path, "case", one.id) }, t`to this case`)],

@@ -5,7 +5,7 @@
 /** @typedef {{title: string, severity: string, label: string, advice: string, faults: Fault[]}} Cause */
 
 const CAUSES_AT_ONCE = 8;
-const FAULTS_AT_ONCE = 10;
+const FAULTS_AT_ONCE = 4;
 
 /** The verdict with the maintainers' decisions, which is the one that gates use.
  * @type {(skill: Skill) => string} */
@@ -20,7 +20,11 @@ const causeOfFailure = (one) => {
   const raised = /^[\w.]+(?=:|$)/.exec(one.grounds?.failure?.error?.summary ?? "")?.[0];
   if (one.cause === "crash") return [raised ? t`A script crashes with ${raised}` : t`A script crashes`, t`Open the case to see the line, and the command that repeats the crash.`];
   if (one.cause === "expectation") return [t`A result is not what its case expects`, t`Correct the script, or the case in health.toml.`];
-  return [t`A command fails: ${word(one.cause ?? "")}`, t`Open the case to see its output, and the command that repeats it.`];
+  const titles = new Map([
+    ["does-nothing", t`A script ignores its arguments`],
+    ["rejected-command", t`A script rejects its documented command`],
+  ]);
+  return [titles.get(one.cause ?? "") ?? t`A command fails: ${word(one.cause ?? "")}`, t`Open the case to see its output, and the command that repeats it.`];
 };
 
 /** Whether a finding says what the case shows, so that one entry is enough.

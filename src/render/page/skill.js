@@ -91,7 +91,7 @@ function skillPage(path, kind, id) {
   const capabilities = new Map(Object.entries(report.capability_map.skills)).get(path);
   return [
     make("h1", {}, shownScore(skill) == null ? `${skill.name} ` : `${skill.name}: ${skill.score} `, badge(skill.verdict)),
-    remark([skill.path, full, t`coverage ${percent(skill.coverage)}`, reviewed].filter(Boolean).join(" · ")),
+    remark([skill.path, full, t`${percent(skill.coverage)} of the score could be measured`, beside(skill).cap, reviewed].filter(Boolean).join(" · ")),
     skill.description && remark(skill.description),
     skill.reason && make("div", { class: `card alert ${skill.verdict}` }, make("b", {}, `${word(skill.verdict)} (${MEANINGS[skill.verdict]}): `), prose(skill.reason), answers(skill, "")),
     remediesCard(skill),

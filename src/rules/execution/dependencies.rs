@@ -12,7 +12,9 @@ pub fn report_undeclared<'f>(import: &Undeclared, out: &'f mut Findings) -> &'f 
     let Undeclared { module, package, script, line, .. } = import;
     out.add("undeclared-dependency", module, (script, *line), format!("`{module}` is imported, but declared nowhere"))
         .script(script)
-        .remedy(package.as_ref().map(|package| format!("Declare the package `{}`.", package.name)))
+        .remedy(package.as_ref().map(|package| {
+            format!("Declare the package `{}` in the skill's requirements.txt or package.json.", package.name)
+        }))
 }
 
 /// Node gives an ES module no `require`.

@@ -17,7 +17,9 @@ pub fn check(context: &Context, out: &mut Findings) {
         let target = on_disk.read_link().unwrap_or_default();
         let used = file.path == entry || skill.references.iter().any(|r| r.resolved.file() == Some(&file.path));
         let (rule, message) = match file.kind {
-            Kind::Dangling => ("unreadable-file", format!("links to `{}`, which does not exist", target.display())),
+            Kind::Dangling => {
+                ("unreadable-file", format!("is a symbolic link to `{}`, which does not exist", target.display()))
+            }
             Kind::Special => ("unreadable-file", "is a pipe, a socket or a device".into()),
             _ if file.path == entry || on_disk.canonicalize().is_ok_and(|real| real.starts_with(&skill.found.dir)) => {
                 continue;

@@ -78,6 +78,6 @@ fn report_if_undeclared(skill: &Skill, case: &Case, package: &Requirement, out: 
             format!("{} runs only with `{}`, which is declared nowhere", path::file_name(&script), package.name);
         out.add("undeclared-dependency", &package.name, (&file, line), message)
             .script(&script)
-            .remedy(format!("Declare the package `{}`.", package.name));
+            .remedy(format!("Declare the package `{}` in the skill's requirements.txt or package.json.", package.name));
     }
 }

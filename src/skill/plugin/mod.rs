@@ -121,6 +121,11 @@ impl Offers {
         this
     }
 
+    /// Keeps those whose folder holds `dir`. A marketplace may list hundreds of others.
+    pub fn keep_around(&mut self, dir: &Path) {
+        self.all.retain(|offer| offer.root.as_ref().is_some_and(|root| dir.starts_with(root)));
+    }
+
     /// Finds each offer's skills, and tells the skills of it.
     pub fn hold(&mut self, found: &mut [Found], place: &Place) {
         if self.all.is_empty() {
