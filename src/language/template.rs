@@ -101,7 +101,11 @@ impl Hole {
         match self.name.as_str() {
             "n" => !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()),
             _ if self.is_quoted || self.is_open => true,
-            _ => value.matches('`').count() % 2 == 0 && !value.contains("; ") && !(is_last && value.contains(": ")),
+            _ => {
+                value.matches('`').count().is_multiple_of(2)
+                    && !value.contains("; ")
+                    && !(is_last && value.contains(": "))
+            }
         }
     }
 }
