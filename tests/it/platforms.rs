@@ -126,6 +126,7 @@ mod needs_sandbox {
         assert_eq!(findings(reads, &["--platform", "linux"]), "");
         for code in [
             "print(len(open('assets/phrases.txt', encoding='utf-8').read()), 'characters')",
+            "import html\nprint('done', html.unescape('&check;'))",
             "print(len(open('assets/mild.txt').read()), 'characters')",
             "import sys\nsys.stdout.reconfigure(encoding='utf-8')\nprint('done ✅')",
         ] {

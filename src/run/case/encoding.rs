@@ -83,6 +83,13 @@ impl CaseRunner<'_> {
             );
             skill.script(&file).map(|_| (file, *line))
         });
+        // A library's own characters, such as a table's borders, are not the author's text.
+        let spells_it = |source: &str| !source.is_ascii() || pattern!(r"\\[uUN]|chr\(").is_match(source);
+        let reads_it = |file: &String| skill.read_bytes(file).is_some_and(|content| !content.is_ascii());
+        let is_own = case.code(skill).iter().any(|script| spells_it(&script.source))
+            || made.runs[0].notes.read.iter().take(MAX_FILES_READ).any(reads_it)
+            || case.origin.policy().is_promised() && !(case.command.is_ascii() && case.stdin.is_ascii());
+        let severity = if is_own || severity == Severity::Error { severity } else { Severity::Note };
         self.record.mishap =
             own.map(|(file, line)| Mishap { file, line, is_reading: raised.kind.contains("Decode"), severity });
         Ok(())
