@@ -201,7 +201,7 @@ impl Lock {
                         .filter(|access| !approved.capabilities.iter().any(|known| could_be(known, &named(access))));
                     failures.extend(gained.map(|access| {
                         format!(
-                            "{} has gained `{}` since it was approved: {}",
+                            "{} has gained the capability `{}` since it was approved: {}",
                             now.path,
                             named(access),
                             access.evidence
@@ -212,9 +212,13 @@ impl Lock {
                             .then(|| format!("{} has changed since it was approved", now.path)),
                     );
                 }
-                Some((Status::Blocked, _)) => failures.push(format!("{} is blocked", now.path)),
-                _ if is_blocked_copy => failures.push(format!("{} is a copy of a skill that is blocked", now.path)),
-                None => remarks.push(format!("{} is not in the lock", now.path)),
+                Some((Status::Blocked, _)) => {
+                    failures.push(format!("{} is marked as blocked in the lock file", now.path))
+                }
+                _ if is_blocked_copy => {
+                    failures.push(format!("{} is a copy of a skill that the lock file blocks", now.path))
+                }
+                None => remarks.push(format!("{} is not in the lock file; run `skillpulse lock` to add it", now.path)),
                 Some(_) => {}
             }
         }

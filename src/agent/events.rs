@@ -36,7 +36,7 @@ pub fn read(agent: Agent, events: &str) -> (Vec<Step>, Option<String>) {
             Agent::Openai => {}
         }
     }
-    (reading.steps, reading.outcome.unwrap_or(Err("its events end before its turn does".into())).err())
+    (reading.steps, reading.outcome.unwrap_or(Err("its output stopped before it had finished its turn".into())).err())
 }
 
 impl Reading {

@@ -89,9 +89,11 @@ impl Judge {
                 let kind = if is_good { "good" } else { "bad" };
                 match self.ask(KNOWN_QUESTION, answer, &[KNOWN_POINT.into()]).await {
                     Ok(points) if points[0].passed == is_good => {}
-                    Ok(_) => return Ok(Some(format!("it misjudged a known-{kind} answer"))),
+                    Ok(_) => return Ok(Some(format!("it misjudged a test answer that is known to be {kind}"))),
                     Err(NoVerdict::Unreadable(_)) => {
-                        return Ok(Some(format!("its verdict on a known-{kind} answer could not be read")));
+                        return Ok(Some(format!(
+                            "its verdict on a test answer that is known to be {kind} could not be read"
+                        )));
                     }
                     Err(outage) => return Err(outage),
                 }

@@ -25,15 +25,15 @@ impl Program {
         let find = |name: &Path| which::which(name).ok()?.canonicalize().ok();
         let name = options.command.clone().unwrap_or(options.agent.as_str().into());
         let executable = find(&name).ok_or(format!(
-            "`{}` is not a program here. Install it, or give its path with --agent-command",
+            "the program `{}` was not found on this machine. Install it, or give its path with --agent-command",
             name.display()
         ))?;
         let helpers = driving.needs.iter().map(|name| {
             find(name.as_ref()).ok_or(format!("{} needs `{name}`, which is not on PATH. Install it", options.agent))
         });
         let helpers = helpers.collect::<Result<_, _>>()?;
-        let home =
-            tempfile::tempdir().map_err(|error| format!("no temporary folder can be made: {error}. Set TMPDIR"))?;
+        let home = tempfile::tempdir()
+            .map_err(|error| format!("no temporary folder can be made: {error}. Set TMPDIR to a writable folder"))?;
         let said = Tool::new(&executable, home.path()).envs([("HOME", home.path())]).args(["--version"]).ask().await;
         Ok(Self {
             version: said.and_then(|text| Some(crate::parse::pattern!(r"\d+\.\d+\S*").find(&text)?.as_str().into())),
@@ -97,7 +97,9 @@ impl Program {
             Some(start) => start.replace("{name}", &subject.name).replace("{folder}", subject.folder()) + brief.prompt,
             None => brief.prompt.into(),
         };
-        let listener = desk.listener.ok_or_else(|| io::Error::other("the sandbox has no relay"))?;
+        let listener = desk
+            .listener
+            .ok_or_else(|| io::Error::other("the sandbox has no connection through which to reach the model"))?;
         let job = Job { line: driving.line.clone(), timeout: brief.timeout, ..job };
         let (mut observed, [stdout, stderr]) = tokio::select! {
             ran = desk.sandbox.run_until(job, prompt.as_bytes(), line.alarm()) => ran?,

@@ -165,7 +165,7 @@ impl Provider {
     pub fn check(&self) -> Result<(), Outage> {
         if self.meter.spent.get() >= self.meter.budget {
             self.stopped.get_or_init(|| {
-                format!("the budget of {} tokens is spent; --token-budget raises it", self.meter.budget)
+                format!("the budget of {} tokens is used up; raise it with --token-budget", self.meter.budget)
             });
         }
         self.stopped().map_or(Ok(()), Err)
@@ -206,7 +206,7 @@ impl Provider {
                 }
                 Err(Failure::Silence) if retries > 0 => {
                     break format!(
-                        "it was silent for {} s; --model-timeout allows more",
+                        "it sent nothing for {} s; raise --model-timeout to wait longer",
                         self.meter.silence.as_secs_f64()
                     );
                 }
@@ -223,7 +223,9 @@ impl Provider {
         self.failures.update(|failures| failures + 1);
         if self.failures.get() >= FAILURES_TO_STOP {
             self.stopped.get_or_init(|| {
-                self.describe(&format!("{reason}; after {FAILURES_TO_STOP} such requests it is taken to be down"))
+                self.describe(&format!(
+                    "{reason}; after {FAILURES_TO_STOP} such failures skillpulse stopped sending requests"
+                ))
             });
         }
         Err(self.describe(&reason))

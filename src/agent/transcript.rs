@@ -216,14 +216,16 @@ impl Transcript {
         Some(match (&record.outage, self.ending) {
             (Some(outage), _) => Breakdown::Provider(outage.clone()),
             (_, Ending::Timeout) if waited > brief.timeout / 2 => {
-                Breakdown::Provider(format!("the provider took most of the case's {seconds} s"))
+                Breakdown::Provider(format!("waiting for the model's provider took most of the case's {seconds} s"))
             }
             _ if self.excess.is_some() => Breakdown::Agent(self.excess.clone()?),
             _ if record.first_request.is_none() => {
-                Breakdown::Agent(format!("the agent asked the model nothing{}", said()))
+                Breakdown::Agent(format!("the agent sent no request to the model{}", said()))
             }
             (_, Ending::Timeout) => Breakdown::Unfinished(format!("the conversation did not end within {seconds} s")),
-            (_, Ending::Aborted) if record.went_on => Breakdown::Agent("the agent went on after the abort".into()),
+            (_, Ending::Aborted) if record.went_on => {
+                Breakdown::Agent("the agent kept running after it was aborted".into())
+            }
             (_, Ending::Aborted) => return None,
             _ if self.failure.is_some() => {
                 Breakdown::Agent(format!("the agent failed: {}{}", shortened(self.failure.as_deref()?, 200), said()))

@@ -69,12 +69,12 @@ fn share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|share| *share > 0.0 && *share <= 1.0)
-        .ok_or("give a share above 0 and at most 1, such as 0.6")
+        .ok_or("give a fraction above 0 and at most 1, such as 0.6 for 60%")
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
     let number = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= 86_400.0);
-    number.map(Duration::from_secs_f64).ok_or("give more than 0 and at most 86400 seconds")
+    number.map(Duration::from_secs_f64).ok_or("give a number of seconds above 0 and at most 86400")
 }
 
 impl Flags {

@@ -38,7 +38,7 @@ fn read_saved(file: &Path) -> Result<Baseline, StoreError> {
     let remedy = if file.exists() {
         "Restore it from git, or remove it and run `skillpulse baseline save`."
     } else {
-        "`skillpulse baseline save` writes a baseline."
+        "Check the path, or run `skillpulse baseline save` after a scan to save its results as a baseline."
     };
     let mut saved: Baseline = store::read_json(file, ("baseline", baseline::FORMAT), remedy)?;
     saved.skills.sort_by(|a, b| a.path.cmp(&b.path));
@@ -67,7 +67,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     if report.interrupted || !report.self_check.ok {
         return Err(Failure(
             Exit::Incomplete,
-            "that scan was interrupted or faulted, so no baseline was saved. Scan again.".into(),
+            "that scan was interrupted or had an internal error, so no baseline was saved. Scan again.".into(),
         ));
     }
     let mut baseline = Baseline::of(&report, label.as_deref());
@@ -83,7 +83,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         );
         if let count @ 1.. = lost.count() {
             notice(&format!(
-                "notice: this scan did not check {} that the old baseline had judged. Until a scan that checks them is saved, they cannot regress.",
+                "notice: this scan did not check {} that had a result in the old baseline. They cannot be reported as regressions until you save a scan that checks them.",
                 counted(count, "case")
             ));
         }

@@ -25,5 +25,5 @@ pub async fn samples(provider: &Provider, entry_text: &str, task: Option<&str>) 
             return Ok(pair);
         }
     }
-    Err(unchecked("the model gave no samples that could be read"))
+    Err(unchecked("the model did not return sample outputs that could be read"))
 }

@@ -36,7 +36,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
         arguments.gates.need_report().then(|| store::read_report(&arguments.new)).transpose().map_err(|_| {
             let new = arguments.new.display();
             usage(format!(
-                "{new} is a baseline, which serves only --fail-on regression. For other gates, give a report."
+                "{new} is a baseline, which holds only enough for --fail-on regression. For any other condition, give a report folder instead."
             ))
         })?;
     let translated = || language::changes(comparison.clone());

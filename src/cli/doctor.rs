@@ -20,11 +20,13 @@ async fn version_of(program: &str) -> Option<String> {
 
 async fn sandbox(runner: &Runner) -> Result<String, String> {
     match (runner.prove_sandbox().await, runner.isolation.shortfall()) {
-        (Ok(()), shortfall) => {
-            Ok(format!("{}; both canaries came out right. {}", runner.isolation.backend, shortfall.unwrap_or_default())
-                .trim_end()
-                .into())
-        }
+        (Ok(()), shortfall) => Ok(format!(
+            "{}; a passing and a failing test command both gave the expected result. {}",
+            runner.isolation.backend,
+            shortfall.unwrap_or_default()
+        )
+        .trim_end()
+        .into()),
         (Err(error), _) => {
             Err(format!("{error}. To run cases, {}. Until then, use `scan --static`.", crate::sandbox::probe::remedy()))
         }
@@ -35,9 +37,10 @@ async fn python_installer(python: Option<&Path>) -> Result<String, String> {
     let pip = async { Tool::new(python?, Path::new("/")).args(["-I", "-m", "pip", "--version"]).ask().await };
     match (version_of("uv").await, pip.await) {
         (Some(uv), _) => Ok(uv),
-        (None, Some(_)) => Ok("pip, which puts uv into the cache on first use".into()),
+        (None, Some(_)) => Ok("pip was found, and will install uv into skillpulse's cache on first use".into()),
         (None, None) => {
-            Err("neither uv nor pip, so skills with Python packages are not checked. Install one of them.".into())
+            Err("neither uv nor pip was found, so skills with Python packages are not checked. Install one of them."
+                .into())
         }
     }
 }
@@ -47,9 +50,15 @@ fn cache(folder: &Path) -> Result<String, String> {
         .and_then(|()| tempfile::tempfile_in(folder))
         .and_then(|file| Ok(rustix::fs::fstatvfs(file)?));
     match room.map(|room| (room.f_bavail * room.f_frsize) >> 30) {
-        Ok(0) => Err(format!("{} has under 1 GiB free. Free some, or set SKILLPULSE_CACHE_DIR.", folder.display())),
+        Ok(0) => Err(format!(
+            "{} has under 1 GiB free. Free some space, or set SKILLPULSE_CACHE_DIR to another folder.",
+            folder.display()
+        )),
         Ok(free) => Ok(format!("{}, with {free} GiB free", folder.display())),
-        Err(error) => Err(format!("{} cannot be written: {error}. Set SKILLPULSE_CACHE_DIR.", folder.display())),
+        Err(error) => Err(format!(
+            "{} cannot be written: {error}. Set SKILLPULSE_CACHE_DIR to a writable folder.",
+            folder.display()
+        )),
     }
 }
 

@@ -64,14 +64,14 @@ enum Action {
 fn table(differences: &[Difference], all: bool) -> String {
     let (mut out, unused) = (String::new(), differences.iter().filter(|difference| !difference.is_used).count());
     if unused == differences.len() {
-        say!(out, "Nothing that the skill uses differs.");
+        say!(out, "The snapshot and the sandbox agree in everything that the skill uses.");
     }
     for (index, difference) in differences.iter().enumerate().filter(|(_, difference)| all || difference.is_used) {
         if index == 0 || differences[index - 1].is_used != difference.is_used {
             say!(
                 out,
                 "{:42} {:28} in the sandbox",
-                if difference.is_used { "Used by the skill" } else { "Not used by it" },
+                if difference.is_used { "Used by the skill" } else { "Not used by the skill" },
                 "in the snapshot"
             );
         }
@@ -80,7 +80,11 @@ fn table(differences: &[Difference], all: bool) -> String {
         say!(out, "  {:11} {:28} {outside:28} {inside}", difference.kind, one_line(&difference.name));
     }
     if !all && unused > 0 {
-        say!(out, "{} in what it does not use; --all lists them.", counted(unused, "difference"));
+        say!(
+            out,
+            "Not shown: {} in things that the skill does not use; add --all to list them.",
+            counted(unused, "difference")
+        );
     }
     out
 }
@@ -92,7 +96,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             let (skill, config) = load_skill(&options, None)?;
             store::write_json(&to, &with_runner(&options, &config, async |_| Ok(Snapshot::of_machine(&skill).await))?)?;
             notice(&format!(
-                "Wrote {}. It holds no secret's value. `skillpulse env diff` compares it with the sandbox.",
+                "Wrote {}. It contains no secret values. Run `skillpulse env diff` to compare it with the sandbox.",
                 to.display()
             ));
         }
@@ -100,13 +104,13 @@ pub fn run(arguments: Arguments) -> Outcome {
             let outside: Snapshot = store::read_json(
                 &snapshot,
                 ("format", snapshot::FORMAT),
-                "Run `skillpulse env snapshot` where the skill works.",
+                "To create this file, run `skillpulse env snapshot` on a machine where the skill works.",
             )?;
             let options = running.apply(Options { paths: vec![path], config, ..Options::default() });
             let (skill, config) = load_skill(&options, None)?;
             if outside.skill != skill.name {
                 return Err(usage(format!(
-                    "{} is a snapshot for `{}`, not for `{}`. Take one for this skill.",
+                    "{} is a snapshot for `{}`, not for `{}`. Run `skillpulse env snapshot` for this skill.",
                     snapshot.display(),
                     outside.skill,
                     skill.name
@@ -120,11 +124,10 @@ pub fn run(arguments: Arguments) -> Outcome {
                         suggest(id, plan.cases().map(|case| case.id.as_str()).collect::<Vec<_>>().into_iter())
                     )
                 }),
-                None => plan
-                    .cases()
-                    .next()
-                    .cloned()
-                    .ok_or(format!("{} has no script and no case, so it has no sandbox.", skill.name)),
+                None => plan.cases().next().cloned().ok_or(format!(
+                    "{} has no script and no case, so there is no sandbox to compare with.",
+                    skill.name
+                )),
             };
             let chosen = chosen.map_err(usage)?;
             let inside = with_runner(&options, &config, async |runner| {
@@ -133,7 +136,7 @@ pub fn run(arguments: Arguments) -> Outcome {
                 live.close().await;
                 inside
             })?;
-            notice(&format!("Against the sandbox of the case `{}`:", chosen.id));
+            notice(&format!("Comparing the snapshot with the sandbox of the case `{}`:", chosen.id));
             tell(&table(&outside.differences(&inside, &skill), all));
         }
     }

@@ -39,7 +39,7 @@ fn describe(rule: &Rule) -> String {
     tell!(out, "{}. Severity: {}. Dimension: {}.", rule.title, rule.severity, rule.dimension);
     tell!(out, "\n{}\n\nRemedy: {}", rule.why, rule.remedy);
     example(&mut out, "Reported:", &rule.bad);
-    example(&mut out, "Left alone, with this change:", &rule.good);
+    example(&mut out, "Not reported after this change:", &rule.good);
     out
 }
 

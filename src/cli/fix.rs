@@ -54,9 +54,9 @@ fn certain(options: &Options) -> Result<Vec<Edit>, Failure> {
 fn account(trial: &Trial) -> String {
     match trial {
         Trial::Proved(Some(case)) => format!("Proved: with the repair, the case `{case}` passes."),
-        Trial::Proved(None) => "Certain: the repair needs no run.".into(),
+        Trial::Proved(None) => "Certain: this repair is safe without a test run.".into(),
         Trial::FindingRemains => "Not offered: the fault is still found after the repair.".into(),
-        Trial::NoCaseRunsIt => "Not offered: no case runs the line, so the repair cannot be proved.".into(),
+        Trial::NoCaseRunsIt => "Not offered: no test case runs this line, so the repair cannot be tested.".into(),
         Trial::StillFails { case, why } => {
             format!("Not offered: with the repair, the case `{case}` still does not pass: {why}")
         }
@@ -76,7 +76,7 @@ fn proved(options: Options) -> Result<Vec<Edit>, Failure> {
         let why = &fault.message;
         return Err(Failure(
             Exit::Incomplete,
-            format!("no repair can be tried: {why}. Run `skillpulse doctor` for the remedy."),
+            format!("no repair can be tried: {why}. Run `skillpulse doctor` to see how to fix that."),
         ));
     }
     let scanned: BTreeMap<_, _> = verify::parts(report).into_iter().map(|skill| (skill.path.clone(), skill)).collect();
@@ -110,7 +110,9 @@ fn proved(options: Options) -> Result<Vec<Edit>, Failure> {
         edits.extend(repair::edits(folder, &scanned.path, passed));
     }
     let found = counted(scanned.values().map(|skill| skill.findings.len()).sum(), "finding");
-    notice(&format!("Of {found}, {tried} had a repair to try, and {mended} of those are offered."));
+    notice(&format!(
+        "Of {found}, {tried} had a possible repair, and {mended} of those passed the checks and are offered."
+    ));
     Ok(edits)
 }
 
@@ -129,7 +131,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     notice(&match (edits.len(), arguments.write) {
         (0, _) => "Nothing to repair.".into(),
         (files, true) => format!("Repaired {}.", counted(files, "file")),
-        (files, false) => format!("{} would change. Run again with --write to do it.", counted(files, "file")),
+        (files, false) => {
+            format!("{} would change. Run again with --write to apply the repairs.", counted(files, "file"))
+        }
     });
     Ok(Exit::Finished)
 }

@@ -48,13 +48,16 @@ pub fn run(arguments: &Arguments) -> Outcome {
         .map(|path| (path, states.iter().map(|state| state.get(path).copied().unwrap_or_default()).collect()))
         .collect();
     if let Some(name) = arguments.skill.as_ref().filter(|_| rows.is_empty()) {
-        return Err(usage(format!("no version has a skill `{name}`. {}", suggest(name, paths.map(path::file_name)))));
+        return Err(usage(format!(
+            "none of the saved versions has a skill `{name}`. {}",
+            suggest(name, paths.map(path::file_name))
+        )));
     }
     rows.sort_by_key(|(_, points)| points.iter().all(|point| *point == points[0]));
     print(&changes::history(&versions.iter().map(|version| version.label.as_str()).collect::<Vec<_>>(), &rows));
     if let Some(folder) = &arguments.report {
         publish::write(&crate::Report { history: versions, ..store::read_report(folder)? }, folder)?;
-        notice(&format!("Plotted in {}#/history", folder.join("index.html").display()));
+        notice(&format!("The charts are in {}#/history", folder.join("index.html").display()));
     }
     Ok(Exit::Finished)
 }

@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     } else if let Some(fault) = report.self_check.faults.first() {
         return Err(Failure(
             Exit::Incomplete,
-            format!("nothing was written, since the scan faulted: {}", fault.message),
+            format!("nothing was written, since the scan had an internal error: {}", fault.message),
         ));
     }
     let wanted = for_each_skill(&options, |skill, config| {
@@ -68,12 +68,14 @@ pub fn run(arguments: Arguments) -> Outcome {
             let label = one_line(&path::join(&found.path, name));
             match written.map_err(|source| StoreError::Unwritable { path: found.dir.join(name), source })? {
                 true => tell(&format!("wrote {label}\n")),
-                false => tell(&format!("kept {label}, which was there\n")),
+                false => tell(&format!("kept {label} unchanged, since it already exists\n")),
             }
         }
     }
     if wanted.iter().all(|(_, files)| files.is_empty()) {
-        notice("Nothing to write: no derived case passed steadily, and no script needs a package or a variable.");
+        notice(
+            "Nothing to write: none of the commands that skillpulse tried passed reliably, and no script needs a package or a variable.",
+        );
     }
     Ok(Exit::Finished)
 }
@@ -82,7 +84,7 @@ pub fn run(arguments: Arguments) -> Outcome {
 fn write_new(skill: &Path, name: &str, content: &[u8]) -> io::Result<bool> {
     let folder = skill.join(path::parent(name));
     if !stays_inside(skill, path::parent(name)) {
-        return Err(io::Error::other("its folder is a link"));
+        return Err(io::Error::other("its folder is a symbolic link"));
     }
     std::fs::create_dir_all(&folder)?;
     let mut draft = tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)?;

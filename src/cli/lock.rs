@@ -51,7 +51,7 @@ pub struct Arguments {
 fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<PathBuf>) -> Result<(), Failure> {
     let Ok(options) = skills::of_report(report, None).map(|found| Options { config, ..found }) else {
         notice(
-            "notice: the report's skills are not on this machine, so it could not be checked that the report is current.",
+            "notice: the report's skills are not on this machine, so skillpulse cannot tell whether they have changed since the scan.",
         );
         return Ok(());
     };
@@ -62,7 +62,7 @@ fn ensure_current(report: &Report, folder: &std::path::Path, config: Option<Path
         report.skills.iter().map(|skill| (&skill.path, &skill.content_hash)).collect();
     let stale = on_disk.iter().find(|(path, hash)| hashes.get(path).map_or(is_whole, |reported| *reported != hash));
     stale.map_or(Ok(()), |(path, _)| {
-        Err(usage(format!("{path} has changed since the report. Scan again, or give its path here.")))
+        Err(usage(format!("{path} has changed since the report was made. Scan again, or give the library's path to this command so that it scans first.")))
     })
 }
 
@@ -71,7 +71,10 @@ pub fn run(arguments: Arguments) -> Outcome {
     let mut lock: Lock = match file.exists() {
         true => toml_file::read_versioned(&file, lock::FORMAT).map_err(ScanError::from)?,
         false if check => {
-            return Err(usage(format!("there is no {}. Run `skillpulse lock` to write it.", file.display())));
+            return Err(usage(format!(
+                "there is no {} to check against. Run `skillpulse lock` first, to record the skills as they are now.",
+                file.display()
+            )));
         }
         false => Lock::default(),
     };
@@ -93,7 +96,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     if report.interrupted || !report.self_check.ok || report.skills.is_empty() {
         return Err(Failure(
             Exit::Incomplete,
-            "the scan is incomplete or found no skill, so the lock was not used. Scan again.".into(),
+            "the scan is incomplete or found no skill, so the lock file was neither checked nor changed. Scan again."
+                .into(),
         ));
     } else if check {
         let (failures, remarks) = lock.check(&report);

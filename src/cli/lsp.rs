@@ -25,7 +25,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     with_workers(1, || crate::editor::serve(options)).map(|()| Exit::Finished).map_err(|error| {
         Failure(
             Exit::Incomplete,
-            format!("the talk with the editor broke off: {error}. This command is for an editor to start."),
+            format!("the connection to the editor was lost: {error}. This command is meant to be started by an editor, not by hand."),
         )
     })
 }

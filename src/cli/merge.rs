@@ -28,7 +28,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let (mut parts, mut files) = (Vec::new(), Vec::new());
     for folder in &arguments.shards {
         if out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|own| own == out)) {
-            return Err(usage(format!("--out is the shard {}. Choose another folder.", folder.display())));
+            return Err(usage(format!(
+                "--out names {}, which is one of the reports to merge. Choose another folder.",
+                folder.display()
+            )));
         }
         let report = store::read_report(folder)?;
         files.extend(report.logs().map(|path| (folder, path.clone())));
@@ -46,7 +49,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
     }
     logs::commit(out, store::REPORT).map_err(unwritable)?;
     if missing > 0 {
-        notice(&format!("notice: {missing} logs are missing from the shards. Copy each shard's whole folder."));
+        notice(&format!(
+            "notice: {missing} logs are missing from the shards. Copy the whole report folder of each shard, not only report.json."
+        ));
     }
     arguments.output.publish(&mut report, baseline)
 }

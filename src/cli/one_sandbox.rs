@@ -10,7 +10,7 @@ use crate::scan::Options;
 
 impl From<std::io::Error> for Failure {
     fn from(error: std::io::Error) -> Self {
-        Self(Exit::Incomplete, format!("{error}. `skillpulse doctor` checks this machine."))
+        Self(Exit::Incomplete, format!("{error}. Run `skillpulse doctor` to see what this machine lacks."))
     }
 }
 

@@ -99,7 +99,7 @@ impl Check<'_> {
         let too_strict = good
             .as_ref()
             .filter(|problems| !problems.is_empty())
-            .map(|problems| format!("too strict: in the good sample, {}", problems.join("; ")));
+            .map(|problems| format!("too strict: it rejects the good sample, because {}", problems.join("; ")));
         let too_lax = bad
             .as_ref()
             .filter(|problems| problems.is_empty())
@@ -107,8 +107,8 @@ impl Check<'_> {
         match (too_strict.into_iter().chain(too_lax).reduce(|a, b| format!("{a}. Also {b}")), good, bad) {
             (Some(flaw), ..) => Err(flaw),
             (_, Some(_), Some(_)) => Ok("ok"),
-            (_, Some(_), None) => Ok("not too strict; untested for laxness, as it has no bad sample"),
-            (_, None, Some(_)) => Ok("not too lax; untested for strictness, as it has no good sample"),
+            (_, Some(_), None) => Ok("not too strict; add a `bad` sample to test whether it is too lax"),
+            (_, None, Some(_)) => Ok("not too lax; add a `good` sample to test whether it is too strict"),
             (_, None, None) => Ok("untested: give it `good` and `bad` samples"),
         }
     }
@@ -181,7 +181,7 @@ fn test_blind(options: &Options, profiles: &Profiles, name: Option<&str>, agent:
     }
     if checks.is_empty() {
         return Err(usage(
-            "no such skill names a profile or has a case. Name a skill, and give its folder with --library.",
+            "no skill was found that names a profile or has a case. Name a skill, and give its folder with --library.",
         ));
     }
     let provider = Provider::for_model(agent).map_err(|reason| usage(format!("{reason}.")))?;

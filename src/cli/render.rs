@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let report = store::read_report(&arguments.report)?;
     if arguments.gates.need_baseline() && report.comparison.is_none() {
         return Err(usage(
-            "--fail-on regression needs a report that was scanned with --baseline. For this one, use `skillpulse diff`.",
+            "--fail-on regression needs a report that was scanned with --baseline. To compare this report with a baseline, use `skillpulse diff`.",
         ));
     }
     print(&arguments.format.render(&report, &arguments.report, arguments.all));

@@ -87,12 +87,16 @@ pub fn run(arguments: Arguments) -> Outcome {
     let case = case.as_mended(&skill, &result.lacks);
     if let Some(why) = Selection::of(&options).lacks_agent(&case).filter(|_| !arguments.shell) {
         return Err(usage(match why {
-            LeftOut::NoAgent => "this case goes through an agent: give --agent openai; it needs no model.",
-            LeftOut::NoModel => "a prompt needs a model; give --agent and --model.",
-            _ => "this prompt has no check that a run can make. `skillpulse triggers` tries it if it has a label.",
+            LeftOut::NoAgent => "this case is run by an agent, so add --agent openai; it needs no model.",
+            LeftOut::NoModel => "this case is a prompt, which needs a model; add --agent and --model.",
+            _ => {
+                "this prompt has no expected result to check. If it says which skill should load, `skillpulse triggers` tests that."
+            }
         }));
     } else if case.prompt.is_some() && arguments.keep {
-        return Err(usage("--keep is for cases with `run`. The report's logs hold the files that a prompt wrote."));
+        return Err(usage(
+            "--keep works only for a case that runs a command, and this one is a prompt. The files that it wrote are with the logs in the report folder.",
+        ));
     } else if !scanned.is_plugin
         && skill.content_hash(&arguments.report.folder().canonicalize().unwrap_or_default()) != scanned.content_hash
     {
@@ -104,11 +108,13 @@ pub fn run(arguments: Arguments) -> Outcome {
     crate::redact::Redactor::of_host().mask(&mut command);
     let (ended, kept) = with_runner(&options, &config, async |runner| {
         let mut live = LiveCase::open(runner, &skill, &case, added).await?;
-        live.refusal().inspect(|reason| notice(&format!("notice: some of its packages are missing: {reason}")));
+        live.refusal().inspect(|reason| notice(&format!("notice: some of the case's packages are missing: {reason}")));
         let ended = if arguments.shell {
             live.run_earlier_steps().await?;
             live.step_failure().inspect(|failure| notice(&format!("notice: the case did not pass {failure}")));
-            notice(&format!("You are in the case's sandbox; `exit` leaves it. `eval \"$CASE\"` runs: {command}"));
+            notice(&format!(
+                "You are in the case's sandbox; type `exit` to leave it. Type `eval \"$CASE\"` to run the case's command: {command}"
+            ));
             live.shell().await.map(|()| None)?
         } else if case.prompt.is_some() {
             notice(&format!("> {command}"));
@@ -126,7 +132,9 @@ pub fn run(arguments: Arguments) -> Outcome {
         live.close().await;
         Ok((ended, kept))
     })?;
-    kept.as_deref().map(Path::display).inspect(|folder| notice(&format!("Its folder is kept in {folder}")));
+    kept.as_deref()
+        .map(Path::display)
+        .inspect(|folder| notice(&format!("The case's working folder is kept in {folder}")));
     let Some((run, shortfall)) = ended else { return Ok(Exit::Finished) };
     run.requests.iter().for_each(|request| {
         notice(&format!("requested: {} {}", request.method, request.url.split('?').next().unwrap_or_default()))

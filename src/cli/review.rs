@@ -60,7 +60,7 @@ fn sample(report: &Report, arguments: &Arguments) -> String {
     passing.sort_by_cached_key(|skill| digest([&arguments.seed.to_string(), &skill.path], 16));
     let drawn = &passing[..arguments.sample.min(passing.len())];
     let mut out = format!(
-        "{} of {} healthy skills, drawn with seed {}. A lax check hides faults too: read what they produced.\n",
+        "{} of {} healthy skills, drawn with seed {}. A check can pass by mistake, so read what these skills produced.\n",
         drawn.len(),
         passing.len(),
         arguments.seed
@@ -71,7 +71,7 @@ fn sample(report: &Report, arguments: &Arguments) -> String {
             out,
             "\n{}: {}",
             one_line(&skill.path),
-            case.map_or("only read; it has nothing to run".into(), |case| one_line(&case.command))
+            case.map_or("checked by reading only, as there is nothing to run".into(), |case| one_line(&case.command))
         );
         skill.proof_counts().filter(|_| case.is_some()).inspect(|counts| say!(out, "{}", proof::in_full(*counts)));
         let case = case.map(|case| format!(" {}", shell_word(&case.id))).unwrap_or_default();
@@ -102,7 +102,9 @@ fn target(skill: &SkillReport, wanted: &str) -> Result<Target, Failure> {
         _ => {
             let listed: String =
                 named.iter().map(|finding| format!("\n  {} {}", finding.fingerprint, finding.message)).collect();
-            Err(usage(format!("`{wanted}` names several findings. Give one's fingerprint:{listed}")))
+            Err(usage(format!(
+                "`{wanted}` matches several findings. Choose one by the fingerprint at the start of its line:{listed}"
+            )))
         }
     }
 }
@@ -139,6 +141,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
         date: jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
         content_hash: skill.content_hash.clone(),
     })?;
-    notice(&format!("Recorded in {}. The next scan shows the score with and without it.", reviews.file.display()));
+    notice(&format!(
+        "Recorded in {}. The next scan shows the score with and without this decision.",
+        reviews.file.display()
+    ));
     Ok(Exit::Finished)
 }

@@ -113,7 +113,7 @@ pub struct Running {
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {
     let parsed = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-    parsed.filter(|(index, count)| (1..=*count).contains(index)).ok_or("write I/N with I from 1 to N, such as 2/4")
+    parsed.filter(|(index, count)| (1..=*count).contains(index)).ok_or("give the number of this part and the number of parts, such as 2/4 for the second of four; the first number must be from 1 to the second")
 }
 
 /// A JSON list, a file on each line, or one line with spaces or commas between the files.
@@ -134,7 +134,7 @@ fn staged_deletions() -> Vec<PathBuf> {
 
 pub fn variable_name(text: &str) -> Result<String, &'static str> {
     if text.is_empty() || text.contains('=') {
-        Err("give only the name, and set the variable in your shell")
+        Err("give only the variable's name, and set the variable in your shell")
     } else {
         Ok(text.into())
     }

@@ -33,9 +33,9 @@ pub fn for_each<T: Send>(
             .map(|skill| work(&skill, &config))
             .collect();
         match (results.is_empty(), options.skills.first()) {
-            (true, Some(name)) => {
-                Err(usage(format!("there is no skill `{name}`. `skillpulse scan --static --all` lists them.")))
-            }
+            (true, Some(name)) => Err(usage(format!(
+                "there is no skill `{name}`. Run `skillpulse scan --static --all` to list the skills."
+            ))),
             (true, None) => {
                 Err(Failure(Exit::Incomplete, "no skill was found. A skill is a folder with a SKILL.md.".into()))
             }

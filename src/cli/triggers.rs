@@ -59,7 +59,9 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Outcome {
     let Arguments { paths, skill, inputs, rivals, out, format, fail_under, config, running, agent } = arguments;
     let agent = agent.options().filter(|agent| agent.model.is_some());
-    let agent = agent.ok_or_else(|| usage("only a real model can show what triggers. Give --agent and --model."))?;
+    let agent = agent.ok_or_else(|| {
+        usage("this command needs a model, since it measures which skill a model picks. Give --agent and --model.")
+    })?;
     super::publish::check_out(&out)?;
     let options =
         running.apply(Options { paths, skills: skill, out, config, agent: Some(agent), ..Options::default() });
@@ -74,14 +76,18 @@ pub fn run(arguments: Arguments) -> Outcome {
     let passed = crate::model::Rate::of(report.inputs.iter().filter_map(|input| input.passed));
     match (passed, fail_under) {
         _ if report.interrupted => Ok(Exit::Interrupted),
-        (None, _) => Err(Failure(Exit::Incomplete, "no input could be scored.".into())),
+        (None, _) => Err(Failure(
+            Exit::Incomplete,
+            "none of the test prompts could be scored, so there are no rates to show.".into(),
+        )),
         (Some(rate), Some(least)) if 100 * rate.count < usize::from(least) * rate.of => {
             notice(&format!("gate failed: --fail-under {least}, with {} of {} inputs passing", rate.count, rate.of));
             Ok(Exit::GateFailed)
         }
-        (Some(rate), Some(least)) if 100 * rate.count < usize::from(least) * report.inputs.len() => {
-            Err(Failure(Exit::Incomplete, format!("too few inputs were scored to show --fail-under {least}.")))
-        }
+        (Some(rate), Some(least)) if 100 * rate.count < usize::from(least) * report.inputs.len() => Err(Failure(
+            Exit::Incomplete,
+            format!("too few inputs were scored to tell whether --fail-under {least} is met."),
+        )),
         _ => Ok(Exit::Finished),
     }
 }

@@ -32,7 +32,7 @@ impl Watch {
     pub fn start(options: &Options) -> Result<Self, Failure> {
         if options.paths.iter().any(|path| crate::source::is_source(path)) {
             return Err(usage(
-                "--watch needs a folder that you edit. Clone or unpack the source, and give its folder.",
+                "--watch works only on a local folder. Clone or unpack the source, and give its folder.",
             ));
         }
         let (_, root) = Survey::folders(options)?;

@@ -62,22 +62,24 @@ fn check(parts: &[(String, Report)]) -> Result<(), String> {
     let mut shards: Vec<(&String, &Shard)> = Vec::new();
     for (name, report) in parts {
         let shard =
-            report.settings.shard.as_ref().ok_or(format!("{name} is no shard: it was scanned without --shard. Scan each part with --shard I/N, and merge those reports"))?;
+            report.settings.shard.as_ref().ok_or(format!("{name} cannot be merged, because it was scanned without --shard and so is not one part of a split scan. Scan each part with --shard I/N, and merge those reports"))?;
         let (first_name, first) = (&parts[0].0, &parts[0].1);
         let unlike = match shards.first() {
             Some((_, known)) if known.count != shard.count => {
-                format!("it is one of {}, not of {}", shard.count, known.count)
+                format!("its scan was split into {} parts, not {}", shard.count, known.count)
             }
             _ if report.version != first.version => {
                 format!("it is from skillpulse {}, not {}", report.version, first.version)
             }
             _ if report.settings.digest != first.settings.digest => "it had other settings or flags".into(),
-            Some((_, known)) if known.library != shard.library => "it is of other skills, or of another commit".into(),
+            Some((_, known)) if known.library != shard.library => {
+                "it comes from a scan of other skills, or of another commit".into()
+            }
             _ => String::new(),
         };
         if !unlike.is_empty() {
             return Err(format!(
-                "{name} (shard {}/{}) does not match {first_name}: {unlike}. Scan it again as the others were",
+                "{name} (shard {}/{}) does not match {first_name}: {unlike}. Scan it again in the same way as the others",
                 shard.index, shard.count
             ));
         } else if let Some((twin, _)) = shards.iter().find(|(_, known)| known.index == shard.index) {

@@ -89,11 +89,12 @@ pub fn compare(old: &Baseline, new: &Baseline) -> Comparison {
     let mut notices = Vec::new();
     if old.version != new.version {
         notices.push(format!(
-            "skillpulse {} is compared with {}: in a skill that did not change, nothing new counts as a regression",
+            "the scans were made by skillpulse {} and {}, so a new fault in an unchanged skill does not count as a regression",
             old.version, new.version
         ));
     } else if old.settings != new.settings {
-        notices.push("the scans had other settings or flags, so their scores are not alike".into());
+        notices
+            .push("the two scans used different settings or flags, so their scores are not directly comparable".into());
     }
     let is_alike = notices.is_empty();
     if new.partial {

@@ -94,9 +94,9 @@ impl Pair<'_> {
         }
         let case = self.after.cases.iter().find(|case| Some(&case.id) == finding.case.as_ref());
         let excuse = match () {
-            () if !self.known_rules.contains(&finding.rule) => " (a rule that is new)",
+            () if !self.known_rules.contains(&finding.rule) => " (the rule is new since the baseline)",
             () if finding.false_alarm => " (reviewed: a false alarm, or accepted)",
-            () if finding.rule == "case-drift" => " (the case's fault)",
+            () if finding.rule == "case-drift" => " (the test case is out of date)",
             () if case.is_some_and(|case| !self.was_checked(case)) => " (not checked before)",
             () if !self.may_regress() => " (the skill did not change)",
             () => "",
@@ -176,11 +176,13 @@ impl Pair<'_> {
                 a.structure.iter().filter(|part| is_lost(part, &b.structure)).cloned().collect::<Vec<_>>().join(", ")
             });
             changes.extend(
-                (!lost.is_empty()).then(|| about(ChangeKind::Structure, true, format!("lost from its output: {lost}"))),
+                (!lost.is_empty())
+                    .then(|| about(ChangeKind::Structure, true, format!("no longer has these in its output: {lost}"))),
             );
             changes.extend(
-                (!gained.is_empty())
-                    .then(|| about(ChangeKind::Structure, false, format!("gained in its output: {gained}"))),
+                (!gained.is_empty()).then(|| {
+                    about(ChangeKind::Structure, false, format!("now also has these in its output: {gained}"))
+                }),
             );
         }
         if let Some((was, now)) =

@@ -106,7 +106,7 @@ impl Config {
                 let mut layer = Self::read(&path)?;
                 if layer.permissions.take().is_some() {
                     config.notices.push(format!(
-                        "[permissions] in the library's {FILE} was ignored. To grant them, pass that file with --config."
+                        "[permissions] in the library's {FILE} was ignored. A library cannot grant itself permissions; if you trust it, pass that file with --config."
                     ));
                 }
                 config.overlay(layer);
@@ -155,13 +155,15 @@ impl Config {
         let limits = permissions.limits.unwrap_or_default();
         let limits = [("memory_mb", limits.memory_mb), ("disk_mb", limits.disk_mb), ("processes", limits.processes)];
         if let Some((key, _)) = limits.iter().find(|(_, limit)| *limit == 0) {
-            return Err(granted
-                .key("limits")
-                .key(key)
-                .invalid("a limit is 0", "Give a number above 0, or leave it out."));
+            return Err(granted.key("limits").key(key).invalid(
+                "a limit is set to 0, which would let nothing run",
+                "Give a number above 0, or leave it out.",
+            ));
         }
         if self.weights().values().all(|weight| *weight == 0) {
-            return Err(top.key("weights").invalid("every weight is 0", "Give one a weight above 0."));
+            return Err(top
+                .key("weights")
+                .invalid("every weight is 0, so no score can be computed", "Set at least one weight above 0."));
         }
         self.skills.iter().try_for_each(|(name, health)| health.validate(top.key("skills").key(name)))
     }

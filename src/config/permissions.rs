@@ -72,7 +72,7 @@ pub fn host_and_port(text: &str) -> Result<String, &'static str> {
             Err("give HOST or HOST:PORT, such as api.example.com, with no scheme, path or wildcard")
         }
         Ok(address) if !address.is_loopback() => {
-            Err("give the host's name: the sandbox has no route to a bare address")
+            Err("give a host name, since the sandbox cannot connect to a bare IP address")
         }
         _ => Ok(text.to_lowercase()),
     }

@@ -102,8 +102,10 @@ fn build(name: &str, own: &Definitions) -> Result<Profile, String> {
         format!("{message}. {remedy}")
     })?;
     profile.name = name.into();
-    let patterns =
-        profile.error_reports.iter().map(|text| Regex::new(text).map_err(|_| format!("`{text}` is not a pattern")));
+    let patterns = profile
+        .error_reports
+        .iter()
+        .map(|text| Regex::new(text).map_err(|_| format!("`{text}` is not a valid regular expression")));
     profile.error_patterns = patterns.collect::<Result<_, _>>()?;
     match profile.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {
         Some(selector) => Err(format!("`{selector}` is not a CSS selector")),
@@ -115,7 +117,7 @@ fn build(name: &str, own: &Definitions) -> Result<Profile, String> {
 fn flatten(name: &str, own: &Definitions, depth: usize) -> Result<toml::Table, String> {
     let shipped = SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, source)| *source);
     let mut table = match (own.get(name), shipped) {
-        _ if depth > 16 => return Err("`extends` goes round in a circle".into()),
+        _ if depth > 16 => return Err("the profiles name each other in `extends`, in a loop".into()),
         (Some(toml::Value::Table(table)), _) => table.clone(),
         (Some(other), _) => return Err(other.as_str().unwrap_or("a profile must be a table").into()),
         (None, Some(source)) => super::embedded(source),

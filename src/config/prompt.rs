@@ -38,9 +38,9 @@ impl Reply {
     /// What is wrong with it, and the remedy.
     pub(super) fn flaw(&self, is_last: bool) -> Option<(&'static str, &'static str)> {
         match [&self.say, &self.shell, &self.read, &self.write].iter().filter(|key| key.is_some()).count() {
-            0 | 2.. => Some(("must do one thing", "Give it one of `say`, `shell`, `read` and `write`.")),
+            0 | 2.. => Some(("does not have exactly one action", "Give it one of `say`, `shell`, `read` and `write`.")),
             _ if self.say.is_some() && !is_last => {
-                Some(("ends the conversation before the last one", "Put `say` last."))
+                Some(("ends the conversation although more replies follow", "Put `say` last."))
             }
             _ if self.abort_after.is_some_and(|seconds| self.shell.is_none() || !(0.0..=3600.0).contains(&seconds)) => {
                 Some(("cannot be aborted", "Give `abort_after` a number of seconds, beside `shell`."))

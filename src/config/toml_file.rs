@@ -104,7 +104,7 @@ pub fn read_versioned<T: DeserializeOwned>(path: &std::path::Path, known: u32) -
     let format = source.parse::<toml::Table>().ok().and_then(|table| table.get("format")?.as_integer());
     let read = match format.filter(|found| *found > known.into()) {
         Some(found) => {
-            let message = format!("format {found} is newer than this skillpulse reads");
+            let message = format!("the file has format {found}, which is too new for this version of skillpulse");
             Err(Document::of(&source).top().key("format").invalid(message, "Upgrade skillpulse."))
         }
         None => parse(&source),
@@ -125,7 +125,7 @@ pub fn reword(message: &str) -> (String, String) {
             let plain = message.replace("f64", "a number").replace("a sequence", "a list").replace("a map", "a table");
             (
                 pattern!(r"\b[iu](8|16|32|64)\b").replace(&plain, "a whole number").into(),
-                "Give a value of that type.".into(),
+                "Give a value of the expected type.".into(),
             )
         }
         _ => (message.trim().into(), "Correct the TOML at this place.".into()),
@@ -140,9 +140,13 @@ pub fn suggest<'a>(wrong: &str, known: impl Iterator<Item = &'a str> + Clone) ->
             if names.len() > MAX_LISTED {
                 names.sort_by_cached_key(|name| strsim::damerau_levenshtein(wrong, name));
                 names.dedup();
-                return format!("The nearest are: {}.", names[..names.len().min(5)].join(", "));
+                return format!("The closest names are: {}.", names[..names.len().min(5)].join(", "));
             }
-            if names.is_empty() { "There are none.".into() } else { format!("Use one of: {}.", names.join(", ")) }
+            if names.is_empty() {
+                "There are none to choose from.".into()
+            } else {
+                format!("Use one of: {}.", names.join(", "))
+            }
         }
     }
 }

@@ -42,7 +42,7 @@ pub fn after_save(files: &[String], reached: &[SkillReport], comparison: &Compar
     let cases = reached.iter().flat_map(|skill| &skill.cases).filter(|case| !case.runs.is_empty());
     let (reused, ran): (Vec<_>, Vec<_>) = cases.partition(|case| case.cached);
     tell!(out, "\n{BOLD}After the edit of {files}: {}{BOLD:#}", headline(comparison));
-    tell!(out, "{DIM}{} ran again, and {} kept an earlier result.{DIM:#}", counted(ran.len(), "case"), reused.len());
+    tell!(out, "{DIM}{} ran again, and {} reused an earlier result.{DIM:#}", counted(ran.len(), "case"), reused.len());
     listed(out, comparison, usize::MAX)
 }
 

@@ -70,7 +70,7 @@ impl Detail<'_> {
             tell!(
                 out,
                 "{DIM}{name}{}:{DIM:#}",
-                if skipped > 0 { format!(", after {skipped} lines") } else { String::new() }
+                if skipped > 0 { format!(", without its first {skipped} lines") } else { String::new() }
             );
             lines.skip(skipped).for_each(|line| say!(out, "{}", inert(line)));
         }
@@ -124,14 +124,19 @@ impl Detail<'_> {
         proof::of_case(case)
             .iter()
             .for_each(|(label, text)| tell!(out, "  {}: {}", label.to_lowercase(), one_line(text)));
-        case.made_up.iter().for_each(|text| tell!(out, "  supplied: {}", one_line(text)));
+        case.made_up.iter().for_each(|text| tell!(out, "  made up by skillpulse: {}", one_line(text)));
         case.host_folders.iter().for_each(|folder| {
-            tell!(out, "  could read {}, by {}", one_line(&folder.path), one_line(&folder.variable))
+            tell!(
+                out,
+                "  the case could read {}, because {} names it",
+                one_line(&folder.path),
+                one_line(&folder.variable)
+            )
         });
         if let Some(output) = &case.output {
             tell!(
                 out,
-                "  output by the {} profile: {} {}",
+                "  output score under the {} profile: {} {}",
                 one_line(&output.profile),
                 output.score,
                 one_line(&output.problems.join("; "))
@@ -161,7 +166,7 @@ impl Detail<'_> {
         for control in &case.control_runs {
             self.run(
                 &mut out,
-                &format!("control, {} ({})", control.change, if control.passed { "passed" } else { "failed" }),
+                &format!("for comparison, {} ({})", control.change, if control.passed { "passed" } else { "failed" }),
                 &control.run,
                 usize::MAX,
             );
@@ -203,7 +208,7 @@ impl Detail<'_> {
         }
         skill.cases.iter().for_each(|case| say!(out, "  {} {}", column(&judgement(case), 28), one_line(&case.id)));
         if !skill.capabilities.is_empty() {
-            tell!(out, "\n{BOLD}Capabilities{BOLD:#}, which cost no points");
+            tell!(out, "\n{BOLD}Capabilities{BOLD:#}, meaning what the skill can access; they cost no points");
         }
         for access in &skill.capabilities {
             tell!(
@@ -254,7 +259,10 @@ impl Detail<'_> {
         }
         let gaps = gaps::of([self.skill]);
         if !gaps.is_empty() {
-            tell!(out, "\n{BOLD}Not checked{BOLD:#}, which costs no points. To get the most checked, do this:");
+            tell!(
+                out,
+                "\n{BOLD}Not checked{BOLD:#}, which costs no points. Each line says what to do, and what that would check:"
+            );
         }
         gaps.iter().for_each(|gap| tell!(out, "  {}", one_line(&gap.headline())));
     }
@@ -289,9 +297,13 @@ impl Detail<'_> {
             tell!(out, "  {} {}", column("cap", 12), translated(&words::cap(uncapped, score)));
         }
         let load = |(host, load): (&crate::model::Host, &Load)| format!("{host} {}", word(load.as_str()));
-        tell!(out, "  hosts: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
+        tell!(out, "  agent programs: {}", skill.hosts.iter().map(load).collect::<Vec<_>>().join(", "));
         let Some(reviewed) = &skill.reviewed else { return };
-        tell!(out, "  with decisions: {}", words::standing(reviewed.score, reviewed.verdict, reviewed.proof));
+        tell!(
+            out,
+            "  after your review decisions: {}",
+            words::standing(reviewed.score, reviewed.verdict, reviewed.proof)
+        );
         for decision in &reviewed.decisions {
             tell!(
                 out,

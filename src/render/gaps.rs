@@ -129,11 +129,15 @@ impl<'a> Gap<'a> {
     pub fn size(&self) -> String {
         let counts = [(self.scripts, "script"), (self.cases, "case")].into_iter().filter(|(count, _)| *count > 0);
         let size = counts.map(|(count, noun)| counted(count, noun)).collect::<Vec<_>>().join(", ");
-        if self.undetermined > 0 { format!("{size} ({} undetermined)", self.undetermined) } else { size }
+        if self.undetermined > 0 {
+            format!("{size} ({} failed for an unknown reason)", self.undetermined)
+        } else {
+            size
+        }
     }
 
     pub fn skills(&self, most: usize) -> String {
-        words::some_of(&self.skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>(), most)
+        words::some_skills(&self.skills.iter().map(|skill| skill.name.as_str()).collect::<Vec<_>>(), most)
     }
 
     pub fn example(&self) -> Option<&str> {
@@ -147,7 +151,7 @@ impl<'a> Gap<'a> {
 
     /// "in gifs, videos and 2 more".
     pub fn whereabouts(&self, most_skills: usize) -> String {
-        let example = self.example().map(|example| format!("; the first: {example}"));
+        let example = self.example().map(|example| format!("; for example: {example}"));
         format!("in {}{}", self.skills(most_skills), example.unwrap_or_default())
     }
 }

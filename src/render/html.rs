@@ -100,7 +100,7 @@ fn excerpt(bytes: &[u8], most: usize) -> String {
     match bytes.len().checked_sub(most) {
         Some(left_out @ 1..) => {
             let [head, tail] = [&bytes[..most / 3], &bytes[most / 3 + left_out..]].map(String::from_utf8_lossy);
-            format!("{head}\n[{}]\n{tail}", shown(format!("{left_out} bytes more are in the raw file")))
+            format!("{head}\n[{}]\n{tail}", shown(format!("{left_out} more bytes are in the raw file")))
         }
         _ => String::from_utf8_lossy(bytes).into_owned(),
     }

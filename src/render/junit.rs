@@ -53,7 +53,10 @@ fn tests<'a>(report: &Report, skill: &'a SkillReport) -> Vec<Test<'a>> {
     let mut tests: Vec<_> = std::iter::once(rules).chain(cases).collect();
     // A viewer shows a suite in green if all its tests passed.
     if skill.standing().1 == Verdict::Unverified && tests.iter().all(|test| test.verdict.is_none()) {
-        let reason = format!("unverified: {}", skill.reason.as_deref().unwrap_or("a decision set its proof aside"));
+        let reason = format!(
+            "unverified: {}",
+            skill.reason.as_deref().unwrap_or("a review decision rejected the run that showed it to work")
+        );
         tests.push(Test { name: "(proof)", seconds: 0.0, verdict: Some(("skipped", reason)) });
     }
     tests

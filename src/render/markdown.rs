@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
         if report.self_check.ok { "ok" } else { "**faults**, for which no skill lost points" }
     );
     if report.interrupted {
-        say!(out, "- **Interrupted**: this report is partial");
+        say!(out, "- **Interrupted**: the scan did not finish, so this report is incomplete");
     }
     let worst = summary::worst(report);
     if !worst.is_empty() {
@@ -59,7 +59,7 @@ pub fn render(report: &Report) -> String {
     }
     let causes = summary::causes(report, Severity::Warning);
     if !causes.is_empty() {
-        say!(out, "\n| Skills | Finding | First at |\n|--:|---|---|");
+        say!(out, "\n| Skills | Finding | First found at |\n|--:|---|---|");
     }
     for cause in causes.iter().take(CAUSES) {
         let (finding, place) = (cause.finding, cause.skills[0].locate(&cause.finding.file));
@@ -84,7 +84,7 @@ pub fn render(report: &Report) -> String {
 fn not_checked(out: &mut String, report: &Report) {
     let gaps = gaps::of_report(report);
     if !gaps.is_empty() {
-        say!(out, "\n**Not checked**, which costs no points. To get the most checked, do this:\n");
+        say!(out, "\n**Not checked**, which costs no points. Each line says what to do, and what that would check:\n");
     }
     for gap in gaps.iter().take(GAPS) {
         say!(out, "- {} {}", cell(&gap.headline()), cell(&gap.whereabouts(SKILLS_PER_GAP)));
@@ -99,7 +99,7 @@ fn substituted(out: &mut String, report: &Report) {
     let of_skills = report.skills.iter().flat_map(|skill| proof::substituted(skill).map(move |text| (skill, text)));
     let all: Vec<_> = of_skills.collect();
     if !all.is_empty() {
-        say!(out, "\n**Not tried against the real thing**\n");
+        say!(out, "\n**Tested only with fake programs, keys or web replies**\n");
     }
     all.iter().take(SUBSTITUTED).for_each(|(skill, text)| say!(out, "- In {}, {}", cell(&skill.name), cell(text)));
     if all.len() > SUBSTITUTED {

@@ -11,15 +11,17 @@ fn cold(case: &CaseResult) -> f64 {
 }
 
 pub fn render(report: &Report) -> String {
-    let mut out =
-        format!("# Performance\n\nThe scan took {} s. Times leave out installs, and cost no points.\n", report.seconds);
+    let mut out = format!(
+        "# Performance\n\nThe scan took {} s. The times below do not include installing packages, and do not affect any score. Cold is a case's first run, and warm is a repeat.\n",
+        report.seconds
+    );
     let mut ran: Vec<_> = report.cases().filter(|(_, case)| !case.runs.is_empty() && case.prompt.is_none()).collect();
     ran.sort_by(|(_, a), (_, b)| cold(b).total_cmp(&cold(a)));
     let (declared, derived): (Vec<_>, Vec<_>) = ran.into_iter().partition(|(_, case)| case.origin == Origin::Declared);
     if !declared.is_empty() {
         say!(
             out,
-            "\n## Declared cases\n\n| Skill | Case | Outcome | Cold (s) | Warm (s) | Note |\n|---|---|---|--:|--:|---|"
+            "\n## Cases from health.toml\n\n| Skill | Case | Outcome | Cold (s) | Warm (s) | Note |\n|---|---|---|--:|--:|---|"
         );
     }
     for (skill, case) in declared {
@@ -30,7 +32,7 @@ pub fn render(report: &Report) -> String {
     if !derived.is_empty() {
         say!(
             out,
-            "\n## The slowest derived cases\n\nThese run once.\n\n| Skill | Case | Outcome | Cold (s) |\n|---|---|---|--:|"
+            "\n## The slowest of the cases that skillpulse generated\n\nThese run once.\n\n| Skill | Case | Outcome | Cold (s) |\n|---|---|---|--:|"
         );
     }
     for (skill, case) in derived.iter().take(SLOWEST_DERIVED) {

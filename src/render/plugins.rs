@@ -19,7 +19,8 @@ pub fn tally(report: &Report) -> Option<String> {
         () if plugin.cases.iter().any(|case| !case.judged()) => 3,
         () => 4,
     };
-    let labels = ["refused by a host", "with errors", "with warnings", "not checked in full", "with no fault found"];
+    let labels =
+        ["refused by an agent program", "with errors", "with warnings", "not checked in full", "with no fault found"];
     let counts = labels.iter().enumerate().filter_map(|(index, label)| {
         let count = report.plugins.iter().filter(|plugin| kind(plugin) == index).count();
         (count > 0).then(|| format!("{count} {label}"))
@@ -90,7 +91,9 @@ pub fn gaps(report: &Report) -> Vec<String> {
                 | Remedy::MendCase
                 | Remedy::NameFolder
                 | Remedy::MockHost { .. }
-                | Remedy::RaiseLimit => "read why with `skillpulse show`, and try them in the host".into(),
+                | Remedy::RaiseLimit => {
+                    "see why with `skillpulse show`, and try them in the agent program itself".into()
+                }
                 remedy => remedy.to_string(),
             };
             groups.entry(remedy).or_default().push(plugin.label());
@@ -144,7 +147,7 @@ fn outcome(install: &PluginInstall) -> String {
         Installs::Partly => format!("installs in part, with {}", counted(install.skills.len(), "skill")),
         Installs::Refused => "is refused".into(),
     };
-    let borrowed = if install.borrowed { " (from another host's files)" } else { "" };
+    let borrowed = if install.borrowed { " (using the manifest written for another agent program)" } else { "" };
     format!("{id} {how}{borrowed}{}", install.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default())
 }
 

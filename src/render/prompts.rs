@@ -4,7 +4,7 @@ use crate::model::{AgentReport, CaseResult, Conversation, Layers, Lift, Report, 
 
 fn usage(usage: Usage) -> String {
     format!(
-        "{} tokens in and {} out, in {}",
+        "{} input tokens and {} output tokens, in {}",
         usage.input_tokens,
         usage.output_tokens,
         counted(usage.requests as usize, "answer")
@@ -44,10 +44,12 @@ fn layers(report: &Report) -> Option<String> {
             format!("{name} {} of {}", seen.iter().filter(|holds| **holds).count(), seen.len())
         }
     };
-    report
-        .agent
-        .as_ref()
-        .map(|_| format!("{}; `skillpulse triggers` measures triggering", [0, 1, 2].map(of_layer).join(", ")))
+    report.agent.as_ref().map(|_| {
+        format!(
+            "{}; `skillpulse triggers` measures whether a model picks the right skill",
+            [0, 1, 2].map(of_layer).join(", ")
+        )
+    })
 }
 
 fn partly_checked(report: &Report) -> Option<String> {
@@ -67,7 +69,7 @@ fn mean_lift(report: &Report) -> Option<String> {
     let mean = match proved.len() {
         0 => "none was measured".into(),
         count => format!(
-            "{:+.0} points of pass rate, as the mean of {}",
+            "the skill changes the pass rate by {:+.0} percentage points, on average over {}",
             100.0 * proved.iter().sum::<f64>() / count as f64,
             counted(count, "case")
         ),
@@ -79,7 +81,7 @@ fn mean_lift(report: &Report) -> Option<String> {
 pub fn of_report(report: &Report) -> Vec<(&'static str, String)> {
     let lines = [
         ("Agent", report.agent.as_ref().map(agent)),
-        ("Layers, in skills", layers(report)),
+        ("Skills that passed each stage", layers(report)),
         ("Partly checked", partly_checked(report)),
         ("Lift", mean_lift(report)),
     ];
@@ -96,7 +98,7 @@ fn lift(lift: &Lift) -> String {
 pub fn of_case(case: &CaseResult) -> Vec<(&'static str, String)> {
     let Some(prompt) = &case.prompt else { return Vec::new() };
     let rate = prompt.rate.zip(prompt.threshold).map(|(rate, threshold)| match prompt.mode.needs_model() {
-        true => format!("{rate}; it needs {:.0}%", 100.0 * threshold),
+        true => format!("{rate}; the case needs {:.0}% to pass", 100.0 * threshold),
         false => format!("{} of {}, with a scripted model", rate.count, rate.of),
     });
     let seen = named(prompt.layers)
@@ -104,7 +106,7 @@ pub fn of_case(case: &CaseResult) -> Vec<(&'static str, String)> {
         .filter_map(|(name, holds)| Some(format!("{name} {}", if holds? { "ok" } else { "FAILS" })));
     let lines = [
         ("How many runs passed?", rate),
-        ("Which layers hold?", seen.reduce(|a, b| format!("{a}, {b}"))),
+        ("Which stages passed?", seen.reduce(|a, b| format!("{a}, {b}"))),
         ("What does the skill add?", prompt.lift.as_ref().map(lift)),
     ];
     lines.into_iter().filter_map(|(label, text)| Some((label, text?))).collect()

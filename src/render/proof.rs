@@ -22,7 +22,7 @@ fn documented(report: &Report) -> Option<PassedShare> {
 pub fn of_report(report: &Report) -> Vec<String> {
     let scripts = Some(scripts(report)).filter(|scripts| scripts.total() > 0).map(words::in_full);
     let read = report.skills.iter().filter_map(SkillReport::proof_counts).filter(|proof| proof.total() == 0).count();
-    let read = (read > 0).then(|| format!("{} read, with nothing to run", counted(read, "skill")));
+    let read = (read > 0).then(|| format!("{} checked by reading only, with nothing to run", counted(read, "skill")));
     let others = documented(report).map(words::documented).into_iter().chain(read);
     let examples = report.skills.iter().filter_map(|skill| skill.proof.as_ref()?.examples).reduce(std::ops::Add::add);
     let examples = examples.map(|blocks| words::in_full(blocks.into()));
@@ -49,8 +49,8 @@ pub fn legend(rows: impl Iterator<Item = (Verdict, Option<ProofCounts>)> + Clone
     let is_withheld = rows.clone().any(|(verdict, _)| verdict == Verdict::Unverified);
     let is_marked = rows.filter_map(|(_, proof)| proof).any(|proof| proof.substituted > 0);
     let signs = [
-        is_withheld.then(|| "? unverified: too little was seen to work".into()),
-        is_marked.then(|| format!("{} some only against {}", words::MARK, words::SUBSTITUTES)),
+        is_withheld.then(|| "? unverified: too little of it was seen to work to give a score".into()),
+        is_marked.then(|| format!("{} some worked only against {}", words::MARK, words::SUBSTITUTES)),
     ];
     signs.into_iter().flatten().reduce(|a: String, b| format!("{a}; {b}"))
 }

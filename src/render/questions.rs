@@ -10,11 +10,11 @@ pub struct Answer {
 type Question = (&'static str, fn(&SkillReport, &CaseResult) -> String);
 
 const QUESTIONS: [Question; 6] = [
-    ("Do the installed packages match the declaration?", packages),
-    ("Does the case fit the current parameters?", parameters),
+    ("Were the packages that it needs listed and installed?", packages),
+    ("Does the case use arguments that the script accepts?", parameters),
     ("Did its first run have enough time?", cold_start),
-    ("Were the needed variables there?", variables),
-    ("Was the output judged by structure or by substring?", judging),
+    ("Were the environment variables that it needs set?", variables),
+    ("Was the output checked for its structure, or for exact text?", judging),
     ("Is the failing dependency optional?", optional),
 ];
 
@@ -33,8 +33,8 @@ pub fn about_case(skill: &SkillReport, case: &CaseResult) -> Vec<Answer> {
 /// For a zero that no case caused.
 pub fn about_skill(skill: &SkillReport) -> Vec<Answer> {
     let answers = [
-        "No package is involved: no host loads the skill.",
-        "No case is involved: the zero comes from reading the entry file.",
+        "No package is involved: no agent program loads the skill.",
+        "No case is involved: the score of 0 comes from reading SKILL.md.",
         "No run is involved.",
         "No variable is involved.",
         "Neither: no output is involved.",
@@ -58,11 +58,11 @@ fn packages(_: &SkillReport, case: &CaseResult) -> String {
     match case.cause {
         Some(Cause::Package | Cause::Requirements | Cause::Interpreter) => format!("No: {}.", evidence(case)),
         Some(Cause::DependencyDrift) => {
-            format!("Yes ({installed}), but the declaration allows a release that breaks it.")
+            format!("Yes ({installed}), but the skill's requirements allow a release that breaks it.")
         }
         _ if !added.is_empty() => format!("No: {added} had to be added. It ran with {installed}."),
-        _ if case.packages.is_empty() => "Yes: none is declared for it, and none was installed.".into(),
-        _ => format!("Yes: {} gave {installed}.", case.packages.join(", ")),
+        _ if case.packages.is_empty() => "Yes: the skill lists no packages for it, so none were installed.".into(),
+        _ => format!("Yes: the requirements {} were installed as {installed}.", case.packages.join(", ")),
     }
 }
 
@@ -72,11 +72,12 @@ fn parameters(skill: &SkillReport, case: &CaseResult) -> String {
         _ if case.blame == Some(Blame::Case) => format!("No: {}.", evidence(case)),
         (Some(Cause::RejectedCommand | Cause::MissingScript), _) => format!("No: {}.", evidence(case)),
         (Some(Cause::DoesNothing), Some(finding)) => format!("No: {}.", finding.message),
-        (_, Some(finding)) => format!("In doubt: at {}:{}, {}.", finding.file, finding.line, finding.message),
-        _ if !case.made_up.is_empty() => format!("In doubt: skillpulse supplied input ({}).", case.made_up.join("; ")),
-        (Some(Cause::Crash), _) => "As far as can be seen: it crashed, and did not refuse its input.".into(),
-        _ => "As far as can be seen: no refusal of its arguments was recognised, and no documented command misfits."
-            .into(),
+        (_, Some(finding)) => format!("Perhaps not: at {}:{}, {}.", finding.file, finding.line, finding.message),
+        _ if !case.made_up.is_empty() => {
+            format!("Perhaps not: skillpulse made up some of the input ({}).", case.made_up.join("; "))
+        }
+        (Some(Cause::Crash), _) => "Probably: the script crashed, and did not reject its input.".into(),
+        _ => "Probably: the script was not seen to reject its arguments, and the documented commands fit it.".into(),
     }
 }
 
@@ -86,8 +87,8 @@ fn cold_start(_: &SkillReport, case: &CaseResult) -> String {
         case.control_runs.iter().any(|control| control.changed == Some(ControlChange::Alone) && !control.passed);
     match first.ending {
         Ending::Timeout => format!(
-            "Perhaps not: the first run used all of its {cold} s{}. Raise cold_timeout if it needs more.",
-            if alone { ", also alone on the machine" } else { "" }
+            "Perhaps not: the first run used all of its {cold} s{}. Raise cold_timeout in health.toml if it needs more.",
+            if alone { ", even with no other case running" } else { "" }
         ),
         _ => format!("Yes: the first run took {:.2} s of the {cold} s allowed.", first.seconds),
     }
@@ -97,13 +98,13 @@ fn variables(_: &SkillReport, case: &CaseResult) -> String {
     let (had, lacked) = (case.variables.join(", "), case.unset_variables.join(", "));
     let had_dummies = |control: &&ControlRun| matches!(control.changed, Some(ControlChange::DummyValues { .. }));
     match case.control_runs.iter().find(had_dummies) {
-        _ if lacked.is_empty() && had.is_empty() => "Yes: none is declared or read without a default.".into(),
+        _ if lacked.is_empty() && had.is_empty() => "Yes: it is not known to need any.".into(),
         _ if lacked.is_empty() => format!("Yes: it had {had}."),
         Some(control) => format!(
-            "No: {lacked} unset. With a dummy value it {}.",
+            "No: nothing was set for {lacked}. With a dummy value it {}.",
             if control.passed { "passed" } else { "failed too" }
         ),
-        None => format!("Not all: {lacked} unset."),
+        None => format!("Not all: nothing was set for {lacked}."),
     }
 }
 
@@ -113,9 +114,11 @@ fn judging(_: &SkillReport, case: &CaseResult) -> String {
     let by_substring =
         matches!(check, Some(Check::Contains | Check::NotContains | Check::StderrContains | Check::StderrNotContains));
     match case.cause {
-        _ if by_substring => format!("By substring: {}. A change of wording breaks such a check.", evidence(case)),
-        _ if failed_early => "Neither: it failed by how it ended, before its output was judged.".into(),
-        Some(Cause::Expectation) if check.is_some() => format!("By structure: {}.", evidence(case)),
+        _ if by_substring => {
+            format!("For exact text: {}. Such a check fails whenever the wording changes.", evidence(case))
+        }
+        _ if failed_early => "Neither: the command itself failed, so its output was not checked.".into(),
+        Some(Cause::Expectation) if check.is_some() => format!("For its structure: {}.", evidence(case)),
         _ => format!("Neither: {}.", evidence(case)),
     }
 }
@@ -128,7 +131,7 @@ fn optional(_: &SkillReport, case: &CaseResult) -> String {
         Some(Cause::Package | Cause::Requirements | Cause::DependencyDrift) => {
             "No: it is not in optional_requirements.".into()
         }
-        Some(Cause::Program | Cause::Device) => "It is a program or a device of the machine, and not a package.".into(),
+        Some(Cause::Program | Cause::Device) => "What is missing is a program or a device, not a package.".into(),
         _ => "No dependency is named in the failure.".into(),
     }
 }

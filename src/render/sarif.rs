@@ -40,7 +40,7 @@ fn skill(skill: &SkillReport) -> Value {
 pub fn render(report: &Report) -> String {
     let failed_case = rule(
         FAILED_CASE,
-        "A case failed by the skill's fault",
+        "A test case failed because of a fault in the skill",
         "It was run in a sandbox with the skill's requirements.",
         "Run `skillpulse show SKILL CASE` for its log.",
     );

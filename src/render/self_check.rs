@@ -24,7 +24,7 @@ pub fn render(report: &Report) -> String {
     let verdict = if check.ok {
         "skillpulse found no fault in itself."
     } else {
-        "**skillpulse faulted.** No skill lost points for what is listed here."
+        "**skillpulse had an internal error.** No skill lost points for what is listed here."
     };
     let mut out = format!(
         "# Self-check\n\n{verdict} Sandbox: {}.\n",
@@ -43,7 +43,10 @@ pub fn render(report: &Report) -> String {
         );
     }
     if !check.canaries.is_empty() {
-        say!(out, "\n## Canaries\n\n| Canary | Expected | Observed |\n|---|---|---|");
+        say!(
+            out,
+            "\n## Canaries\n\nA canary is a built-in case with a known result, which tests the sandbox.\n\n| Canary | Expected | Observed |\n|---|---|---|"
+        );
     }
     check
         .canaries
@@ -52,13 +55,13 @@ pub fn render(report: &Report) -> String {
     if !check.profiles.is_empty() {
         table(
             &mut out,
-            "\n## Profiles\n\n| Profile | Outputs judged | Input: its definition | Output: its verdict on its samples |",
+            "\n## Profiles\n\n| Profile | Outputs judged | Its definition is valid | It judges its own samples correctly |",
             &check.profiles,
         );
     }
     table(
         &mut out,
-        "\n## Rules\n\n| Rule | Findings | Input: it got through every skill | Output: each finding has a place |",
+        "\n## Rules\n\n| Rule | Findings | It ran on every skill | Each finding has a location |",
         &check.rules,
     );
     out

@@ -38,19 +38,20 @@ pub fn cases(report: &Report) -> Option<String> {
     for case in report.all_cases() {
         let kind = match case.blame {
             None if case.passed() => (0, "passed"),
-            Some(Blame::Skill) => (1, "failed by the skill's fault"),
+            Some(Blame::Skill) => (1, "failed because of the skill"),
             Some(Blame::Case) => (2, "out of date"),
-            Some(Blame::Environment) => (3, "lacked something on this machine"),
+            Some(Blame::Environment) => (3, "needed something that this machine lacks"),
             Some(Blame::Undetermined) => (4, "failed for an unknown reason"),
-            Some(Blame::Scanner) => (5, "failed by skillpulse's fault"),
+            Some(Blame::Scanner) => (5, "failed because of skillpulse"),
             None => (6, "not run"),
         };
         *counts.entry(kind).or_default() += 1;
     }
     let parts: Vec<_> = counts.iter().map(|((_, kind), count)| format!("{count} {kind}")).collect();
     let cached = Some(report.all_cases().filter(|case| case.cached).count()).filter(|count| *count > 0);
-    (!parts.is_empty())
-        .then(|| parts.join(", ") + &cached.map(|count| format!(" ({count} cached)")).unwrap_or_default())
+    (!parts.is_empty()).then(|| {
+        parts.join(", ") + &cached.map(|count| format!(" ({count} reused from an earlier scan)")).unwrap_or_default()
+    })
 }
 
 /// `None` where nobody has decided anything.
@@ -58,8 +59,14 @@ pub fn decisions(report: &Report) -> Option<String> {
     let all = report.skills.iter().flat_map(|skill| &skill.reviewed).flat_map(|reviewed| &reviewed.decisions);
     let (lapsed, standing): (Vec<_>, Vec<_>) = all.partition(|decision| decision.lapsed);
     let verdicts = || tally(report, |skill| skill.standing().1);
-    (standing.len() + lapsed.len() > 0)
-        .then(|| format!("{} standing, {} lapsed; with them, {}", standing.len(), lapsed.len(), verdicts()))
+    (standing.len() + lapsed.len() > 0).then(|| {
+        format!(
+            "{} in force, {} lapsed because the lines changed; with those in force, {}",
+            standing.len(),
+            lapsed.len(),
+            verdicts()
+        )
+    })
 }
 
 /// "96, healthy, with decisions", and the proof where they change it.

@@ -101,7 +101,7 @@ impl Screen<'_> {
         super::prompts::of_report(report).iter().for_each(|(label, text)| tell!(out, "{label}: {}", one_line(text)));
         summary::decisions(report).inspect(|decisions| tell!(out, "Decisions: {decisions}"));
         if report.interrupted {
-            tell!(out, "{BOLD}Interrupted: this report is partial.{BOLD:#}");
+            tell!(out, "{BOLD}Interrupted: the scan did not finish, so this report is incomplete.{BOLD:#}");
         }
         if let Some(comparison) = &report.comparison {
             out += &format!("\n{}", super::changes::text(comparison, this.at_most(CHANGES)));
@@ -165,7 +165,7 @@ impl Screen<'_> {
             let others = match (stands_for(skill) - 1, summary::reviewed(skill)) {
                 (_, Some(reviewed)) => format!("({reviewed}) "),
                 (0, _) => String::new(),
-                (more, _) => format!("(also {} like it) ", counted(more, "other skill")),
+                (more, _) => format!("(same for {}) ", counted(more, "other skill")),
             };
             let why = skill.reason.clone().into_iter().chain(proof::substituted(skill)).collect::<Vec<_>>().join("; ");
             let (style, reason) = (
@@ -189,7 +189,7 @@ impl Screen<'_> {
             say!(out, "{}", row.trim_end());
         }
         let meanings =
-            [(Verdict::Fatal, "fatal: it cannot do its job"), (Verdict::Degraded, "degraded: it has a proved fault")];
+            [(Verdict::Fatal, "fatal: it cannot do its job"), (Verdict::Degraded, "degraded: a fault was found in it")];
         let meanings = meanings.into_iter().filter(|(verdict, _)| shown.iter().any(|skill| skill.verdict == *verdict));
         let rest = total - shown.iter().map(|skill| stands_for(skill)).sum::<usize>();
         let rest = (rest > 0).then(|| format!("{rest} more skills are not healthy; add --all to list them"));
@@ -227,10 +227,13 @@ impl Screen<'_> {
         let gaps = gaps::of_report(report);
         let more = match gaps.len().saturating_sub(self.at_most(GAPS)) {
             0 => String::new(),
-            rest => format!(" (--all lists {rest} more)"),
+            rest => format!(" (--all adds {rest} more lines)"),
         };
         if !gaps.is_empty() {
-            tell!(out, "\n{BOLD}Not checked{BOLD:#}, which costs no points. To get the most checked, do this{more}:");
+            tell!(
+                out,
+                "\n{BOLD}Not checked{BOLD:#}, which costs no points. Each line says what to do, and what that would check{more}:"
+            );
         }
         // These lines may wrap, since the counts and the skills come last.
         for gap in gaps.iter().take(self.at_most(GAPS)) {
@@ -270,7 +273,7 @@ impl Screen<'_> {
         if !report.settings.static_only && report.skills.iter().any(lacks_cases) {
             tell!(
                 out,
-                "      To verify an unverified skill, give it a case in health.toml; `skillpulse init` starts one."
+                "      To verify an unverified skill, add a test case to its health.toml; `skillpulse init` drafts that file."
             );
         }
     }

@@ -31,7 +31,7 @@ pub fn text(report: &TriggerReport, file: &str) -> String {
     (report.skills.len() > 1).then(|| row("all", &report.overall));
     tell!(
         out,
-        "{DIM}Shares of scored runs, with 95% intervals. Runs of one input are alike, so the true ones are wider.{DIM:#}"
+        "{DIM}Each rate is a share of the scored runs, with its 95% confidence interval. Runs of the same input tend to agree, so the true intervals are wider.{DIM:#}"
     );
 
     let confused = report

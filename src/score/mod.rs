@@ -41,7 +41,7 @@ pub fn apply(skill: &mut SkillReport, basis: &Basis, weights: &BTreeMap<Dimensio
             || share.is_some() && (is_measured(dimension, skill, basis) || lost > rules.findings.all_notes);
         let lowest = if rules.core.contains(&dimension) { rules.floor } else { 0 };
         let (value, reason) =
-            fixed.unwrap_or(((100 - lost).max(lowest), format!("findings and extension cases stop at {lowest}")));
+            fixed.unwrap_or(((100 - lost).max(lowest), format!("only a fatal fault can take this below {lowest}")));
         if !has_evidence {
             deductions.retain(|deduction| deduction.dimension != dimension);
         } else if value != 100 - lost {
@@ -85,7 +85,7 @@ fn describe(case: &CaseResult) -> String {
     format!(
         "case `{}` {}: {}",
         case.id,
-        if case.outcome == Outcome::Flaky { "is flaky" } else { "failed" },
+        if case.outcome == Outcome::Flaky { "passes only some of the time" } else { "failed" },
         case.evidence.as_deref().unwrap_or_default()
     )
 }
@@ -99,7 +99,7 @@ fn fixed_value(dimension: Dimension, skill: &SkillReport, basis: &Basis) -> Opti
             basis
                 .unloadable
                 .as_ref()
-                .map(|reason| format!("no selected host loads it: {reason}"))
+                .map(|reason| format!("none of the agent programs that were checked can load it: {reason}"))
                 .or_else(lacks_file)
                 .map(|reason| (0, reason))
         }
@@ -112,7 +112,9 @@ fn fixed_value(dimension: Dimension, skill: &SkillReport, basis: &Basis) -> Opti
             });
             let all_broken =
                 has_scripts && !core_passed && basis.documented_scripts.iter().all(|script| is_broken(skill, script));
-            all_broken.then(|| (scoring::get().floor, "every documented script is missing or proved broken".into()))
+            all_broken.then(|| {
+                (scoring::get().floor, "every script that the skill tells the agent to run is missing or broken".into())
+            })
         }),
         _ => None,
     }
@@ -185,14 +187,20 @@ fn why_degraded(skill: &SkillReport) -> Option<String> {
         case.tier == Tier::Core && case.output.as_ref().is_some_and(|output| !output.problems.is_empty())
     };
     let low = |(dimension, value): (&Dimension, &Option<u8>)| {
-        value.filter(|value| i32::from(*value) < rules.floor).map(|value| format!("{dimension} is {value}"))
+        value
+            .filter(|value| i32::from(*value) < rules.floor)
+            .map(|value| format!("its score for {dimension} is only {value}"))
     };
     None.or_else(|| {
         skill.findings.iter().find(|finding| finding.severity == Severity::Error).map(|finding| finding.message.clone())
     })
     .or_else(|| skill.cases.iter().find(|case| case.blames_skill()).map(describe))
     .or_else(|| {
-        skill.cases.iter().find(rejected).map(|case| format!("the profile rejects the output of case `{}`", case.id))
+        skill
+            .cases
+            .iter()
+            .find(rejected)
+            .map(|case| format!("the output of case `{}` is not of the kind that its profile expects", case.id))
     })
     .or_else(|| skill.dimensions.iter().find_map(low))
     .or_else(|| {
@@ -206,12 +214,18 @@ fn why_degraded(skill: &SkillReport) -> Option<String> {
 fn why_unverified(skill: &SkillReport, basis: &Basis) -> Option<String> {
     let why = |case: &CaseResult| case.evidence.clone().unwrap_or_default();
     let unjudged_core = skill.cases.iter().find(|case| case.tier == Tier::Core && !case.judged());
-    None.or_else(|| unjudged_core.map(|case| format!("core case `{}` was not judged: {}", case.id, why(case))))
-        .or_else(|| basis.unread.clone())
-        .or_else(|| {
-            basis.unmeasured.first().map(|dimension| format!("{dimension} could not be measured; see the self-check"))
+    None.or_else(|| {
+        unjudged_core.map(|case| {
+            format!("case `{}`, which tests the skill's main job, could not be checked: {}", case.id, why(case))
         })
-        .or_else(|| why_unproved(skill))
+    })
+    .or_else(|| basis.unread.clone())
+    .or_else(|| {
+        basis.unmeasured.first().map(|dimension| {
+            format!("its score for {dimension} could not be measured; see self-check.md in the report folder")
+        })
+    })
+    .or_else(|| why_unproved(skill))
 }
 
 /// A skill with scripts is healthy once a declared core case, or half of its scripts, worked.

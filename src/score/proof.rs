@@ -92,7 +92,7 @@ fn of_script(skill: &SkillReport, script: &str) -> ScriptProof {
     let proof = shown(if has_started { ScriptState::Started } else { ScriptState::Unchecked }, nearest);
     let without_failure = match nearest.and_then(|case| case.work) {
         Some(work) => format!("it starts, but {}", what_it_did(work)),
-        None => "it starts, but no case gave it work to do".into(),
+        None => "it starts, but no test case gave it real input to work on".into(),
     };
     let reason = proof.reason.clone().unwrap_or(without_failure);
     ScriptProof { reason: Some(reason), advice: Some(remedy.to_string()), remedy: Some(remedy), ..proof }

@@ -28,7 +28,7 @@ pub(super) async fn export(url: &str, reference: &str, scratch: &Path) -> Result
         Err(_) if reference.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
             own(&[&fetch[..], &["--", &url, "+refs/*:refs/all/*", "HEAD"]].concat()).await.map(|_| reference)?
         }
-        Err(said) => return Err(format!("{said}. Check the address and the ref")),
+        Err(said) => return Err(format!("{said}. Check the address, and the branch, tag or commit")),
     };
     let commit = own(&["rev-parse", "--verify", &format!("{fetched}^{{commit}}")])
         .await
@@ -43,13 +43,14 @@ pub(super) async fn export(url: &str, reference: &str, scratch: &Path) -> Result
 
 /// The files that differ from where the work at `root` branched from `reference`, uncommitted and new ones too.
 pub async fn changed_since(root: &Path, reference: &str) -> Result<Vec<PathBuf>, String> {
-    let top = git(root, &["rev-parse", "--show-cdup"])
-        .await
-        .map_err(|said| format!("{said}. --changed-since needs a git work tree; --changed-files does not"))?;
+    let top = git(root, &["rev-parse", "--show-cdup"]).await.map_err(|said| {
+        format!("{said}. --changed-since works only in a git checkout; elsewhere, use --changed-files")
+    })?;
     let top = root.join(top.trim_end()).canonicalize().map_err(|error| error.to_string())?;
     let named =
         git(&top, &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{reference}^{{commit}}")]).await;
-    let named = named.map_err(|_| format!("git knows no commit `{reference}`. In a shallow clone, fetch it first"))?;
+    let named =
+        named.map_err(|_| format!("git cannot find the commit `{reference}`. In a shallow clone, fetch it first"))?;
     let base = git(&top, &["merge-base", named.trim(), "HEAD"]).await.unwrap_or(named);
     let edited = git(&top, &["diff", "--name-only", "-z", "--no-renames", "--no-ext-diff", base.trim(), "--"]).await?;
     let new = git(&top, &["ls-files", "-z", "--others", "--exclude-standard"]).await?;

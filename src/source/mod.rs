@@ -109,7 +109,7 @@ async fn from_npm(text: &str, scratch: &Path, cache: &Path, permissions: &Permis
 fn from_archive(file: &Path) -> Result<Packed, String> {
     let bytes = match file.metadata() {
         Ok(found) if !found.is_file() || found.len() > unpack::MAX_BYTES => {
-            return Err("it is no regular file of at most 1 GiB".into());
+            return Err("it is not a regular file, or is larger than 1 GiB".into());
         }
         _ => std::fs::read(file).map_err(|error| format!("{error}. Check the path"))?,
     };
@@ -144,8 +144,9 @@ pub async fn fetch(given: &Path, cache: &Path, permissions: &Permissions) -> Res
     let fetched = async {
         let scratch = std::fs::create_dir_all(&shelf)
             .and_then(|()| tempfile::Builder::new().prefix(crate::cache::DRAFT).tempdir_in(&shelf));
-        let scratch =
-            scratch.map_err(|error| format!("the cache cannot be written ({error}). Set SKILLPULSE_CACHE_DIR"))?;
+        let scratch = scratch.map_err(|error| {
+            format!("the cache cannot be written ({error}). Set SKILLPULSE_CACHE_DIR to a writable folder")
+        })?;
         let packed = match text.split_once(':') {
             Some(("git", rest)) => from_git(if rest.starts_with("//") { &text } else { rest }, scratch.path()).await?,
             Some(("npm", rest)) => from_npm(rest, scratch.path(), cache, permissions).await?,

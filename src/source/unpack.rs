@@ -29,7 +29,10 @@ impl<'a> Unpacker<'a> {
             .ok_or_else(|| io::Error::other(format!("it has over {MAX_ENTRIES} entries")))?;
         let parts: Vec<_> = name.components().filter(|part| *part != Component::CurDir).collect();
         if !parts.iter().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(io::Error::other(format!("the entry `{}` leads out of its folder", name.display())));
+            return Err(io::Error::other(format!(
+                "the entry `{}` would be written outside the archive's folder",
+                name.display()
+            )));
         }
         let is_wanted = parts.len() > strip
             && parts.iter().all(|part| part.as_os_str() != ".git" && part.as_os_str() != "__MACOSX");
@@ -46,7 +49,7 @@ impl<'a> Unpacker<'a> {
             .open(path)?;
         let written = io::copy(&mut content.take(self.bytes_left + 1), &mut file)?;
         self.bytes_left =
-            self.bytes_left.checked_sub(written).ok_or_else(|| io::Error::other("it holds over 1 GiB"))?;
+            self.bytes_left.checked_sub(written).ok_or_else(|| io::Error::other("it unpacks to more than 1 GiB"))?;
         Ok(())
     }
 

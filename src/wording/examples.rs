@@ -62,7 +62,11 @@ pub fn message(fault: &Fault) -> String {
     };
     format!(
         "{what}{when}{}",
-        if fault.is_swallowed { ". A `try` hides this, as if the package were not installed" } else { "" }
+        if fault.is_swallowed {
+            ". A `try` block hides this error, so the code acts as if the package were not installed"
+        } else {
+            ""
+        }
     )
 }
 
@@ -85,7 +89,7 @@ pub fn crash(name: &str, summary: &str, releases: &BTreeMap<String, String>) -> 
 
 /// The message, and the remedy.
 pub fn uninstallable(spec: &str, problem: &InstallProblem) -> (String, String) {
-    let remedy = "Correct the name or the version, or name the index that has it.".into();
+    let remedy = "Correct the name or the version, or say which package index has it.".into();
     match problem {
         InstallProblem::NoExtra { package, version, extra } => (
             format!("the document says to install `{spec}`, and {package} {version} has no extra `{extra}`"),

@@ -13,5 +13,5 @@ pub use self::remarks::{Remark, what_it_did};
 
 fn unread(file: &str, is_too_deep: bool) -> String {
     let part = if file.is_empty() { "the output".into() } else { format!("`{file}`") };
-    format!("{part} {} to be read", if is_too_deep { "nests too deep" } else { "is too large" })
+    format!("{part} {} to be read", if is_too_deep { "is nested too deeply" } else { "is too large" })
 }

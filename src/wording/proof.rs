@@ -9,7 +9,7 @@ use super::what_it_did;
 
 /// Follows a brief proof in which something worked only against a substitute.
 pub const MARK: &str = "*";
-pub const SUBSTITUTES: &str = "a stand-in, a dummy key or a made-up reply";
+pub const SUBSTITUTES: &str = "a fake program, a dummy key or a made-up web reply";
 pub const WHY_NO_SCORE: &str = "No score is shown, since too little of the skill was seen to work.";
 
 /// The number of an unverified skill says only that nothing was found, so it is not shown.
@@ -32,7 +32,7 @@ pub fn dimension(dimension: Dimension, value: Option<u8>, verdict: Verdict) -> S
 }
 
 pub fn cap(uncapped: u8, score: u8) -> String {
-    format!("a degraded skill scores at most {score}, so {uncapped} becomes {score}")
+    format!("a degraded skill can score at most {score}, so {uncapped} becomes {score}")
 }
 
 /// For a column: "2/4 worked", "1/1 cases worked*", "5/6 examples fit" or "read".
@@ -48,7 +48,7 @@ pub fn brief(proof: Option<ProofCounts>) -> String {
 /// "2 of 4 scripts worked, 1 only started, 1 unchecked".
 pub fn in_full(proof: ProofCounts) -> String {
     if proof.total() == 0 {
-        return "read, with nothing to run".into();
+        return "checked by reading only, as there is nothing to run".into();
     }
     let (unit, only) = match proof {
         ProofCounts { of_examples: true, .. } => ("example", "only had their names looked up"),
@@ -101,10 +101,10 @@ pub fn origin(origin: Origin) -> &'static str {
         Origin::Documented => "a command from the skill's documents",
         Origin::Sweep => "a command that skillpulse built from the script's options",
         Origin::Tests => "the skill's own tests",
-        Origin::Boundary => "another case, with an odd input or a failing API",
+        Origin::Boundary => "a repeat of another case, with an unusual input or a failing API",
         Origin::Eval => "a prompt from the skill's eval file",
         Origin::Host => "a check that the agent's program finds the skill",
-        Origin::Hook => "a hook, given the event that its host sends",
+        Origin::Hook => "a hook, given the event that the agent program would send it",
         Origin::Server => "an MCP server, asked for its tools",
         Origin::Example => "code from the skill's documents",
     }
@@ -124,10 +124,10 @@ pub fn proved_by(case: &CaseResult) -> Option<String> {
 /// A report of 0.1.0 has the cause of a gap, but not the name of what was lacking.
 pub fn remedy_without_names(cause: Cause) -> Option<&'static str> {
     Some(match cause {
-        Cause::Network => "declare a case with a mock, or use --allow-network",
+        Cause::Network => "add a case with a mocked web reply to health.toml, or scan with --allow-network",
         Cause::Variable => "set the variable or the key, and scan with --pass-env NAME",
         Cause::Program => "install the program that is missing",
-        Cause::Package => "make the packages installable",
+        Cause::Package => "fix what keeps the packages from being installed",
         Cause::LeftOut => "scan with the flags that run these cases",
         _ => return None,
     })
@@ -138,5 +138,14 @@ pub fn some_of(names: &[&str], most: usize) -> String {
     match names.len().saturating_sub(most) {
         0 => names.join(", "),
         rest => format!("{} and {rest} more", names[..most].join(", ")),
+    }
+}
+
+/// "a, b, c and 4 more skills".
+pub fn some_skills(names: &[&str], most: usize) -> String {
+    match names.len().saturating_sub(most) {
+        0 => names.join(", "),
+        1 => format!("{} and 1 more skill", names[..most].join(", ")),
+        rest => format!("{} and {rest} more skills", names[..most].join(", ")),
     }
 }

@@ -143,7 +143,7 @@ fn the_files_of_format_1_open_whole() {
     );
     library
         .run(&["lock", "--check", "--report", &samples, "--file", &format!("{samples}/skillpulse.lock")])
-        .refuses(0, &["1 skill checked", "could not be checked that the report is current"]);
+        .refuses(0, &["1 skill checked", "cannot tell whether they have changed"]);
     library
         .skill("demo", BROKEN_LINK, &[])
         .write("skillpulse-review.toml", std::fs::read(format!("{samples}/skillpulse-review.toml")).unwrap());

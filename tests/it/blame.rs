@@ -14,7 +14,7 @@ fn python(source: &str, more: &str, expected: &str, verdict: &str) -> serde_json
 #[test]
 fn a_timeout_is_confirmed_alone() {
     let ran = Library::with_case("sleep 30", "cold_timeout = 0.3\ntimeout = 0.3", &[]).unconfined().scan(&[]);
-    assert_eq!(ran.judged("it", "failed: skill")["control_runs"][0]["change"], "alone on the machine");
+    assert_eq!(ran.judged("it", "failed: skill")["control_runs"][0]["change"], "with no other case running");
 }
 
 #[test]

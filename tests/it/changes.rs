@@ -69,7 +69,7 @@ fn the_variable_lists_files_in_any_usual_way() {
 #[test]
 fn git_gives_committed_uncommitted_new_and_deleted_files() {
     let library = library();
-    library.try_scan(&["--changed-since", "HEAD"]).refuses(2, &["needs a git work tree"]);
+    library.try_scan(&["--changed-since", "HEAD"]).refuses(2, &["works only in a git checkout"]);
     let first = library.commit();
     library.scan(&["--changed-since", "HEAD"]).says(&["None of the 6 skills is affected"]);
     library.write("alone/notes.md", "").commit();

@@ -172,7 +172,7 @@ mod needs_index {
         let files = [("requirements.txt", "six==1.16.0"), ("a.py", script)];
         let ran = Library::demo("Run `python a.py`.", &files).scan(&[]);
         assert_eq!(ran.findings(), ["warning broken-example six.with_meta", "warning broken-example six.iteritem"]);
-        assert!(said(&ran).contains("A `try` hides this"), "{}", said(&ran));
+        assert!(said(&ran).contains("A `try` block hides this"), "{}", said(&ran));
     }
 
     #[test]

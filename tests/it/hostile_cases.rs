@@ -78,7 +78,7 @@ mod needs_sandbox {
         assert_ne!(ran.case("it")["blame"], "skill");
         assert_eq!(
             (text(&ran.case("it")["runs"][0]["ending"]), text(&ran.case("it")["control_runs"][0]["change"])),
-            ("timeout", "alone on the machine")
+            ("timeout", "with no other case running")
         );
     }
 }

@@ -103,7 +103,7 @@ mod needs_sandbox {
             let code = scan.wait().unwrap().code();
             library.assert_nothing_is_left();
             if signal != "KILL" {
-                let ran = library.run(&["render", "../out"]).says(&["Interrupted: this report is partial"]);
+                let ran = library.run(&["render", "../out"]).says(&["Interrupted: the scan did not finish"]);
                 assert_eq!(
                     (code, &ran.report["interrupted"], judgement(ran.case_of("a", "it")).as_str()),
                     (Some(130), &true.into(), "passed")

@@ -170,7 +170,7 @@ mod needs_sandbox {
     fn a_judge_that_passes_everything_scores_nothing() {
         let model = Model::start(|asked, _| asked.for_judge().map_or(say("3"), |given| verdict(&given, true)));
         let ran = asking("expect.judge = ['It is right']").scan(&model.flags("openai", &[]));
-        assert!(text(&ran.judged("it", "skipped: environment")["evidence"]).contains("misjudged a known-bad answer"));
+        assert!(text(&ran.judged("it", "skipped: environment")["evidence"]).contains("misjudged a test answer that is known to be bad"));
         assert_eq!((model.asked().len(), &ran.report["agent"]["judge_fit"]), (2, &false.into()));
     }
 
@@ -259,7 +259,7 @@ mod needs_sandbox {
         let down = Model::start(|_, _| Reply::Status(503, "retry-after: 0\r\n"));
         let ran = counter(&cases)
             .scan(&down.flags("openai", &["--model-jobs", "1"]))
-            .refuses(0, &["Prompt cases were stopped", "taken to be down"]);
+            .refuses(0, &["Prompt cases were stopped", "stopped sending requests"]);
         assert!(
             down.asked().len() == 12
                 && ran.cases_from("declared").iter().all(|case| judgement(case) == "skipped: environment")
@@ -340,6 +340,6 @@ mod needs_sandbox {
         triggers(&Model::start(|_, _| Reply::Status(401, "")), &[])
             .exits(3)
             .says(&["0 passed, 0 failed, 3 not scored"]);
-        library.run(&["triggers", "--agent", "openai"]).refuses(2, &["only a real model"]);
+        library.run(&["triggers", "--agent", "openai"]).refuses(2, &["this command needs a model"]);
     }
 }

@@ -40,7 +40,7 @@ fn edit(library: &Library, path: &str, change: impl FnOnce(&mut Value)) {
 #[test]
 fn proof_stands_beside_the_score_in_each_format() {
     let library = library();
-    let ran = library.scan(&["--all"]).says(&["Proof: 1 of 2 scripts worked", "2 skills read, with nothing to run"]);
+    let ran = library.scan(&["--all"]).says(&["Proof: 1 of 2 scripts worked", "2 skills checked by reading only, with nothing to run"]);
     assert_eq!(line_with(&ran, " works"), "100 1/1 worked 100% healthy works");
     assert_eq!(line_with(&ran, " prose"), "100 read 100% healthy prose");
     rendered(&library, "markdown").says(&["| ? | 0/1 worked |", "| 79 | read |", "- Proof: 1 of 2 scripts worked"]);
@@ -93,7 +93,7 @@ fn the_cap_is_a_line_of_the_arithmetic() {
     let library = library();
     library.scan(&[]);
     let shown = library.ask(&["show", "stale"]);
-    assert_eq!(line_with(&shown, "  cap "), "cap a degraded skill scores at most 79, so 93 becomes 79");
+    assert_eq!(line_with(&shown, "  cap "), "cap a degraded skill can score at most 79, so 93 becomes 79");
     assert!(!library.ask(&["show", "prose"]).exits(0).stdout.contains("  cap "));
 }
 
@@ -139,13 +139,13 @@ fn remedies_are_ordered_by_what_they_would_prove() {
     });
     for format in ["text", "markdown"] {
         let shown = rendered(&library, format).stdout;
-        let listed = shown.split_once("To get the most checked, do this:").unwrap().1.trim_start().lines().take(3);
+        let listed = shown.split_once("and what that would check:").unwrap().1.trim_start().lines().take(3);
         assert_eq!(
             listed.map(|line| line.trim_start_matches([' ', '-'])).collect::<Vec<_>>(),
             [
                 "install sox: 2 scripts in prose, untried",
                 "install dot: 1 script in untried",
-                "declare a case in health.toml with the typed input as its stdin: 1 case (1 undetermined) in works",
+                "add a case to health.toml whose `stdin` holds what a user would type: 1 case (1 failed for an unknown reason) in works",
             ]
         );
     }

@@ -43,7 +43,7 @@ fn a_git_source_is_scanned_at_its_commit_with_no_variables_and_no_say() {
     assert_eq!(library.scan(&[&source, "--pass-env", "COLOUR"]).printed(), "colour=red\n");
     library
         .try_scan(&[&format!("git:{}@no-such-tag", library.path("").display())])
-        .refuses(2, &["Check the address and the ref"]);
+        .refuses(2, &["Check the address, and the branch"]);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn an_archive_stays_inside_its_folder() {
     library
         .write("b.zip", zipped(&[("../escaped.txt", "x")]))
         .try_scan(&["b.zip"])
-        .refuses(2, &["leads out of its folder"]);
+        .refuses(2, &["outside the archive's folder"]);
     library.write("c.zip", "not a zip").try_scan(&["c.zip"]).refuses(2, &["cannot be unpacked"]);
 }
 
@@ -122,7 +122,7 @@ fn the_lock_fails_on_a_gain_since_approval_and_on_a_block() {
     library.write("demo/a.sh", "jq .\ncurl https://new.example.test");
     // Writing the lock again approves nothing.
     lock(&[]).exits(0);
-    lock(&["--check"]).exits(1).says(&["demo has gained `network-host new.example.test`", "a.sh:2"]);
+    lock(&["--check"]).exits(1).says(&["demo has gained the capability `network-host new.example.test`", "a.sh:2"]);
     lock(&["--approve", "demo"]).exits(0);
     lock(&["--check"]).exits(0);
     lock(&["--block", "demo"]).exits(0);

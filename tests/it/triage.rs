@@ -22,7 +22,7 @@ fn the_log_comes_before_the_conclusion_and_stays_text() {
         .unconfined()
         .with_variable("CLICOLOR_FORCE", "1");
     library.scan(&[]);
-    let shown = library.ask(&["show", "demo", "it"]).says(&["By substring", r"a\u{1b}[2Jb"]).stdout;
+    let shown = library.ask(&["show", "demo", "it"]).says(&["For exact text", r"a\u{1b}[2Jb"]).stdout;
     assert!(shown.find("stdout").unwrap() < shown.find("blame: skill").unwrap() && !shown.contains("\u{1b}[2J"));
 }
 
@@ -116,7 +116,7 @@ mod needs_sandbox {
             .ask(&["repro", "demo", "it", "--keep"])
             .says(&["mocked[masked]\nstarting"])
             .refuses(1, &["NameError"]);
-        let kept = ran.stderr.lines().find_map(|line| line.strip_prefix("Its folder is kept in ")).unwrap();
+        let kept = ran.stderr.lines().find_map(|line| line.strip_prefix("The case's working folder is kept in ")).unwrap();
         assert_eq!(std::fs::read_to_string(format!("{kept}/skill/made.txt")).unwrap(), "hi");
         library
             .write("demo/a.py", "print(1)")
@@ -179,7 +179,7 @@ mod needs_sandbox {
             ["tk-0123", "private words"].iter().all(|secret| !library.read("skillpulse-env.json").contains(secret))
         );
         let shown = library.run(&["env", "diff", "demo", "--all"]).exits(0).stdout;
-        let (used, unused) = shown.split_once("Not used by it").unwrap();
+        let (used, unused) = shown.split_once("Not used by the skill").unwrap();
         assert!(
             ["SHOP_REGION", "SHOP_TOKEN", "data/prices.csv", " pip ", "~/.shop/login.json", "~/.shoprc"]
                 .iter()

@@ -19,7 +19,7 @@ fn a_save_runs_only_the_cases_that_it_reaches_and_keeps_the_report_whole() {
 
     library.write("demo/first.sh", "exit 3");
     wait_for("REGRESSION case `first` passed → failed");
-    wait_for("1 case ran again, and 1 kept an earlier result");
+    wait_for("1 case ran again, and 1 reused an earlier result");
     let ran = library.run(&["show", "other", "second", "--report", "../out"]).says(&["two"]);
     assert_eq!(judgement(ran.case("first")), "failed: skill");
 

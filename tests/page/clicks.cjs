@@ -44,7 +44,7 @@ const steps = {
     await page.goto(onDisk);
     await page.click(".tile.unverified");
     await page.click("#skills tbody a:text('needy')");
-    assert.match(await page.innerText("#remedies"), /declare a case in health.toml/);
+    assert.match(await page.innerText("#remedies"), /add a case to health.toml/);
   },
 
   async "search, filters and order are in the address, and Back restores the view"(page) {

@@ -48,10 +48,10 @@ fn share(text: &str) -> Result<f64, String> {
     let number = text.trim_end_matches('%').trim_end().replace(',', ".").parse::<f64>().ok();
     Err(match number.filter(|number| (0.0..=100.0).contains(number)) {
         Some(percent) if percent > 1.0 || text.ends_with('%') => {
-            format!("give a share from 0 to 1: for {percent}%, write {}", (percent * 1e4).round() / 1e6)
+            format!("give a fraction from 0 to 1: for {percent}%, write {}", (percent * 1e4).round() / 1e6)
         }
-        Some(share) => format!("give a share with a decimal point: write {share}"),
-        None => "give a share from 0 to 1, such as 0.8".into(),
+        Some(share) => format!("give a fraction with a decimal point: write {share}"),
+        None => "give a fraction from 0 to 1, such as 0.8 for 80%".into(),
     })
 }
 
@@ -81,7 +81,7 @@ fn failure(gate: &str, skills: &[&str]) -> Option<String> {
     let plugins = skills.iter().filter(|name| name.starts_with(PLUGIN_PREFIX)).count();
     let counts = [(skills.len() - plugins, "skill"), (plugins, "plugin")].into_iter().filter(|(count, _)| *count > 0);
     let culprits = counts.map(|(count, noun)| counted(count, noun)).reduce(|a, b| format!("{a} and {b}"))?;
-    Some(format!("gate failed: {gate}, by {culprits}: {}", some_of(skills, NAMED_SKILLS)))
+    Some(format!("gate failed: {gate}, because of {culprits}: {}", some_of(skills, NAMED_SKILLS)))
 }
 
 impl Gates {
@@ -162,7 +162,7 @@ impl Gates {
         failures.iter().for_each(|failure| notice(failure));
         let is_incomplete = |report: &Report| report.interrupted || !report.self_check.ok || report.found_nothing();
         if (self.need_report() || self.need_baseline()) && report.is_some_and(is_incomplete) {
-            let reason = "that scan was interrupted, faulted or found no skill, so it passes no gate. Scan again.";
+            let reason = "that scan was interrupted, had an internal error or found no skill, so it cannot count as a pass. Scan again.";
             return Err(Failure(Exit::Incomplete, reason.into()));
         }
         Ok(if failures.is_empty() { Exit::Finished } else { Exit::GateFailed })

@@ -57,7 +57,7 @@ pub fn check_out(out: &Path) -> Result<(), Failure> {
     let usual = crate::Options::default().out;
     let link = out.ancestors().find(|folder| folder.starts_with(&usual) && folder.is_symlink());
     link.map_or(Ok(()), |link| {
-        Err(usage(format!("{} is a link. Remove it, or name a folder with --out.", link.display())))
+        Err(usage(format!("{} is a symbolic link, and skillpulse does not write a report through one. Remove it, or name a folder with --out.", link.display())))
     })
 }
 
@@ -115,7 +115,10 @@ impl Format {
             Self::Text if report.found_nothing() => String::new(),
             Self::Text if report.skills.is_empty() && report.plugins.is_empty() => {
                 let all = counted(report.settings.skills_found, "skill");
-                language::laid_out(&format!("None of the {all} is affected or selected.\n")).into()
+                language::laid_out(&format!(
+                    "None of the {all} is affected by the changes or selected by the flags, so nothing was scanned.\n"
+                ))
+                .into()
             }
             Self::Text => {
                 let width = console::Term::stdout().size_checked().map_or(160, |(_, columns)| columns.into());
@@ -136,7 +139,7 @@ impl Arguments {
     pub fn baseline(&self) -> Result<Option<Baseline>, Failure> {
         if self.baseline.is_none() && self.gates.need_baseline() {
             return Err(usage(
-                "--fail-on regression needs --baseline FILE. `skillpulse baseline save` writes a baseline.",
+                "--fail-on regression needs earlier results to compare with. Save them with `skillpulse baseline save`, then pass that file with --baseline FILE.",
             ));
         }
         Ok(self.baseline.as_deref().map(baseline::read).transpose()?)

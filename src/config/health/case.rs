@@ -95,24 +95,26 @@ impl DeclaredCase {
         let text = self.prompt.as_ref().unwrap_or(&self.run);
         match &self.prompt {
             Some(_) if !self.run.is_empty() => flaw("has both `run` and `prompt`", "Keep one of them."),
-            _ if text.trim().is_empty() || text.contains('\0') => {
-                flaw("has no usable `run` or `prompt`", "Give it a shell line, or a prompt for an agent.")
-            }
+            _ if text.trim().is_empty() || text.contains('\0') => flaw(
+                "has no usable `run` or `prompt`",
+                "Set `run` to a shell command, or `prompt` to a request for an agent.",
+            ),
             None => flaw(
                 &format!("has `{}`, which needs a `prompt`", for_prompts.iter().find(|(_, given)| *given)?.0),
                 "Remove it, or give a `prompt` in place of `run`.",
             ),
             Some(_) if self.stdin.is_some() || expect.exit != 0 => {
-                flaw("is a prompt, which has no `stdin` or `exit`", "Remove that key.")
+                flaw("is a prompt, so it cannot have `stdin` or `exit`", "Remove that key.")
             }
             Some(_) if !self.steps.is_empty() || !expect.stderr.is_empty() => {
-                flaw("is a prompt, which has no `step` or `expect.stderr`", "Remove that key.")
+                flaw("is a prompt, so it cannot have `step` or `expect.stderr`", "Remove that key.")
             }
-            Some(_) if !self.replies.is_empty() && (!expect.judge.is_empty() || expect.loads.is_some()) => {
-                flaw("scripts the model, so `judge` and `loads` would prove nothing", "Remove them, or the replies.")
-            }
+            Some(_) if !self.replies.is_empty() && (!expect.judge.is_empty() || expect.loads.is_some()) => flaw(
+                "has fixed replies in place of a model, so `judge` and `loads` would prove nothing",
+                "Remove those keys, or remove the replies.",
+            ),
             Some(_) if expect.loads == Some(false) && (expect.has_typed_checks() || !expect.judge.is_empty()) => flaw(
-                "must not load the skill, so the answer is not the skill's",
+                "expects the skill not to load, so checks on the answer would say nothing about the skill",
                 "Keep `loads = false` as its only expectation.",
             ),
             Some(_) => self.replies.iter().zip(1..).find_map(|(reply, number)| {

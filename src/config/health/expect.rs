@@ -86,13 +86,14 @@ impl Expect {
             (table.key("stderr").key("not_matches"), &self.stderr.not_matches),
         ] {
             if let Some(source) = patterns.iter().find(|source| regex::Regex::new(source).is_err()) {
-                let message = format!("`{source}` is not a regular expression");
-                let remedy = "Escape its brackets; look-around is not supported.";
+                let message = format!("`{source}` is not a valid regular expression");
+                let remedy =
+                    "Escape any bracket that is meant literally; look-ahead and look-behind are not supported.";
                 return Err(place.text(source).invalid(message, remedy));
             }
         }
         if let Some(index) = self.writes.iter().position(|file| globset::Glob::new(&file.path).is_err()) {
-            let message = format!("`{}` is not a glob", self.writes[index].path);
+            let message = format!("`{}` is not a valid file pattern", self.writes[index].path);
             return Err(table.key("writes").item(index).key("path").invalid(message, "Write one such as `out/*.md`."));
         }
         if let Some(selector) = self.select.iter().find(|text| scraper::Selector::parse(text).is_err()) {

@@ -48,7 +48,7 @@ fn validate_timeouts(table: Place, timeout: Option<f64>, cold_timeout: Option<f6
     for (key, seconds) in [("timeout", timeout), ("cold_timeout", cold_timeout)] {
         if let Some(seconds) = seconds.filter(|seconds| !(*seconds > 0.0 && *seconds <= LONGEST_TIMEOUT)) {
             let message = format!("a timeout of {seconds} seconds is out of range");
-            return Err(table.key(key).invalid(message, "Give more than 0 and at most 86400."));
+            return Err(table.key(key).invalid(message, "Give a number of seconds above 0 and at most 86400."));
         }
     }
     Ok(())
@@ -56,11 +56,11 @@ fn validate_timeouts(table: Place, timeout: Option<f64>, cold_timeout: Option<f6
 
 fn validate_repeats(table: Place, runs: Option<usize>, threshold: Option<f64>) -> Result<(), Invalid> {
     if let Some(runs) = runs.filter(|runs| !(1..=MAX_RUNS).contains(runs)) {
-        return Err(table.key("runs").invalid(format!("{runs} runs are out of range"), "Give 1 to 100."));
+        return Err(table.key("runs").invalid(format!("`runs` is {runs}, which is out of range"), "Give 1 to 100."));
     }
     if let Some(share) = threshold.filter(|share| !(*share > 0.0 && *share <= 1.0)) {
         let message = format!("a threshold of {share} is out of range");
-        return Err(table.key("threshold").invalid(message, "Give a share above 0 and at most 1."));
+        return Err(table.key("threshold").invalid(message, "Give a fraction above 0 and at most 1."));
     }
     Ok(())
 }
@@ -73,7 +73,7 @@ fn validate_each<T>(
     validate: impl Fn(&T, Place) -> Result<(), Invalid>,
 ) -> Result<(), Invalid> {
     if items.len() > most {
-        let message = format!("{} `{key}` tables are too many", items.len());
+        let message = format!("there are {} `{key}` tables, which is too many", items.len());
         return Err(table.key(key).item(most).invalid(message, format!("Keep at most {most}.")));
     }
     items.iter().enumerate().try_for_each(|(index, item)| validate(item, table.key(key).item(index)))
@@ -93,7 +93,7 @@ fn validate_source(table: Place, (key, file): (&str, &Option<String>), text_key:
         }
         Some(file) if !stays_below(file) || file.starts_with("~/") => Err(table.key(key).invalid(
             format!("`{file}` is not a path inside the skill"),
-            "Count it from the folder of SKILL.md, with `/` between its parts.",
+            "Write it relative to the folder of SKILL.md, with `/` between its parts.",
         )),
         _ => Ok(()),
     }
@@ -102,7 +102,7 @@ fn validate_source(table: Place, (key, file): (&str, &Option<String>), text_key:
 fn validate_overrides(table: Place, overrides: &BTreeMap<String, String>) -> Result<(), Invalid> {
     for (name, value) in overrides {
         if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
-            let message = format!("`{name}` cannot be set as a variable");
+            let message = format!("`{name}` cannot be used as the name of an environment variable");
             return Err(table.key("env_overrides").key(name).invalid(message, "Use letters, digits and `_`."));
         }
     }
@@ -129,14 +129,14 @@ impl Health {
             self.optional_requirements.iter().find(|text| text.trim().is_empty() || text.contains("://"))
         {
             let place = top.key("optional_requirements").text(text);
-            let remedy = "Give a name, with a version bound if you like.";
+            let remedy = "Give a package name, with a version range if you like.";
             return Err(place.invalid(format!("`{text}` is not a package"), remedy));
         }
         let mut taken = HashSet::new();
         for (index, case) in self.cases.iter().enumerate() {
             let table = top.key("case").item(index);
             if case.id.trim().is_empty() || !taken.insert(&case.id) {
-                let message = format!("the case id `{}` is empty or taken", case.id);
+                let message = format!("the case id `{}` is empty or already in use", case.id);
                 return Err(table.key("id").invalid(message, "Give each case an id of its own."));
             }
             case.validate(table)?;

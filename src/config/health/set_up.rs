@@ -39,7 +39,9 @@ impl SetUpFile {
             );
         }
         match (&self.content, &self.from) {
-            (Some(_), None) if self.is_folder() => invalid("is a folder, which has no `content`", "Name a file in it."),
+            (Some(_), None) if self.is_folder() => {
+                invalid("is a folder, so it cannot have `content`", "Name a file in it.")
+            }
             (None, None) if !self.is_folder() => {
                 invalid("has neither `content` nor `from`", "Give one of them, or end a folder's path with `/`.")
             }
@@ -61,7 +63,7 @@ pub struct DeclaredStep {
 impl DeclaredStep {
     pub(super) fn validate(&self, table: Place) -> Result<(), Invalid> {
         if self.run.trim().is_empty() || self.run.contains('\0') {
-            return Err(table.key("run").invalid("a step has no usable `run`", "Give it a shell line."));
+            return Err(table.key("run").invalid("a step has no usable `run`", "Set `run` to a shell command."));
         }
         let expect = table.key("expect");
         let of_cases = ["judge", "calls", "loads", "good", "bad"];

@@ -40,7 +40,7 @@ impl StandIn {
         } else if pattern!(r"^(python[\d.]*|node|bash|sh)$").is_match(&self.program) {
             return invalid(
                 "runs the skill's own scripts, so a case with a stand-in for it would prove nothing",
-                "Stand in for the program that the script starts.",
+                "Use a stand-in only for a program that the script calls.",
             );
         }
         for (key, text) in [("args", &self.args.concat()), ("run", &self.prelude)] {

@@ -19,10 +19,10 @@ const isWaived = (skill, target) =>
 const causeOfFailure = (one) => {
   const raised = /^[\w.]+(?=:|$)/.exec(one.grounds?.failure?.error?.summary ?? "")?.[0];
   if (one.cause === "crash") return [raised ? t`A script crashes with ${raised}` : t`A script crashes`, t`Open the case to see the line, and the command that repeats the crash.`];
-  if (one.cause === "expectation") return [t`A result is not what its case expects`, t`Correct the script, or the case in health.toml.`];
+  if (one.cause === "expectation") return [t`A result is not what its test case expects`, t`Correct the script, or the case in health.toml.`];
   const titles = new Map([
     ["does-nothing", t`A script ignores its arguments`],
-    ["rejected-command", t`A script rejects its documented command`],
+    ["rejected-command", t`A script rejects a command from the skill's own documents`],
   ]);
   return [titles.get(one.cause ?? "") ?? t`A command fails: ${word(one.cause ?? "")}`, t`Open the case to see its output, and the command that repeats it.`];
 };
@@ -81,7 +81,7 @@ function faultsCard() {
   const all = causes();
   const waived = report.skills.flatMap((skill) => skill.reviewed?.decisions.filter(({ target }) => isWaived(skill, target)) ?? []).length;
   const shared = report.library_findings.map((finding) => make("p", { class: "entry" }, badge(finding.severity), " ", prose(finding.message)));
-  const body = all.length ? paged("causes", all, CAUSES_AT_ONCE, (shown) => shown.map(causeView)) : remark(t`No error and no warning stands against a skill.`);
+  const body = all.length ? paged("causes", all, CAUSES_AT_ONCE, (shown) => shown.map(causeView)) : remark(t`No skill has an open error or warning.`);
   const decided = waived > 0 && remark(t`Left out: ${counted(waived, "fault")} that the maintainers accepted or called a false alarm.`);
   return fill(card(t`Fix these first`, body, ...shared, decided), { id: "faults" }, []);
 }

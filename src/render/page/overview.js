@@ -6,18 +6,18 @@ const ROWS_AT_ONCE = 150;
 /** @type {Record<string, string>} */
 const BLAMES = {
   passed: t`passed`,
-  skill: t`the skill's fault`,
+  skill: t`failed because of the skill`,
   case: t`the case is out of date`,
   environment: t`this machine lacks something`,
   undetermined: t`cause unknown`,
-  scanner: t`skillpulse's fault`,
+  scanner: t`failed because of skillpulse`,
   skipped: t`not run`,
 };
 
 /** @type {Record<string, string>} */
 const MEANINGS = {
   fatal: t`cannot do its job`,
-  degraded: t`has a proved fault`,
+  degraded: t`a fault was found`,
   unverified: t`too little could be run`,
   healthy: t`no fault was found`,
 };
@@ -59,8 +59,8 @@ function blameCard() {
   const parts = groups.map(({ kind, own }) => make("span", { class: kind, style: `flex:${own.length}` }));
   const meaning = remark(t`A case is one command, run in a sandbox. Only the skill's own faults cost points.`);
   return cases.length
-    ? card(t`Who is to blame`, meaning, make("div", { class: "stack" }, ...parts), table([t`Cases`, "", t`Mostly`], rows))
-    : card(t`Who is to blame`, remark(t`No skill here has a script or a case.`));
+    ? card(t`Why cases passed or failed`, meaning, make("div", { class: "stack" }, ...parts), table([t`Cases`, "", t`Most common cause`], rows))
+    : card(t`Why cases passed or failed`, remark(t`No skill here has a script or a case.`));
 }
 
 /** @type {Map<string, (skill: Skill) => number | string>} */
@@ -155,13 +155,13 @@ function overviewPage() {
   const moved = report.skills.filter((skill) => standing(skill) !== skill.verdict).length;
   const coverage = report.skills.reduce((sum, skill) => sum + skill.coverage, 0) / (report.skills.length || 1);
   const regressions = report.comparison?.changes.filter((change) => change.regression).length ?? 0;
-  const how = report.settings.static_only ? t`read only, nothing was run` : t`sandbox: ${report.settings.sandbox ?? word("none")}`;
+  const how = report.settings.static_only ? t`checked by reading only; nothing was run` : t`sandbox: ${report.settings.sandbox ?? word("none")}`;
   return [
     make("h1", {}, t`${counted(report.skills.length, "skill")} in ${report.settings.paths.join(", ")}`),
     remark(`${report.started.replace("T", " ").replace("Z", " UTC")} · ${report.seconds} s · ${how} · skillpulse ${report.version}`),
-    report.interrupted && make("p", { class: "card alert" }, t`The scan was interrupted: this report is partial.`),
+    report.interrupted && make("p", { class: "card alert" }, t`The scan was interrupted, so this report is incomplete.`),
     !report.self_check.ok &&
-      make("p", { class: "card alert" }, t`skillpulse faulted, and no skill lost points for it.`, " ", make("a", { href: address("self-check") }, t`See the self-check.`)),
+      make("p", { class: "card alert" }, t`skillpulse had an internal error. No skill lost points for it.`, " ", make("a", { href: address("self-check") }, t`See the self-check.`)),
     regressions > 0 && make("p", { class: "card alert" }, make("a", { href: address("changes") }, t`${counted(regressions, "regression")} since the baseline`)),
     make("div", { class: "tiles" }, ...tiles, make("div", { class: "card tile" }, make("b", {}, percent(coverage)), t`mean coverage`)),
     moved > 0 && remark(t`These counts follow the maintainers' decisions, which changed the verdict of ${counted(moved, "skill")}.`),

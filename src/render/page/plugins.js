@@ -32,7 +32,7 @@ function pluginsPage() {
   });
   return [
     make("h1", {}, t`Plugins`),
-    remark(t`A plugin has no score. Its faults count in gates and baselines.`),
+    remark(t`A plugin has no score. Its faults still count for --fail-on, and in comparisons with a baseline.`),
     card(t`Plugins and marketplaces`, table([t`Plugin`, t`Installs`, t`Skills`, t`Errors`, t`Warnings`, t`Cases passed`], rows)),
   ];
 }
@@ -52,7 +52,7 @@ function pluginPage(path, kind, id) {
   if (!plugin) return [make("h1", {}, t`No such plugin`), remark(t`This report has no plugin at ${path}.`)];
   const parts = asSkill(plugin);
   const installs = plugin.installs.map((install) => [
-    install.borrowed ? t`${install.host}, from another host's files` : install.host,
+    install.borrowed ? t`${install.host}, using the manifest written for another agent program` : install.host,
     install.marketplace ? `${install.name}@${install.marketplace}` : install.name,
     installBadge(install, word(install.installs)),
     install.skills.length,
@@ -64,7 +64,7 @@ function pluginPage(path, kind, id) {
   return [
     make("h1", {}, `${plugin.name} ${plugin.version ?? ""}`),
     remark([plugin.path, ...plugin.manifests].join(" · ")),
-    installs.length > 0 && card(t`Installs`, table([t`Host`, t`As`, t`Installs`, t`Skills`, ""], installs)),
+    installs.length > 0 && card(t`Installs`, table([t`Agent program`, t`Installed as`, t`Installs`, t`Skills`, ""], installs)),
     findings.length > 0 && card(t`Findings`, ...findings),
     cases.length > 0 && card(t`Cases`, ...cases),
     plugin.not_checked && card(t`Not checked`, ...plugin.not_checked.map((part) => make("p", {}, prose(part)))),

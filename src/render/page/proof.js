@@ -18,7 +18,7 @@ const scoreText = (skill) => String(shownScore(skill) ?? (skill.score == null ? 
 const dimensionCell = (skill, name) => {
   const value = skill.dimensions[name];
   if (skill.verdict !== "unverified" || value == null) return heat(value);
-  const [sign, title] = name === "execution" || name === "output" ? ["?", t`Too little was run`] : [t`ok`, t`Reading found no fault`];
+  const [sign, title] = name === "execution" || name === "output" ? ["?", t`Too little was run to give a score`] : [t`ok`, t`No fault was found by reading the files`];
   return make("td", value < 100 ? { class: "heat soft" } : { class: "heat soft", title }, value < 100 ? value : sign);
 };
 
@@ -104,13 +104,13 @@ function scriptsCard(skill) {
       target && make("a", { href: address("skill", skill.path, ...target) }, id ?? t`the finding`),
     ];
   });
-  return rows.length > 0 && fill(card(t`Scripts`, table([t`Script`, t`State`, t`Lines run`, t`Reason and remedy`, t`Shown by`], rows)), { id: "scripts" }, []);
+  return rows.length > 0 && fill(card(t`Scripts`, table([t`Script`, t`State`, t`Lines run`, t`Reason and remedy`, t`Evidence`], rows)), { id: "scripts" }, []);
 }
 
 /** Beside "passed", what keeps that from being the whole proof.
  * @type {(one: Case) => Child[]} */
 const passLimits = (one) =>
-  one.outcome === "passed" ? [one.work && one.work !== "done" && badge("started", t`only starts`), one.against && badge("neutral", t`against substitutes`)] : [];
+  one.outcome === "passed" ? [one.work && one.work !== "done" && badge("started", t`only starts`), one.against && badge("neutral", t`with a fake program, key or reply`)] : [];
 
 /** @type {(skill: Skill, one: Case) => [string, Child][]} */
 const caseProof = (skill, one) => {

@@ -16,7 +16,7 @@ const capabilityTable = (heading, map, name) => {
     entry.most_fragile_api,
   ]);
   const untested = all.filter((kind) => !tried.includes(kind));
-  const rest = untested.length > 0 && remark(t`Untested: ${untested.map(word).join(", ")}. A scan with --boundary tries them, given inputs and mocks.`);
+  const rest = untested.length > 0 && remark(t`Untested: ${untested.map(word).join(", ")}. Scan with --boundary to try them on the cases that have inputs or mocked web replies.`);
   return make("div", {}, table([heading, ...tried.map(word), t`Look at`, t`Most fragile API`], rows), rest);
 };
 
@@ -25,7 +25,7 @@ function capabilitiesPage() {
   const weakFirst = Object.entries(skills).sort(([, a], [, b]) => (b?.look_at.length ?? 0) - (a?.look_at.length ?? 0));
   return [
     make("h1", {}, t`Capability map`),
-    remark(weakFirst.length ? t`Which kinds of scenario hold, and where to look when one does not.` : t`No case ran.`),
+    remark(weakFirst.length ? t`This shows which kinds of input and failure the skills cope with, and where to look when they do not.` : t`No case ran.`),
     Object.keys(tags).length > 0 && card(t`By tag`, capabilityTable(t`Tag`, tags, String)),
     weakFirst.length > 0 && card(t`By profile`, capabilityTable(t`Profile`, profiles, String)),
     weakFirst.length > 0 && card(t`By skill`, capabilityTable(t`Skill`, Object.fromEntries(weakFirst), skillLink)),
@@ -59,7 +59,7 @@ function coldAgainstWarm(timings) {
     shape("text", { transform: "translate(12 150) rotate(-90)", "text-anchor": "middle" }, t`slowest warm run, seconds`),
   ];
   const plot = shape("svg", { viewBox: "0 0 590 328", role: "img", "aria-label": t`Cold against warm times` }, ...grid, line(at(0, 0), at(100, 100)), ...names, ...dots);
-  return card(t`Cold against warm`, remark(t`A case far below the diagonal pays for a cold start.`), plot);
+  return card(t`First run (cold) against repeat runs (warm)`, remark(t`A case far below the diagonal is much slower on its first run than on later ones.`), plot);
 }
 
 function performancePage() {
@@ -75,7 +75,7 @@ function performancePage() {
   const row = ({ skill, one, cold, warm }) => [wide(skillLink(skill.path, "case", one.id)), wide(one.id), cold.toFixed(2), warm?.toFixed(2) ?? "–", one.notes?.join("; ")];
   return [
     make("h1", {}, t`Performance`),
-    remark(t`Times leave out installs, and cost no points. Only declared cases have warm runs.`),
+    remark(t`Times do not include installing packages, and do not affect any score. Cold is a case's first run, and warm is a repeat; only the cases in health.toml are repeated.`),
     repeated.length > 0 && coldAgainstWarm(repeated),
     timings.length ? card(t`Slowest cases`, pagedTable("timings", [t`Skill`, t`Case`, t`Cold (s)`, t`Warm (s)`, t`Note`], timings, row, 100)) : remark(t`No case ran.`),
   ];
@@ -90,10 +90,10 @@ function selfCheckPage() {
   const sung = canaries.map((canary) => [canary.name, canary.expected, wide(canary.observed), validity(canary.ok)]);
   return [
     make("h1", {}, t`Self-check`, " ", ok ? badge("passed", t`ok`) : badge("failed", t`faults`)),
-    remark(t`skillpulse's account of itself. No skill loses points for a fault that is listed here.`),
+    remark(t`These are the checks that skillpulse runs on itself. No skill loses points for a fault that is listed here.`),
     faults.length > 0 && card(t`Faults`, table([t`Part`, t`Skill`, t`Fault`], faults.map((fault) => [fault.part, fault.skill, wide(fault.message)]))),
-    canaries.length > 0 && card(t`Canaries`, table([t`Canary`, t`Expected`, t`Observed`, ""], sung)),
-    profiles.length > 0 && card(t`Profiles`, table([t`Profile`, t`Outputs judged`, t`Its definition`, t`Its verdict on its samples`], rows(profiles))),
-    card(t`Rules`, table([t`Rule`, t`Findings`, t`Got through every skill`, t`Each finding has a place`], rows(rules))),
+    canaries.length > 0 && card(t`Canaries: built-in cases with known results`, table([t`Canary`, t`Expected`, t`Observed`, ""], sung)),
+    profiles.length > 0 && card(t`Profiles`, table([t`Profile`, t`Outputs judged`, t`Its definition is valid`, t`It judges its own samples correctly`], rows(profiles))),
+    card(t`Rules`, table([t`Rule`, t`Findings`, t`It ran on every skill`, t`Each finding has a location`], rows(rules))),
   ];
 }

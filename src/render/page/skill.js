@@ -22,7 +22,7 @@ const findingView = (skill, finding, isChosen) => {
     facts([
       [t`Why it matters`, rule && prose(rule.why)],
       [t`What to do`, prose(finding.remedy ?? rule?.remedy ?? "")],
-      [t`How sure`, finding.confidence === "doubtful" && t`Doubtful: the evidence points both ways.`],
+      [t`How sure`, finding.confidence === "doubtful" && t`Doubtful: this may be a false alarm, so check it yourself.`],
       [t`Seen in the case`, shownBy && make("a", { href: address("skill", skill.path, "case", shownBy.id) }, shownBy.id)],
       [t`Run it again`, shownBy && copyable(reproCommand(skill, shownBy))],
       [t`Check it again`, !shownBy && finding.severity !== "note" && copyable(rereadCommand(skill))],
@@ -65,8 +65,8 @@ function hostsCard(skill) {
     prose(skill.dropped_because?.[host] ?? ""),
   ]);
   const { description, body, references } = skill.tokens;
-  const cost = remark(t`About ${description} tokens to list, ${body} to load, and ${references} in references.`);
-  return card(t`Hosts`, table([t`Host`, t`As of`, t`Status`, ""], rows), cost);
+  const cost = remark(t`The skill takes about ${description} tokens of the model's context to list, ${body} to load, and ${references} more if all its reference files are read.`);
+  return card(t`Agent programs that should load it`, table([t`Agent program`, t`Version checked`, t`Status`, ""], rows), cost);
 }
 
 /**
@@ -101,7 +101,7 @@ function skillPage(path, kind, id) {
     make("div", { class: "columns" }, arithmetic(skill), hostsCard(skill)),
     changes.length > 0 && card(t`Since the baseline`, changesTable("own", changes)),
     points && card(t`History`, historyPlot(points)),
-    accesses && card(t`Capabilities, which cost no points`, table([t`Kind`, t`Subject`, t`Evidence`], accesses)),
+    accesses && card(t`Capabilities: what the skill can access (this costs no points)`, table([t`Kind`, t`Subject`, t`Evidence`], accesses)),
     capabilities && card(t`Scenarios`, capabilityTable(t`Skill`, { [path]: capabilities }, skillLink)),
   ];
 }

@@ -97,10 +97,10 @@ function historyPage() {
   const moved = all.filter(([, points]) => hasMoved(points)).sort(([, a], [, b]) => swing(b) - swing(a));
   /** @type {(entry: [string, Point[]]) => HTMLElement} */
   const plot = ([path, points]) => make("section", { class: "card" }, make("h2", {}, skillsByPath.has(path) ? skillLink(path) : path), historyPlot(points));
-  const leftOut = remark(t`It leaves out unverified skills, and scores that were saved without a verdict.`);
+  const leftOut = remark(t`The mean leaves out unverified skills, and scores that were saved without a verdict.`);
   return [
     make("h1", {}, t`History`),
-    remark(t`${counted(moved.length, "skill")} changed score or proof. In brackets are the scripts that worked; ? is unverified.`),
+    remark(t`${counted(moved.length, "skill")} changed in score or in how many scripts worked. Brackets show the scripts that worked, and ? marks an unverified skill.`),
     paged("history", moved, 60, (shown) => [make("div", { class: "columns" }, card(t`Mean score`, historyPlot(means), leftOut), ...shown.map(plot))]),
   ];
 }

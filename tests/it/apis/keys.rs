@@ -28,7 +28,7 @@ fn each_mistake_is_told_with_its_line_and_a_remedy() {
         (file("path = 'x'\nfrom = 'to-outside'"), 6, "leads out of the library"),
         (file("path = 'x'\ncontent = ''\n[[case.file]]\npath = './x'\ncontent = ''"), 8, "set up twice"),
         ("[[case.steps]]\nrun = 'true'".into(), 4, "Did you mean `step`?"),
-        ("[[case.step]]\nrun = ' '".into(), 5, "Give it a shell line"),
+        ("[[case.step]]\nrun = ' '".into(), 5, "Set `run` to a shell command"),
         ("[[case.step]]\nrun = 'true'\nexpect.judge = ['kind']".into(), 6, "cannot have `expect.judge`"),
         ("[[case.step]]\nrun = 'true'\nexpect.json_schema = 'gone.json'".into(), 6, "not in the skill"),
         ("[[case.step]]\nrun = 'true'\n".repeat(21), 44, "Keep at most 20"),

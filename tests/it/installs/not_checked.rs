@@ -23,7 +23,7 @@ mod needs_sandbox {
             (("requirements.txt", "-e ../../acme"), "local package"),
             (("requirements.txt", "-r https://files.invalid/all.txt"), "-r all.txt"),
             (("pyproject.toml", &format!("{project}acme-core.git = 'https://git.invalid/a'")), "from git"),
-            (("pyproject.toml", &format!("{project}acme-core.index = 'own'")), "names an index"),
+            (("pyproject.toml", &format!("{project}acme-core.index = 'own'")), "names its own package index"),
             (
                 ("setup.py", "import setuptools\nsetuptools.setup(install_requires=open('a').readlines())"),
                 "install_requires",
@@ -37,7 +37,7 @@ mod needs_sandbox {
             ("package.json", r#"{"dependencies": {"@acme/core": "1"}}"#),
             (".npmrc", "@acme:registry=https://registry.invalid"),
         ];
-        assert_not_checked("node a.js", &files, "names an index");
+        assert_not_checked("node a.js", &files, "names its own package index");
     }
 
     #[test]
@@ -77,7 +77,7 @@ mod needs_index {
         assert_not_checked(
             "python a.py",
             &[("a.py", "import acme_ledger_core"), ("requirements.txt", private)],
-            "names an index",
+            "names its own package index",
         );
         let files = [
             ("a.py", "import six"),
@@ -86,12 +86,12 @@ mod needs_index {
         ];
         let ran = Library::with_case("python a.py", "", &files).scan(&["--case", "it"]);
         assert_ne!(ran.case("it")["blame"], "skill", "two manifests that disagree are not installed together");
-        // Its later releases need docopt, which has no wheel.
+        // Its later releases need docopt, which has no prebuilt wheel.
         let files = [
             ("a.py", "import num2words\nnum2words.num2words(1, lang='am')"),
             ("requirements.txt", "num2words<=0.5.14"),
         ];
-        assert_not_checked("python a.py", &files, "need a build");
+        assert_not_checked("python a.py", &files, "newer releases must be compiled");
         let files = [
             ("a.js", "require('ms').old();"),
             ("package.json", r#"{"dependencies": {"ms": "*"}}"#),
@@ -109,7 +109,7 @@ mod needs_index {
     #[ignore = "needs a sandbox and the pip and npm indexes"]
     fn a_package_without_a_wheel_holds_back_only_the_scripts_that_use_it() {
         let manifest = ("requirements.txt", "six==1.16.0\ndocopt==0.6.2");
-        assert_not_checked("python a.py", &[("a.py", "import six, docopt"), manifest], "`docopt` has no wheel");
+        assert_not_checked("python a.py", &[("a.py", "import six, docopt"), manifest], "`docopt` has no prebuilt wheel");
         let ran = Library::with_case("python a.py", "", &[("a.py", "import six\nprint({}[six.PY3])"), manifest])
             .scan(&["--case", "it"]);
         assert_eq!(ran.judged("it", "failed: skill")["cause"], "crash");

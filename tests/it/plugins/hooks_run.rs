@@ -96,7 +96,7 @@ print(event["hook_event_name"], event["tool_name"], open(event["tool_input"]["fi
         let ran =
             python(("PreToolUse", "Write"), "print('plan.md not found: write it first', file=sys.stderr)\nsys.exit(2)");
         assert_judged(&ran, "passed");
-        assert!(text(&only_case(&ran)["notes"][0]).contains("refused the event"));
+        assert!(text(&only_case(&ran)["notes"][0]).contains("blocked the event"));
         assert_judged(&with_hook(("PreToolUse", "Bash"), r#"python3 "@/gone.py""#, &[]).scan(&[]), "failed: skill");
     }
 

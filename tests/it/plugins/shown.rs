@@ -16,7 +16,7 @@ fn every_format_has_the_fault_at_its_place() {
     let library = broken();
     for (format, part) in [
         ("text", ".claude-plugin/plugin.json:2"),
-        ("text", "Plugins: 1 refused by a host"),
+        ("text", "Plugins: 1 refused by an agent program"),
         ("markdown", "| desk | error `bad-manifest`"),
         ("github", "::error file=.claude-plugin/plugin.json,line=2,title=bad-manifest"),
         ("junit", "<testsuite name=\"plugin:.\" tests=\"1\" failures=\"1\""),
