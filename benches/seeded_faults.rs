@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Parser;
 use regex::Regex;
-use sha2::{Digest, Sha256};
+use ring::digest::{SHA256, digest};
 use skillpulse::model::{ScriptState, SkillReport};
 use skillpulse::{Options, Report};
 
@@ -45,8 +45,8 @@ const JAVASCRIPT: &[Slip] = &[
 ];
 
 /// The same order for the same seed, on any machine.
-fn rank(seed: u64, name: &str) -> [u8; 32] {
-    Sha256::new().chain_update(seed.to_le_bytes()).chain_update(name).finalize().into()
+fn rank(seed: u64, name: &str) -> Vec<u8> {
+    digest(&SHA256, &[&seed.to_le_bytes(), name.as_bytes()].concat()).as_ref().into()
 }
 
 /// Each line that can take a slip: its number, the slip's name, and the line with it.

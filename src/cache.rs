@@ -91,8 +91,8 @@ impl Cache<'_> {
 
     fn entries(&self, shelf: &str) -> Vec<PathBuf> {
         let is_digest = |path: &PathBuf, least| {
-            name(path).trim_end_matches(".zip").len() >= least
-                && name(path).trim_end_matches(".zip").bytes().all(|byte| byte.is_ascii_hexdigit())
+            let stem = name(path).trim_end_matches(".zip").trim_end_matches(".json");
+            stem.len() >= least && stem.bytes().all(|byte| byte.is_ascii_hexdigit())
         };
         match shelf {
             "results" => children(&self.0.join(shelf))

@@ -24,6 +24,10 @@ pub struct Notes {
     pub has_parsed: bool,
     pub listed: Vec<String>,
     pub programs: Vec<String>,
+    /// The whole paths outside its own folders that it opened, tested for or handed to a program.
+    pub used: BTreeSet<String>,
+    /// The variables that it read, with `*` where it may have read any.
+    pub variables: BTreeSet<String>,
     pub urls: Vec<String>,
     pub lines: BTreeMap<String, Lines>,
     /// What its own parser said in refusing the command.
@@ -74,6 +78,8 @@ impl Notes {
         self.has_parsed |= other.has_parsed;
         self.listed.extend(other.listed);
         self.programs.extend(other.programs);
+        self.used.extend(other.used);
+        self.variables.extend(other.variables);
         self.urls.extend(other.urls);
         for (file, lines) in other.lines {
             let known = self.lines.entry(file).or_default();

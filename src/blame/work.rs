@@ -22,6 +22,10 @@ pub struct Pass<'a> {
     /// The files that it was given to work on.
     pub given: &'a [&'a str],
     pub had_stdin: bool,
+    /// Whether the author wrote the case, and so chose what it shows.
+    pub is_declared: bool,
+    /// Whether its one output file is a copy of a file that it was given.
+    pub only_copied: bool,
 }
 
 pub enum Showing {
@@ -38,10 +42,19 @@ impl Pass<'_> {
             () if self.expects_refusal && !took_input => Work::Refused,
             () if self.text.trim().is_empty() && !self.wrote && self.run.requests.is_empty() => Work::Silent,
             () if self.is_placeholder() => Work::Placeholder,
+            () if self.is_dry_run() => Work::DryRun,
+            () if !took_input && self.only_lists_choices() => Work::Help,
+            () if !took_input && !self.wrote && self.asks_for_more() => Work::Refused,
             () if !took_input && self.says_usage() => Work::Help,
             () if (!took_input || self.inputs == Inputs::MadeUp) && self.reports_too_little() => Work::FoundNothing,
             () if !took_input && self.found_nothing() => Work::FoundNothing,
-            () if self.inputs == Inputs::MadeUp && self.gave_empty_result() => Work::FoundNothing,
+            () if self.inputs == Inputs::MadeUp && (self.gave_empty_result() || self.only_copied) => Work::FoundNothing,
+            () if !self.is_declared
+                && (self.inputs != Inputs::AsWritten || !took_input)
+                && came_to_nothing(self.text) =>
+            {
+                Work::FoundNothing
+            }
             () if self.is_fully_seen() && !self.given.is_empty() && !took_input && !self.listed_given() => {
                 Work::UnreadInput
             }
@@ -68,7 +81,25 @@ impl Pass<'_> {
             r"^((config|settings|doctor|version|paths|env|setup|auth)( (show|get|list|status|--show|--status|--check))?|--(list-\w+|(show|print)-config|check-(setup|deps|env|config)))( --json)?$"
         );
         let interface = &script.facts.interface;
-        interface.subcommands.len() + interface.parameters.len() > 2 && asks.is_match(&words[at + 1..].join(" "))
+        let has_more = interface.subcommands.len() + interface.parameters.len() > 2
+            || !interface.takes_no_arguments() && self.notes.lines.len() > 1;
+        has_more && asks.is_match(&words[at + 1..].join(" "))
+    }
+
+    fn only_lists_choices(&self) -> bool {
+        !self.wrote
+            && self.run.command.contains(" --list-")
+            && pattern!(r"(?i)\A\W*(available|supported|known)\b").is_match(self.text)
+    }
+
+    fn is_dry_run(&self) -> bool {
+        let mut words = self.run.command.lines().last().unwrap_or_default().split_whitespace();
+        !self.is_declared && !self.wrote && words.any(|word| one_of(word, "--dry-run --dryrun --dry_run --what-if"))
+    }
+
+    /// Some scripts refuse a command and still exit with 0.
+    fn asks_for_more(&self) -> bool {
+        pattern!(r"(?im)^\W*error:.*\b((is|are) required|must (specify|provide)|missing required)").is_match(self.text)
     }
 
     fn is_placeholder(&self) -> bool {
@@ -87,7 +118,9 @@ impl Pass<'_> {
     }
 
     fn says_usage(&self) -> bool {
-        !self.wrote && pattern!(r"(?mi)^\W{0,4}(usage|用法|使用方法)( examples?)?\W{0,3}([:：]|$)").is_match(self.text)
+        !self.wrote
+            && pattern!(r"(?mi)^\W{0,4}(usage|用法|使用方法)( examples?)?\W{0,3}([:：]|$)|\A.*\busage examples?$")
+                .is_match(self.text)
     }
 
     /// Whether its reads were all observed. Another program may read for it.
@@ -155,6 +188,31 @@ impl Pass<'_> {
         );
         nothing.is_match(self.text)
     }
+}
+
+/// Whether an output says that the input was passed over, or all that it counts is zero. A count of faults says neither.
+fn came_to_nothing(text: &str) -> bool {
+    let passed_over = pattern!(
+        r"(?im)^\W*warn(ing)?\W+(skipping|(could not|cannot|failed to) (detect|parse|read)|no [\w ]{1,30} found)|\A\W*no [\w ]{1,40} to \w+\W*\z"
+    );
+    let tally = pattern!(
+        r#"(?i)\b(?<label>total[a-z_ ]{0,30}|count|(?:[a-z]+ )?(?:applied|created|processed|converted|extracted|parsed|imported))["*]*: ?\**\$?(?<n>\d[\d.,]*)|\b(?:applied|created|processed|converted|extracted|parsed|imported|loaded|found) (?<m>\d+) (?<noun>[a-z ]{1,24})"#
+    );
+    let fault = pattern!(
+        r"(?i)issue|error|warning|violation|finding|problem|fail|vulnerab|risk|secret|duplicate|conflict|broken|missing|skip"
+    );
+    let is_about_faults = |found: &regex::Captures| match found.name("label").or(found.name("noun")) {
+        Some(label) if !one_of(&label.as_str().to_lowercase(), "total count") => fault.is_match(label.as_str()),
+        _ => fault.is_match(text),
+    };
+    let is_zero = |found: regex::Captures| {
+        found
+            .name("n")
+            .or(found.name("m"))
+            .is_some_and(|number| number.as_str().trim_matches(['0', '.', ',']).is_empty())
+    };
+    let mut counts = tally.captures_iter(text).filter(|found| !is_about_faults(found)).peekable();
+    passed_over.is_match(text) || counts.peek().is_some() && counts.all(is_zero)
 }
 
 /// An output without what differs from one run to the next by chance.

@@ -6,7 +6,7 @@ pub mod declared;
 mod documented;
 pub mod examples;
 pub mod hooks;
-mod inputs;
+pub mod inputs;
 mod launch;
 pub mod mend;
 mod plan;

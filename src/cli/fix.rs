@@ -1,6 +1,6 @@
 //! `skillpulse fix`.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use clap::Args;
 
@@ -79,14 +79,14 @@ fn proved(options: Options) -> Result<Vec<Edit>, Failure> {
             format!("no repair can be tried: {why}. Run `skillpulse doctor` to see how to fix that."),
         ));
     }
-    let scanned: BTreeMap<_, _> = verify::parts(report).into_iter().map(|skill| (skill.path.clone(), skill)).collect();
+    let scanned: BTreeMap<_, _> = report.into_parts().into_iter().map(|skill| (skill.path.clone(), skill)).collect();
     let of_skills = for_each(&options, true, |skill, config| {
         let scanned = scanned.get(&skill.found.path).filter(|scanned| !scanned.findings.is_empty())?;
         let stands = |offer: &Offer| {
             scanned
                 .findings
                 .iter()
-                .any(|it| verify::is_same(it, &offer.finding) && !scanned.is_dismissed(&it.fingerprint))
+                .any(|it| it.identity() == offer.finding.identity() && !scanned.is_dismissed(&it.fingerprint))
         };
         let offers = repair::from_reading(skill, config).into_iter().chain(repair::from_runs(skill, scanned));
         let offers: Vec<_> = offers.filter(stands).collect();
@@ -99,7 +99,7 @@ fn proved(options: Options) -> Result<Vec<Edit>, Failure> {
     for (Candidates { scanned, folder, offers }, trials) in all.iter().zip(&trials) {
         let outcomes = || offers.iter().zip(trials);
         for finding in &scanned.findings {
-            let Some((_, trial)) = outcomes().find(|(offer, _)| verify::is_same(&offer.finding, finding)) else {
+            let Some((_, trial)) = outcomes().find(|(offer, _)| offer.finding.identity() == finding.identity()) else {
                 continue;
             };
             (tried, mended) = (tried + 1, mended + usize::from(trial.is_proved()));
@@ -120,8 +120,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     let options = arguments.selection.options();
     let mut edits = if arguments.verify { proved(arguments.running.apply(options))? } else { certain(&options)? };
     // A skill at a plugin's root has the same files as the plugin.
-    let mut seen = HashSet::new();
-    edits.retain(|edit| seen.insert(edit.label.clone()));
+    let mut seen = HashMap::new();
+    edits.retain(|edit| {
+        let Some(first) = seen.get(&edit.label) else { return seen.insert(edit.label.clone(), edit.text.clone()).is_none() };
+        if *first != edit.text {
+            let label = one_line(&edit.label);
+            notice(&format!("{label} has a further repair, which this run leaves out. Apply these repairs, then run `skillpulse fix` again."));
+        }
+        false
+    });
     for edit in &edits {
         show(edit);
         if arguments.write {

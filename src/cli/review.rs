@@ -32,7 +32,7 @@ pub struct Arguments {
     /// The result is wrong, and is left out of the reviewed score
     #[arg(long, group = "ruling")]
     false_alarm: bool,
-    /// The fault is known and stays for now: it costs points, and fails no gate
+    /// The fault is known and stays for now: it costs points, but is no error, warning or regression for --fail-on
     #[arg(long, group = "ruling")]
     accepted: bool,
     /// TARGET is a rule, and the decision holds for all its findings in the skill, later ones too

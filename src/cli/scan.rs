@@ -163,7 +163,13 @@ impl Running {
 }
 
 pub fn with_progress(options: &Options) -> Result<Report, Failure> {
-    Ok(progress::shown(|tell| crate::scan(options, tell))?)
+    let reading = interrupt::while_reading(options.stop.clone());
+    Ok(progress::shown(|tell| {
+        crate::scan(options, &|event| {
+            _ = reading.try_send(());
+            tell(event);
+        })
+    })?)
 }
 
 pub fn run(arguments: Arguments) -> Outcome {

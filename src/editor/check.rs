@@ -10,7 +10,7 @@ use crate::rules::library::{self, Listing};
 use crate::rules::{self, Context, Findings};
 use crate::scan::{Options, ScanError, Survey, findings_of_plugins};
 use crate::skill::place::{Listed, is_too_wide};
-use crate::skill::{ENTRY, Found, Skill, plugin};
+use crate::skill::{Found, Skill, discover, plugin};
 
 /// The folder whose findings are worked out together.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,8 +30,7 @@ impl Unit {
     /// A manifest belongs to its plugin. Any other file belongs to the nearest skill, or else the nearest plugin.
     pub fn of(file: &Path) -> Vec<Self> {
         let folders = || file.ancestors().skip(1).take_while(|folder| !is_too_wide(folder));
-        let has_entry = |folder: &&Path| [ENTRY, "skill.md", "Skill.md"].iter().any(|name| folder.join(name).is_file());
-        let skill = folders().find(has_entry);
+        let skill = folders().find(|folder| discover::is_skill(folder));
         let plugin = plugin::marked_by(file).or_else(|| folders().find(|folder| plugin::is_marked(folder)));
         let plugin = plugin.filter(|plugin| skill.is_none_or(|skill| plugin.starts_with(skill)));
         skill.map(|it| Self::Skill(it.into())).into_iter().chain(plugin.map(|it| Self::Plugin(it.into()))).collect()

@@ -51,14 +51,7 @@ pub fn serve(options: Options) -> Result<(), Failure> {
 
 fn real_path(uri: &Uri) -> Option<PathBuf> {
     let path = uri.to_file_path().ok()?;
-    path.canonicalize()
-        .or_else(|_| {
-            path.parent()
-                .unwrap_or(&path)
-                .canonicalize()
-                .map(|folder| folder.join(path.file_name().unwrap_or_default()))
-        })
-        .ok()
+    Some(path.canonicalize().unwrap_or_else(|_| crate::scan::real(&path)))
 }
 
 fn text_of(file: &Path) -> String {

@@ -62,6 +62,12 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Two findings of a skill with the same identity are one fault. A package is one, whichever scripts import it.
+    pub(crate) fn identity(&self) -> [&str; 3] {
+        let script = self.script.as_deref().filter(|_| self.rule != "undeclared-dependency");
+        [&self.rule, &self.subject, script.unwrap_or_default()]
+    }
+
     pub fn fingerprint_in(&self, skill_path: &str) -> String {
         let script = self.script.as_deref().unwrap_or_default();
         digest([&self.rule, skill_path, &self.file, &self.subject, script], 16)

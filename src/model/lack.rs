@@ -20,6 +20,10 @@ pub enum Lack {
     File {
         path: String,
     },
+    /// It wrote into a folder that its command names, and that nothing had made.
+    Folder {
+        path: String,
+    },
     /// It listed a folder, by this glob if any, and read nothing in it.
     Entries {
         folder: String,

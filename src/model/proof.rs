@@ -36,6 +36,8 @@ words! {
         Silent = "silent",
         /// All that it prints is that it is still to be written.
         Placeholder = "placeholder",
+        /// It was asked only to say what it would do.
+        DryRun = "dry-run",
     }
 }
 

@@ -194,6 +194,11 @@ words! {
 }
 
 impl Report {
+    /// Each skill, and each plugin in a skill's form.
+    pub(crate) fn into_parts(self) -> Vec<SkillReport> {
+        self.skills.into_iter().chain(self.plugins.iter().map(|plugin| plugin.as_skill())).collect()
+    }
+
     pub fn cases(&self) -> impl Iterator<Item = (&SkillReport, &CaseResult)> {
         self.skills.iter().flat_map(|skill| skill.cases.iter().map(move |case| (skill, case)))
     }

@@ -85,6 +85,9 @@ pub fn is_file_extension(ending: &str) -> bool {
 }
 
 pub fn from_link(target: &str, span: Range<usize>, heading: &Range<usize>) -> Option<Mention> {
+    if target.starts_with("https:") {
+        return None;
+    }
     let target = target.split(['#', '?']).next().unwrap_or_default();
     let target = target.split_once(".md:").map_or(target, |(name, _)| &target[..name.len() + 3]);
     let first = target.split('/').next().unwrap_or_default();

@@ -6,36 +6,41 @@ pub fn text_of(name: &std::ffi::OsStr) -> String {
     name.to_str().map_or_else(|| name.as_encoded_bytes().utf8_chunks().map(spell).collect(), Into::into)
 }
 
+/// The text on both sides of the last `mark`. Paths are short, so a plain loop beats the library's search.
+fn split_last(text: &str, mark: u8) -> Option<(&str, &str)> {
+    text.bytes().rposition(|byte| byte == mark).map(|at| (&text[..at], &text[at + 1..]))
+}
+
 pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    split_last(path, b'/').map_or(path, |(_, name)| name)
 }
 
 /// "" for a path with no folder.
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    split_last(path, b'/').map_or("", |(folder, _)| folder)
 }
 
 /// "" for a name with none.
 pub fn extension(path: &str) -> &str {
-    file_name(path).rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
+    split_last(file_name(path), b'.').filter(|(stem, _)| !stem.is_empty()).map_or("", |(_, extension)| extension)
 }
 
 pub fn stem(path: &str) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
+    split_last(name, b'.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem)
 }
 
 /// Joins and folds `.` and `..`. A result outside the base's root starts with `..`.
 pub fn join(base: &str, path: &str) -> String {
-    let mut parts: Vec<&str> = Vec::new();
-    for part in base.split('/').chain(path.split('/')) {
+    let mut joined = String::with_capacity(base.len() + path.len() + 1);
+    for part in base.split(['/']).chain(path.split(['/'])) {
         match part {
             "" | "." => {}
-            ".." if parts.last().is_some_and(|last| *last != "..") => drop(parts.pop()),
-            _ => parts.push(part),
+            ".." if !matches!(file_name(&joined), "" | "..") => joined.truncate(parent(&joined).len()),
+            _ => joined.extend([if joined.is_empty() { "" } else { "/" }, part]),
         }
     }
-    parts.join("/")
+    joined
 }
 
 pub fn leaves_root(path: &str) -> bool {

@@ -40,10 +40,19 @@ fn in_first_block(line: &str) -> &str {
 fn may_name_paths(text: &str) -> bool {
     let ending = |dot: usize| &text[dot + 1..][..text[dot + 1..].bytes().take_while(u8::is_ascii_alphanumeric).count()];
     let is_local = |link: usize| !["http://", "https://", "#"].iter().any(|start| text[link + 2..].starts_with(start));
-    memchr::memchr_iter(b'.', text.as_bytes()).any(|dot| mention::is_file_extension(ending(dot)))
+    let mut endings = memchr::memchr_iter(b'.', text.as_bytes()).map(ending).filter(|ending| !ending.is_empty());
+    endings.any(mention::is_file_extension)
         || pattern!(r"\]\(| -m |scripts/|bin/|cd |git clone|go run |\.cts")
             .find_iter(text)
             .any(|found| found.as_str() != "](" || is_local(found.start()))
+}
+
+/// Neighbours that are both parsed stay one section, since each start of the parser costs.
+fn add(sections: &mut Vec<Section>, span: Range<usize>, may_name_paths: bool) {
+    match sections.last_mut().filter(|last| last.may_name_paths && may_name_paths) {
+        Some(last) => last.span.end = span.end,
+        None => sections.push(Section { span, may_name_paths }),
+    }
 }
 
 /// `is_read` says of a fence's language whether its code is searched for paths.
@@ -82,10 +91,7 @@ pub fn split(text: &str, from: usize, is_read: fn(&str) -> bool) -> Vec<Section>
                     && line.trim_start_matches('#').starts_with(' ')
                     && !line.starts_with("#######") =>
             {
-                sections.push(Section {
-                    span: start..line_start,
-                    may_name_paths: is_wanted || may_name_paths(&text[searched..line_start]),
-                });
+                add(&mut sections, start..line_start, is_wanted || may_name_paths(&text[searched..line_start]));
                 (start, searched, is_wanted) = (line_start, line_start, false);
             }
             // A fence that opens on the line of a list's mark would have its end taken for a start.
@@ -101,9 +107,6 @@ pub fn split(text: &str, from: usize, is_read: fn(&str) -> bool) -> Vec<Section>
         }
         (after_blank, at) = (is_blank(line), end);
     }
-    sections.push(Section {
-        span: start..text.len(),
-        may_name_paths: is_wanted || may_name_paths(&text[searched..]) || !is_sure,
-    });
+    add(&mut sections, start..text.len(), is_wanted || !is_sure || may_name_paths(&text[searched..]));
     sections
 }

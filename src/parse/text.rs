@@ -99,7 +99,9 @@ pub fn line_around(text: &str, offset: usize) -> std::ops::Range<usize> {
 
 /// One line, fit to be quoted.
 pub fn excerpt(text: &str, line: u32) -> String {
-    shortened(text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default().trim(), 240)
+    let mut starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1));
+    let start = starts.nth(line.saturating_sub(1) as usize);
+    shortened(start.map_or("", |start| text[line_around(text, start)].trim()), 240)
 }
 
 /// Line numbers for many offsets into one text.

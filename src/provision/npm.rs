@@ -42,23 +42,24 @@ pub(super) async fn install(npm: impl Fn(&str) -> Tool, packages: &[&Requirement
         // pnpm, Yarn and Bun only warn of peers that disagree.
         done = install().args(["--force"]).run(TIME_BUDGET).await?;
     }
-    if done.success { Ok(()) } else { Err(refusal(&done.stderr, npm, packages).await) }
+    if done.success { Ok(()) } else { Err(refusal(&done.stderr, npm, packages, true).await) }
 }
 
 /// Asks only whether the registry has the package.
 pub(super) async fn look_up(npm: impl Fn(&str) -> Tool, package: &Requirement) -> Result<(), Refusal> {
     let done = npm("view").args([&package.spec, "name"]).run(TIME_BUDGET).await?;
-    if done.success { Ok(()) } else { Err(refusal(&done.stderr, npm, &[package]).await) }
+    if done.success { Ok(()) } else { Err(refusal(&done.stderr, npm, &[package], false).await) }
 }
 
-async fn refusal(stderr: &str, npm: impl Fn(&str) -> Tool, packages: &[&Requirement]) -> Refusal {
+async fn refusal(stderr: &str, npm: impl Fn(&str) -> Tool, packages: &[&Requirement], may_be_private: bool) -> Refusal {
     let lines = stderr.lines().filter_map(|line| line.strip_prefix("npm error ").or(line.strip_prefix("npm ERR! ")));
     let (installer, said) = ("npm".into(), shortened(&lines.take(2).collect::<Vec<_>>().join(": "), 240));
     let mut named = pattern!(r"[ '](@?[\w./-]+)@").captures_iter(stderr);
     let package = named.find_map(|found| Some(packages.iter().find(|package| package.name == found[1])?.name.clone()));
     // A scoped name that the registry lacks may be private, and a date is the user's own setting.
-    let is_unknown =
-        said.contains("E404") && !said.contains("/@") && npm("view").args(["ms", "name"]).ask().await.is_some();
+    let is_unknown = said.contains("E404")
+        && !(may_be_private && said.contains("/@"))
+        && npm("view").args(["ms", "name"]).ask().await.is_some();
     if is_unknown || said.contains("ETARGET") && !said.contains("with a date before") {
         Refusal { cause: Cause::Requirements, problem: InstallProblem::Unsatisfiable { installer, package, said } }
     } else {

@@ -21,7 +21,7 @@ pub struct Detail<'a> {
 }
 
 fn column(term: &str, width: usize) -> String {
-    console::pad_str(word(term), width, console::Alignment::Left, None).into_owned()
+    super::text::padded(word(term), width)
 }
 
 fn judgement(case: &CaseResult) -> String {

@@ -165,15 +165,29 @@ fn gap(gap: gaps::Gap) -> Gap {
 
 /// JSON in which nothing can close the element that holds it.
 fn embed(page: &mut dyn Write, id: &str, data: &impl Serialize) -> io::Result<()> {
-    let (json, mut done) = (serde_json::to_vec(data)?, 0);
     write!(page, r#"<script type="application/json" id="{id}">"#)?;
-    for at in memchr::memchr_iter(b'<', &json) {
-        page.write_all(&json[done..at])?;
-        page.write_all(br"\u003c")?;
-        done = at + 1;
+    let mut json = io::BufWriter::with_capacity(1 << 16, WithoutTags(page));
+    serde_json::to_writer(&mut json, data)?;
+    writeln!(json.into_inner().map_err(io::IntoInnerError::into_error)?.0, "</script>")
+}
+
+/// Passes JSON on with each `<` escaped.
+struct WithoutTags<'a>(&'a mut dyn Write);
+
+impl Write for WithoutTags<'_> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        let mut done = 0;
+        for at in memchr::memchr_iter(b'<', json) {
+            self.0.write_all(&json[done..at])?;
+            self.0.write_all(br"\u003c")?;
+            done = at + 1;
+        }
+        self.0.write_all(&json[done..]).map(|()| json.len())
     }
-    page.write_all(&json[done..])?;
-    writeln!(page, "</script>")
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub fn write(page: &mut dyn Write, report: &Report, folder: &str, read_log: ReadLog) -> io::Result<()> {

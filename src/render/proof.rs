@@ -49,7 +49,7 @@ pub fn legend(rows: impl Iterator<Item = (Verdict, Option<ProofCounts>)> + Clone
     let is_withheld = rows.clone().any(|(verdict, _)| verdict == Verdict::Unverified);
     let is_marked = rows.filter_map(|(_, proof)| proof).any(|proof| proof.substituted > 0);
     let signs = [
-        is_withheld.then(|| "? unverified: too little of it was seen to work to give a score".into()),
+        is_withheld.then(|| "? unverified: too much of it is unchecked to give a score".into()),
         is_marked.then(|| format!("{} some worked only against {}", words::MARK, words::SUBSTITUTES)),
     ];
     signs.into_iter().flatten().reduce(|a: String, b| format!("{a}; {b}"))

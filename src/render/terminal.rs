@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 use console::{Alignment, measure_text_width, pad_str, truncate_str};
 
 use super::summary::{self, SharedFinding};
-use super::text::{one_line, shell_word};
+use super::text::{one_line, padded, shell_word};
 use super::{gaps, plugins, proof, say, tell};
 use crate::language::{translated, word};
 use crate::model::{Confidence, Finding, Origin, ProofCounts, Report, Severity, SkillReport, Verdict, counted};
@@ -93,7 +93,7 @@ impl Screen<'_> {
             tell!(out, "With --static nothing is run, so no script can be shown to work.");
         }
         for (label, text) in ["Proof:", "", ""].iter().zip(proof::of_report(report)) {
-            say!(out, "{} {}", pad_str(&translated(label), 6, Alignment::Left, None), translated(&text));
+            say!(out, "{} {}", padded(&translated(label), 6), translated(&text));
         }
         plugins::tally(report).inspect(|tally| tell!(out, "Plugins: {tally}"));
         tell!(out, "Findings: {}", summary::findings(report));
@@ -157,10 +157,9 @@ impl Screen<'_> {
         let width = width.clamp(5, self.at_most(40));
         let brief = |skill: &SkillReport| word(&translated(&words::brief(skill.proof_counts()))).to_owned();
         let proof_width = shown.iter().map(|skill| measure_text_width(&brief(skill))).fold(5, usize::max);
-        let column = |text: &str, width| pad_str(text, width, Alignment::Left, None).into_owned();
         let headings =
             [("score", 5), ("proof", proof_width), ("coverage", 8), ("verdict", 10), ("skill", width), ("why", 0)];
-        say!(out, "\n{DIM}{}{DIM:#}", headings.map(|(heading, width)| column(word(heading), width)).join("  "));
+        say!(out, "\n{DIM}{}{DIM:#}", headings.map(|(heading, width)| padded(word(heading), width)).join("  "));
         for skill in shown {
             let others = match (stands_for(skill) - 1, summary::reviewed(skill)) {
                 (_, Some(reviewed)) => format!("({reviewed}) "),
@@ -182,9 +181,9 @@ impl Screen<'_> {
             let row = format!(
                 "{:>5}  {}  {:>7.0}%  {style}{}{style:#}  {name}  {reason}",
                 summary::score(skill),
-                column(&brief(skill), proof_width),
+                padded(&brief(skill), proof_width),
                 skill.coverage * 100.0,
-                column(word(skill.verdict.as_str()), 10)
+                padded(word(skill.verdict.as_str()), 10)
             );
             say!(out, "{}", row.trim_end());
         }

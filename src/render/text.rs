@@ -37,6 +37,11 @@ pub fn markdown(text: &str) -> String {
     safe
 }
 
+/// Filled with spaces to this width on a terminal.
+pub fn padded(text: &str, width: usize) -> String {
+    console::pad_str(text, width, console::Alignment::Left, None).into_owned()
+}
+
 /// One word for a command that the user may paste into a shell.
 pub fn shell_word(text: &str) -> String {
     let text = one_line(text);

@@ -83,10 +83,7 @@ impl Findings {
     pub fn keep_worst(findings: &mut Vec<Finding>) {
         findings.sort_by_key(|finding| finding.severity);
         let mut seen = std::collections::HashSet::new();
-        findings.retain(|finding| {
-            let script = finding.script.clone().filter(|_| finding.rule != "undeclared-dependency");
-            seen.insert((finding.rule.clone(), finding.subject.clone(), script))
-        });
+        findings.retain(|finding| seen.insert(finding.identity().map(str::to_owned)));
     }
 }
 

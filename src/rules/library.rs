@@ -109,7 +109,7 @@ pub fn overflows(listings: &[Listing], selected: &[Host], config: &Config) -> Ve
     for ((scope, (skills, characters), budget), hosts) in over {
         let scope = if scope.is_empty() { "." } else { scope };
         let message = format!(
-            "the {} in `{scope}` take {characters} characters to list, over the budget of {budget} in {}",
+            "the names and descriptions of the {} in `{scope}` take {characters} characters, over the budget of {budget} in {}",
             counted(skills, "skill"),
             listed(&hosts)
         );

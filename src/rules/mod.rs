@@ -5,6 +5,7 @@ mod findings;
 pub mod library;
 
 mod files {
+    pub mod fragment;
     pub mod links;
     pub mod missing_file;
     pub mod names;
@@ -106,6 +107,7 @@ pub const CHECKS: &[Check] = &[
 /// For a plugin's own files, of which only what its hooks, servers, skills and commands start is live.
 pub const PLUGIN_CHECKS: &[Check] = &[
     (plugin::hooks::check, &["bad-hook", "hook-path", "hook-variable", "bad-mcp-server"]),
+    (plugin::place::imports_by_folder_name, &["install-location"]),
     (files::names::check, &["file-name"]),
     (files::runnable::check, &["not-executable", "crlf-script"]),
     (consistency::flag_drift::check, &["flag-drift"]),
@@ -129,6 +131,7 @@ pub fn apply(checks: &[Check], context: &Context) -> (Findings, Vec<Fault>) {
             }));
         }
     }
+    files::fragment::soften(context.skill, &mut findings);
     files::undecodable::withdraw_and_name(context.skill, &mut findings);
     (findings, faults)
 }

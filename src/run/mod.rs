@@ -12,7 +12,7 @@ mod schedule;
 mod series;
 mod settings;
 
-use std::cell::{Cell, LazyCell, RefCell};
+use std::cell::{Cell, LazyCell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -21,6 +21,7 @@ use tokio::sync::{RwLock, Semaphore};
 
 pub use self::canary::all_right;
 pub use self::case::run::CapturedRun;
+pub use self::case::uses::used_earlier;
 pub use self::live::LiveCase;
 use self::logs::Logs;
 pub use self::prompt::picks::Pick;
@@ -69,7 +70,10 @@ pub struct Runner {
     /// Of the results that it has added to the cache.
     kept_bytes: Cell<u64>,
     digests: RefCell<HashMap<PathBuf, String>>,
+    /// Digests of the names in folders.
+    listings: RefCell<HashMap<PathBuf, String>>,
     programs: LazyCell<Vec<(String, PathBuf)>>,
+    state_of_programs: OnceCell<String>,
     started: std::time::SystemTime,
 }
 
@@ -114,6 +118,8 @@ impl Runner {
             kept_bytes: Cell::new(0),
             digests: RefCell::default(),
             programs: LazyCell::new(case::key::programs_on_path),
+            listings: RefCell::default(),
+            state_of_programs: OnceCell::new(),
             started: std::time::SystemTime::now(),
             provisioner: Provisioner::new(cache.folder.clone(), cache.may_install, permissions.clone()),
             redactor: redactor_for(&host_variables, agency.as_deref()),

@@ -198,6 +198,24 @@ impl View {
         mounts.find_map(|(source, target)| Some(target.join(path.strip_prefix(source).ok()?).components().collect()))
     }
 
+    /// Which of the host's paths a case saw at `path`. `None` for its own folders, and for what the kernel makes up.
+    pub fn on_host(&self, path: &Path) -> Option<PathBuf> {
+        let mut shown = self.shown.iter().rev();
+        let is_own = [&self.skill, &self.home, &self.temp, &self.tools].iter().any(|own| path.starts_with(own));
+        let is_the_hosts = || {
+            let is_in_scratch = self.scratch.as_ref().is_some_and(|scratch| path.starts_with(scratch));
+            !is_in_scratch && !self.is_confined() || SYSTEM.iter().any(|system| path.starts_with(system))
+        };
+        if is_own || ["/proc", "/dev", "/sys"].iter().any(|kernel| path.starts_with(kernel)) {
+            return None;
+        }
+        // With no mounts, a link leads to the host's own path.
+        let below = |(source, target): &(PathBuf, PathBuf)| {
+            Some(source.join(path.strip_prefix(target).or(path.strip_prefix(source)).ok()?).components().collect())
+        };
+        shown.find_map(below).or_else(|| is_the_hosts().then(|| path.into()))
+    }
+
     /// Whether a path exists on the host and not, under the same name, in the sandbox.
     pub fn hides(&self, path: &Path) -> bool {
         let own = ["/tmp", "/var/tmp", "/home"].iter().any(|own| path == Path::new(own))

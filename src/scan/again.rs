@@ -30,7 +30,7 @@ pub fn again(
     for path in new.logs() {
         kept.store_at(path, &logs::read(scratch.path(), path).unwrap_or_default()).map_err(unwritable)?;
     }
-    let reached: Vec<_> = new.skills.iter().cloned().chain(new.plugins.iter().map(|it| it.as_skill())).collect();
+    let reached = new.clone().into_parts();
     let root = PathBuf::from(&report.settings.root);
     let is_touched = |folder: &Path| changed.iter().any(|file| file.starts_with(folder) || folder.starts_with(file));
     let is_gone = |folder: &Path, mark: &str| is_touched(folder) && !folder.join(mark).exists();

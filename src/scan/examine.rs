@@ -62,8 +62,8 @@ impl Examiner<'_> {
         if config.excludes(&skill.aliases) {
             return None;
         }
-        let is_selected =
-            options.selects(&skill.aliases) && changed.is_none_or(|changed| skill.is_affected_by(changed));
+        let is_affected = |changed| skill.is_affected_by(changed, &crate::run::used_earlier(&options.cache, &skill));
+        let is_selected = options.selects(&skill.aliases) && changed.is_none_or(is_affected);
         let (report, aliases, listing) =
             (SkillReport::blank(&skill.found.path, &skill.name), skill.aliases.clone(), Listing::of(&skill));
         let mut this = Examined { is_selected, listing, ..Examined::blank(report, aliases) };

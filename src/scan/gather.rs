@@ -47,7 +47,7 @@ pub fn sources(options: &Options) -> Result<(Options, Vec<Source>), ScanError> {
 }
 
 /// A file's real path, even if it is a link or has been deleted.
-fn real(file: &Path) -> PathBuf {
+pub fn real(file: &Path) -> PathBuf {
     let file = std::path::absolute(file).unwrap_or(file.into());
     let existing = file
         .ancestors()

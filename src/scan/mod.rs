@@ -20,7 +20,7 @@ use rayon::prelude::*;
 pub use self::again::again;
 use self::examine::{Examined, Examiner};
 pub use self::execute::{runner, until_stopped};
-pub use self::gather::agency;
+pub use self::gather::{agency, real};
 pub use self::options::Options;
 use self::plugins::ExaminedPlugin;
 pub use self::plugins::findings_of_plugins;

@@ -90,7 +90,7 @@ impl Survey {
             }
             let mut offers = Offers::read(&folders, top, &place);
             narrow(&mut offers, top);
-            offers.hold(&mut found[before..], &place);
+            offers.hold(&mut found[before..], top, &place);
             plugins.extend(offers.plugins(config.plugin_hosts(), (top, &root), &place));
             place.read_shared_evals(top, eval_files);
         }

@@ -121,34 +121,60 @@ pub fn walk(top: &Path) -> Sightings {
     seen
 }
 
+/// A file with whether it is a link, or a path that cannot be read.
+type Sight = Result<(PathBuf, bool), PathBuf>;
+
+/// The links, entry files and JSON files down to `depth` folders below `top`. Its own folders are walked side by side.
+fn files_below(top: &Path, depth: usize) -> Vec<Sight> {
+    let walk = |top: &Path, levels: usize| {
+        let entries = WalkDir::new(top).min_depth(1).max_depth(levels).into_iter();
+        entries.filter_entry(|entry| !is_generated(entry))
+    };
+    let sight = |entry: Result<walkdir::DirEntry, walkdir::Error>| match entry {
+        Ok(entry) => {
+            let (name, is_link) = (entry.file_name().as_encoded_bytes(), entry.file_type().is_symlink());
+            let may_matter = is_link || name.ends_with(b".json") || name.eq_ignore_ascii_case(ENTRY.as_bytes());
+            (may_matter && !entry.file_type().is_dir()).then(|| Ok((entry.into_path(), is_link)))
+        }
+        Err(error) => Some(Err(error.path().unwrap_or(top).into())),
+    };
+    let (mut folders, mut sights) = (Vec::new(), Vec::new());
+    for entry in walk(top, 1) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() && depth > 0 => folders.push(entry.into_path()),
+            other => sights.extend(sight(other)),
+        }
+    }
+    sights.par_extend(folders.par_iter().flat_map_iter(|folder| walk(folder, depth).filter_map(sight)));
+    sights
+}
+
 /// Looks into the folders down to `depth` levels below `top`, and follows no link but `top` itself.
 fn visit(top: &Path, depth: usize) -> Sightings {
     let mut seen = Sightings::default();
     // Sorted, so that a skill comes before those inside it.
     let mut entry_files = BTreeMap::<PathBuf, String>::new();
-    let walk = WalkDir::new(top).min_depth(1).max_depth(depth.saturating_add(1));
-    for entry in walk.into_iter().filter_entry(|entry| !is_generated(entry)) {
-        let entry = match entry {
-            Ok(entry) if entry.file_type().is_dir() => continue,
-            Ok(entry) => entry,
-            Err(error) => {
-                seen.problems.push(("that cannot be read", error.path().unwrap_or(top).into()));
+    for sight in files_below(top, depth) {
+        let (file, is_link) = match sight {
+            Ok(sight) => sight,
+            Err(unreadable) => {
+                seen.problems.push(("that cannot be read", unreadable));
                 continue;
             }
         };
-        let name = entry.file_name();
+        let name = file.file_name().unwrap_or_default();
         if name.as_encoded_bytes().ends_with(b".json") {
-            seen.plugins.extend(plugin::marked_by(entry.path()).map(Into::into));
+            seen.plugins.extend(plugin::marked_by(&file).map(Into::into));
         }
         if name.eq_ignore_ascii_case(ENTRY) {
-            let known = entry_files.entry(entry.path().parent().unwrap_or(top).into()).or_default();
+            let known = entry_files.entry(file.parent().unwrap_or(top).into()).or_default();
             if name == ENTRY || known.is_empty() {
                 *known = name.to_string_lossy().into_owned();
             }
-        } else if entry.file_type().is_symlink() {
-            seen.links.push(entry.into_path());
+        } else if is_link {
+            seen.links.push(file);
         } else if name == SHARED_FILE {
-            seen.eval_files.push(entry.into_path());
+            seen.eval_files.push(file);
         }
     }
     let mut skills = HashSet::new();
@@ -163,6 +189,15 @@ fn visit(top: &Path, depth: usize) -> Sightings {
     // The other links of a skill are its own files, which the rules judge.
     seen.links.retain(|link| !is_inside(&skills, link) || link.join(ENTRY).exists());
     seen
+}
+
+/// Whether a walk would take the folder for a skill.
+pub fn is_skill(folder: &Path) -> bool {
+    let names =
+        folder.read_dir().into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok());
+    let is_inside_one = || folder.ancestors().skip(1).any(|above| above.join(ENTRY).is_file());
+    let mut entries = names.filter(|name| name.eq_ignore_ascii_case(ENTRY));
+    entries.any(|name| name == ENTRY || is_meant_as_entry(folder, &name, is_inside_one()))
 }
 
 /// A `skill.md` may be a page about skills. Taking that for a skill would give it a false zero.

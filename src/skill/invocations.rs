@@ -55,7 +55,12 @@ impl Invocation {
 
     /// Whether the command is given in full, and not just named in a sentence or a table.
     pub fn is_whole(&self, skill: &Skill) -> bool {
-        !self.block(skill).inline && !self.arguments(skill).is_empty()
+        !self.block(skill).inline && !self.arguments(skill).is_empty() && !self.passes_on_arguments(skill)
+    }
+
+    /// Whether it hands on what the user typed, which may hold any flags.
+    pub fn passes_on_arguments(&self, skill: &Skill) -> bool {
+        self.arguments(skill).iter().any(|word| matches!(&*word.text, "$ARGUMENTS" | "${ARGUMENTS}" | "$@" | "$*"))
     }
 }
 

@@ -16,7 +16,7 @@ mod needs;
 pub mod place;
 pub mod platforms;
 pub mod plugin;
-mod reach;
+pub mod reach;
 pub mod resolve;
 mod scripts;
 mod unread;

@@ -6,13 +6,15 @@ use std::path::{Component, Path, PathBuf};
 use super::resolve::Target;
 use super::{Kind, Skill, read_text};
 use crate::parse::script::Language;
-use crate::parse::{path, pattern};
+use crate::parse::{one_of, path, pattern};
 
 const MAX_FILES_FOLLOWED: usize = 100;
+const MAX_SETTINGS_BYTES: usize = 64 << 10;
+const SETTINGS: &str = "json yaml yml toml ini cfg conf env txt";
 /// In a folder above, these bear on every skill that has scripts.
 const MANIFESTS: [&str; 3] = ["requirements.txt", "pyproject.toml", "package.json"];
 
-fn folded(path: &Path) -> PathBuf {
+pub fn folded(path: &Path) -> PathBuf {
     let mut folded = PathBuf::new();
     path.components().for_each(|part| if part == Component::ParentDir { _ = folded.pop() } else { folded.push(part) });
     folded
@@ -64,7 +66,7 @@ fn climbs(source: &str, depth: usize) -> bool {
 }
 
 /// Reports, baselines and locks change with each scan.
-fn is_skillpulses(path: &Path) -> bool {
+pub fn is_skillpulses(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"skillpulse"))
         || path.join("report.json").exists()
 }
@@ -107,6 +109,15 @@ impl Skill {
         let mut texts: Vec<_> =
             self.scripts.iter().map(|script| (dir.join(path::parent(&script.path)), script.source.clone())).collect();
         texts.extend(cases.map(|text| (dir.clone(), text.clone())));
+        // A path may stand in a file of settings, for a program to read.
+        let settings = self
+            .files
+            .own()
+            .filter(|file| !texts.is_empty() && (one_of(path::extension(file), SETTINGS) || !file.contains('.')));
+        let settings = settings.filter_map(|file| Some((dir.join(path::parent(file)), self.read(file)?)));
+        texts.extend(
+            settings.filter(|(_, text)| text.len() < MAX_SETTINGS_BYTES && text.contains("../")).collect::<Vec<_>>(),
+        );
         for (folder, name) in
             above.iter().flat_map(|folder| MANIFESTS.map(|name| (folder, name))).filter(|_| !texts.is_empty())
         {
@@ -161,8 +172,9 @@ impl Skill {
         })
     }
 
-    /// Whether a change to one of these files, given by their real paths, may change the skill's result.
-    pub fn is_affected_by(&self, changed: &BTreeSet<PathBuf>) -> bool {
+    /// Whether a change to one of these files, given by their real paths, may change the skill's result. `used` are those
+    /// that its cases were seen to use.
+    pub fn is_affected_by(&self, changed: &BTreeSet<PathBuf>, used: &BTreeSet<PathBuf>) -> bool {
         let holds_change =
             |folder: &PathBuf| changed.range(folder.clone()..).next().is_some_and(|file| file.starts_with(folder));
         let is_setting = |file: &PathBuf| {
@@ -177,6 +189,7 @@ impl Skill {
         touches(&self.found.dir)
             || changed.iter().any(is_its_manifest)
             || changed.iter().any(is_setting)
+            || used.iter().any(touches)
             || self.reach_outside().iter().any(touches)
     }
 }

@@ -51,7 +51,7 @@ impl Resolved {
 }
 
 pub fn has_placeholder(text: &str) -> bool {
-    text.contains(['$', '{', '<', '[', '%', '*', '…', '(']) || text.contains("...")
+    text.contains(['$', '{', '<', '[', '%', '*', '…', '(']) || text.as_bytes().windows(3).any(|three| three == b"...")
 }
 
 /// Whether a placeholder stands for this skill's own folder: `{baseDir}`, `${SKILL_DIR}`, `<本技能目录>`.
@@ -70,6 +70,9 @@ pub fn means_skill_folder(placeholder: &str, skill: &Skill) -> bool {
 }
 
 fn split_base(written: &str, skill: &Skill) -> (Base, String) {
+    if !written.contains(['/', '\\', '"']) {
+        return (Base::Unstated, written.into());
+    }
     let written = written.replace('\\', "/").replace('"', "");
     let parts: Vec<_> = written.split('/').collect();
     let first = parts[0];
@@ -86,7 +89,9 @@ fn split_base(written: &str, skill: &Skill) -> (Base, String) {
         }
         Some(at) => (Base::Named, after(at)),
         None if parts.len() == 1 => (Base::Unstated, written),
-        None if has_placeholder(first) && first.to_lowercase().contains("plugin") => (Base::Plugin, after(0)),
+        None if has_placeholder(first) && first.to_lowercase().contains("plugin") && !first.contains("DATA") => {
+            (Base::Plugin, after(0))
+        }
         None if has_placeholder(first) && means_skill_folder(first, skill) => (Base::Skill, after(0)),
         None if one_of(first, "SKILL_DIR SKILL_ROOT SKILL_PATH") => (Base::Skill, after(0)),
         None if has_placeholder(first) || first.is_empty() || first == "~" || first.ends_with(':') => {

@@ -5,7 +5,7 @@ mod copy;
 use std::path::PathBuf;
 
 use self::copy::Copy;
-use crate::model::{CaseResult, Finding, Origin, Report, SkillReport, Work};
+use crate::model::{CaseResult, Origin, SkillReport, Work};
 use crate::parse::path;
 use crate::repair::{self, Offer};
 use crate::rules::Repair;
@@ -43,16 +43,6 @@ impl Trial {
     }
 }
 
-/// Each skill of a report, and each plugin in a skill's form.
-pub fn parts(report: Report) -> Vec<SkillReport> {
-    let plugins: Vec<_> = report.plugins.iter().map(|plugin| plugin.as_skill()).collect();
-    report.skills.into_iter().chain(plugins).collect()
-}
-
-pub fn is_same(a: &Finding, b: &Finding) -> bool {
-    (&a.rule, &a.subject) == (&b.rule, &b.subject) && (a.script == b.script || a.rule == "undeclared-dependency")
-}
-
 /// Whether a case of the repaired skill runs what the repair changed.
 fn runs(case: &CaseResult, Offer { finding, repair, .. }: &Offer) -> bool {
     let runs_its_script = finding.script.is_some() && case.script == finding.script;
@@ -81,7 +71,7 @@ fn judge(offer: &Offer, before: &SkillReport, after: &SkillReport) -> Trial {
     own.retain(|case| is_made_up_for || !passed_before(case));
     own.sort_by_key(|case| (!case.proves_work(), !case.blames_skill()));
     let works = |case: &&&CaseResult| case.passed() && case.work != Some(Work::Refused);
-    if after.findings.iter().any(|finding| is_same(finding, &offer.finding)) {
+    if after.findings.iter().any(|finding| finding.identity() == offer.finding.identity()) {
         Trial::FindingRemains
     } else if let Some(case) = broken {
         Trial::Breaks { case: case.id.clone() }
@@ -122,7 +112,7 @@ pub fn try_all(
         if report.interrupted {
             return Err(ScanError::Interrupted);
         }
-        let repaired = parts(report);
+        let repaired = report.into_parts();
         open.retain(|index| {
             let (Candidates { scanned, offers, .. }, mut has_lost_one) = (&all[*index], false);
             let after = repaired.iter().find(|skill| skill.path == scanned.path).unwrap_or(scanned);

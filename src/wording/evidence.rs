@@ -154,7 +154,9 @@ fn sentence(reason: &Reason, failure: &str) -> String {
         Reason::NothingRan { error } => {
             format!(
                 "not run: {}",
-                error.as_deref().unwrap_or("skillpulse had an internal error; see self-check.md in the report folder")
+                error
+                    .as_deref()
+                    .unwrap_or("an internal error stopped skillpulse; see self-check.md in the report folder")
             )
         }
         Reason::InvalidProfile { profile, flaw } => format!("the output profile `{profile}` is invalid: {flaw}"),

@@ -12,6 +12,7 @@ pub fn given_for(lack: &Lack) -> Option<String> {
         Lack::Program { name } => format!("the program {name}"),
         Lack::File { path } => format!("the file `{path}`"),
         Lack::Entries { folder, .. } => format!("files in `{folder}`"),
+        Lack::Folder { path } => format!("the folder `{path}`"),
         Lack::Repository => "a git repository".into(),
         Lack::Reply { url } => format!("a reply from {url}"),
         Lack::Content { input, format } => format!("{} in {input}", format.as_deref().unwrap_or("content")),

@@ -10,7 +10,7 @@ use super::what_it_did;
 /// Follows a brief proof in which something worked only against a substitute.
 pub const MARK: &str = "*";
 pub const SUBSTITUTES: &str = "a fake program, a dummy key or a made-up web reply";
-pub const WHY_NO_SCORE: &str = "No score is shown, since too little of the skill was seen to work.";
+pub const WHY_NO_SCORE: &str = "No score is shown, since too much of the skill is unchecked.";
 
 /// The number of an unverified skill says only that nothing was found, so it is not shown.
 pub fn score(score: Option<u8>, verdict: Verdict) -> String {

@@ -72,6 +72,7 @@ pub fn what_it_did(work: Work) -> &'static str {
         Work::UnreadInput => "it did not read the input that it was given",
         Work::SameWhenHollow => "its output is the same when its input is empty",
         Work::Placeholder => "it only said that it is a placeholder",
+        Work::DryRun => "it only said what it would do",
         Work::Silent => "it printed and wrote nothing",
     }
 }
@@ -112,7 +113,7 @@ impl Display for Remedy {
             }
             Self::NewerPython => write!(f, "install a newer Python, with its whole standard library"),
             Self::DeclareCase => write!(f, "add a case to health.toml that gives the script a real input"),
-            Self::DeclareStdin => write!(f, "add a case to health.toml whose `stdin` holds what a user would type"),
+            Self::DeclareStdin => write!(f, "add a case to health.toml whose stdin holds what a user would type"),
             Self::AllowReading { path } => write!(f, "give the user who runs the scan permission to read `{path}`"),
             Self::AllowOpenFiles => write!(f, "raise the limit on open files to 1024, with `ulimit -n`"),
             Self::TryByHand => write!(f, "run the example by hand, with real data"),

@@ -121,7 +121,7 @@ fn a_damaged_or_newer_file_is_refused_and_left_as_it_is() {
         library.try_scan(&["--baseline", BASELINE]).refuses(2, &[message]);
         assert_eq!(library.read(BASELINE), content);
     }
-    library.try_scan(&["--fail-on", "regression"]).refuses(2, &["needs --baseline"]);
+    library.try_scan(&["--fail-on", "regression"]).refuses(2, &["needs earlier results", "--baseline FILE"]);
 }
 
 /// These samples never change. A new format gets a folder of its own.
@@ -130,7 +130,10 @@ fn the_files_of_format_1_open_whole() {
     let (library, samples) = (Library::empty(), format!("{PROJECT}/fixtures/formats/1"));
     library.run(&["diff", &format!("{samples}/baseline.json"), &samples]).exits(0).says(&["no change"]);
     library.run(&["history", &format!("{samples}/baseline.json")]).exits(0).says(&["first", "second"]);
-    library.run(&["show", "demo", "--report", &samples]).exits(0).says(&["with decisions", "network-host"]);
+    library
+        .run(&["show", "demo", "--report", &samples])
+        .exits(0)
+        .says(&["after your review decisions", "network-host"]);
     let triggers = std::fs::read(format!("{samples}/triggers.json")).unwrap();
     let read: skillpulse::model::TriggerReport = serde_json::from_slice(&triggers).unwrap();
     assert_eq!(serde_json::to_value(read).unwrap(), serde_json::from_slice::<serde_json::Value>(&triggers).unwrap());

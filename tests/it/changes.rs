@@ -76,5 +76,5 @@ fn git_gives_committed_uncommitted_new_and_deleted_files() {
     library.write("data/rows.csv", "2").skill("新 技能", "Count.", &[]);
     std::fs::remove_file(library.path("docs/terms.md")).unwrap();
     assert_eq!(library.scan(&["--static", "--changed-since", &first]).paths(), ["alone", "links", "reads", "新 技能"]);
-    library.try_scan(&["--changed-since", "no-such-ref"]).refuses(2, &["no commit `no-such-ref`"]);
+    library.try_scan(&["--changed-since", "no-such-ref"]).refuses(2, &["cannot find the commit `no-such-ref`"]);
 }

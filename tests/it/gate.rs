@@ -30,7 +30,7 @@ fn a_renamed_skill_keeps_its_history_its_decisions_and_its_block() {
     library.run(&["lock", "--block", "demo", "--report", "../out"]).exits(0);
     rename(&library);
     gate(&library, &["--static", "--fail-on", "error"]).exits(0).says(&["moved from demo"]);
-    library.run(&["lock", "--check", "--report", "../out"]).exits(1).says(&["tally is blocked"]);
+    library.run(&["lock", "--check", "--report", "../out"]).exits(1).says(&["tally is marked as blocked"]);
     assert!(!library.run(&["history", "../base.json", "../out"]).says(&["tally"]).stdout.contains("demo"));
 }
 

@@ -131,7 +131,10 @@ fn a_profile_finds_no_word_in_a_file_that_was_not_read() {
     library.write("skillpulse.toml", "[profiles.sized]\ncontains = ['large']\ngood = 'large'\nbad = 'small'");
     let ran = library.scan(&[]);
     assert!(ran.case_of("demo", "it")["output"].is_null());
-    assert_eq!(ran.case_of("demo", "it")["notes"][0], "the quality of its output was not judged: `page.txt` is too large to be read");
+    assert_eq!(
+        ran.case_of("demo", "it")["notes"][0],
+        "the quality of its output was not judged: `page.txt` is too large to be read"
+    );
 }
 
 #[test]

@@ -44,6 +44,20 @@ fn a_closed_pipe_changes_nothing() {
 }
 
 #[test]
+fn a_signal_ends_a_scan_that_is_stuck_in_reading() {
+    let library = Library::demo("Count.", &[]);
+    library.write("../bin/git", "#!/bin/sh\n: > \"$0.began\"\nwhile kill -0 $PPID; do sleep 0.1; done");
+    library.make_executable("../bin/git");
+    let path = format!("{}:{}", library.path("../bin").display(), std::env::var("PATH").unwrap());
+    let library = library.with_variable("PATH", path);
+    let scan = std::cell::RefCell::new(start(&library, "../out", &["--static", "--changed-since", "HEAD"]));
+    wait_until("git has begun", || library.path("../bin/git.began").exists());
+    assert!(Command::new("kill").arg(scan.borrow().id().to_string()).status().unwrap().success());
+    wait_until("the scan has ended", || scan.borrow_mut().try_wait().unwrap().is_some());
+    assert_eq!(scan.into_inner().wait().unwrap().code(), Some(130));
+}
+
+#[test]
 fn the_users_files_in_the_report_folder_stay() {
     let library = Library::demo("Count.", &[QUICK]).unconfined();
     let own =

@@ -62,7 +62,7 @@ fn keys_that_do_not_go_together_are_refused_with_a_remedy() {
         ("run = 'a'\nexpect.judge = ['b']", "needs a `prompt`"),
         ("prompt = 'b'\nreply = [{ say = 'c' }, { shell = 'd' }]", "number 1"),
         ("prompt = 'b'\nthreshold = 60", "out of range"),
-        ("prompt = 'b'\nexpect.matches = ['(']", "not a regular expression"),
+        ("prompt = 'b'\nexpect.matches = ['(']", "not a valid regular expression"),
     ] {
         Library::demo("Count.", &[("health.toml", &format!("[[case]]\nid = 'it'\n{case}"))])
             .lint()
@@ -119,7 +119,7 @@ mod needs_sandbox {
         });
         let library = with_evals("evals.core = ['typed']");
         let ran = library.scan(&model.flags("openai", &[])).says(&[
-            "Agent: openai with m: 1500 tokens in",
+            "Agent: openai with m: 1500 input tokens",
             "load 1 of 1, expand 1 of 1",
             "Partly checked: 1 case",
         ]);
@@ -170,7 +170,10 @@ mod needs_sandbox {
     fn a_judge_that_passes_everything_scores_nothing() {
         let model = Model::start(|asked, _| asked.for_judge().map_or(say("3"), |given| verdict(&given, true)));
         let ran = asking("expect.judge = ['It is right']").scan(&model.flags("openai", &[]));
-        assert!(text(&ran.judged("it", "skipped: environment")["evidence"]).contains("misjudged a test answer that is known to be bad"));
+        assert!(
+            text(&ran.judged("it", "skipped: environment")["evidence"])
+                .contains("misjudged a test answer that is known to be bad")
+        );
         assert_eq!((model.asked().len(), &ran.report["agent"]["judge_fit"]), (2, &false.into()));
     }
 
@@ -288,7 +291,7 @@ mod needs_sandbox {
         });
         let ran = asking("inputs = ['a.txt']\nexpect.contains = ['3']")
             .scan(&model.flags("openai", &["--lift"]))
-            .says(&["Lift: +100 points"]);
+            .says(&["pass rate by +100 percentage points"]);
         let case = ran.judged("it", "passed");
         assert_eq!(
             (

@@ -40,7 +40,9 @@ fn edit(library: &Library, path: &str, change: impl FnOnce(&mut Value)) {
 #[test]
 fn proof_stands_beside_the_score_in_each_format() {
     let library = library();
-    let ran = library.scan(&["--all"]).says(&["Proof: 1 of 2 scripts worked", "2 skills checked by reading only, with nothing to run"]);
+    let ran = library
+        .scan(&["--all"])
+        .says(&["Proof: 1 of 2 scripts worked", "2 skills checked by reading only, with nothing to run"]);
     assert_eq!(line_with(&ran, " works"), "100 1/1 worked 100% healthy works");
     assert_eq!(line_with(&ran, " prose"), "100 read 100% healthy prose");
     rendered(&library, "markdown").says(&["| ? | 0/1 worked |", "| 79 | read |", "- Proof: 1 of 2 scripts worked"]);
@@ -108,7 +110,7 @@ fn work_against_a_substitute_says_so() {
         (case["against"], case["lacks"]) = (against, json!([[{"kind": "repository"}]]));
     });
     let said = "worked only against a stand-in for wc";
-    rendered(&library, "text").says(&["1/1 worked*", "(1 only against a stand-in", said]);
+    rendered(&library, "text").says(&["1/1 worked*", "(1 only against a fake program", said]);
     rendered(&library, "markdown").says(&[said]);
     rendered(&library, "junit").says(&[said]);
     library.ask(&["show", "works", "it"]).says(&[
@@ -145,7 +147,7 @@ fn remedies_are_ordered_by_what_they_would_prove() {
             [
                 "install sox: 2 scripts in prose, untried",
                 "install dot: 1 script in untried",
-                "add a case to health.toml whose `stdin` holds what a user would type: 1 case (1 failed for an unknown reason) in works",
+                "add a case to health.toml whose stdin holds what a user would type: 1 case (1 failed for an unknown reason) in works",
             ]
         );
     }
@@ -166,8 +168,11 @@ fn the_gates_on_proof_combine_and_name_the_skills() {
     let library = library();
     library.scan(&["--skill", "works", "--skill", "prose", "--fail-on", "unverified", "--min-coverage", "1"]);
     let gates = ["--fail-on", "unverified", "--fail-on", "fatal,error", "--min-coverage", "0.9"];
-    let failures =
-        ["--fail-on unverified, by 1 skill: untried", "error, by 1 skill: stale", "0.9, by 1 skill: untried"];
+    let failures = [
+        "--fail-on unverified, because of 1 skill: untried",
+        "error, because of 1 skill: stale",
+        "0.9, because of 1 skill: untried",
+    ];
     let coverage = library.try_scan(&gates).refuses(1, &failures).skill("untried")["coverage"].to_string();
     library.run(&[&["render", "../out"], &gates[..]].concat()).refuses(1, &failures);
     library.run(&[&["diff", "../out", "../out"], &gates[..]].concat()).refuses(1, &failures);

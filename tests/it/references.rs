@@ -33,10 +33,55 @@ fn look_alikes_are_left_alone() {
         "```markdown\nSee [the guide](references/guide.md).\n```",
         "- The variable may point to the caller's local checkout and\n  must contain `scripts/transforms.py`.",
         "Edit `src/app.py` in your project.",
+        "Say when: \"Read `references/errors.md` if it fails\" beats a list.",
+        "Three days give [0,2,4](MON/WED/FRI).",
+        "Set the patterns in `references/index.json`.\n\nCreate an `index.json` like this.",
+        "2. **references/origin.md** — where it came from:\n\n   ```markdown\n   # Origin\n   ```",
         "Read `{baseDir}/references/real.md` and `skills/demo/scripts/real.py`.",
     ] {
         assert_eq!(Library::demo(body, BUNDLED).lint().findings(), [""; 0], "{body}");
     }
+}
+
+#[test]
+fn a_further_document_claims_a_script_only_beside_one_that_is_bundled() {
+    let findings = |guide: &str| {
+        let files = [BUNDLED, &[("references/guide.md", guide)]].concat();
+        Library::demo("See [it](references/guide.md) and `scripts/real.py`.", &files).lint().findings()
+    };
+    assert_eq!(findings("```sh\npython scripts/deploy.py\n```\nMerge `../first/index.md` too."), [""; 0]);
+    assert_eq!(
+        findings("```sh\npython scripts/real.py\npython scripts/deploy.py\n```"),
+        ["warning missing-file scripts/deploy.py"]
+    );
+}
+
+#[test]
+fn a_path_beside_a_link_to_another_skill_may_be_that_skills() {
+    let library = Library::demo("See [graphs](../graphs/SKILL.md), above all `references/evals.md`.", BUNDLED);
+    let is_missing = || library.lint().findings().contains(&"error missing-file references/evals.md".into());
+    assert!(is_missing());
+    library.skill("graphs", "Draw.", &[("references/evals.md", "# Evals")]);
+    assert!(!is_missing());
+}
+
+#[test]
+fn a_file_that_is_made_from_a_template_may_have_its_name_in_capitals() {
+    let findings = |file| Library::demo("Keep `LEDGER.md` current.", &[(file, "# Ledger")]).lint().findings();
+    assert_eq!(findings("ledger.md"), ["warning wrong-case LEDGER.md"]);
+    let files = [("ledger.md", "# Ledger"), ("templates/ledger.md", "# Ledger")];
+    assert_eq!(Library::demo("Keep `LEDGER.md` current.", &files).lint().findings(), [""; 0]);
+}
+
+#[test]
+fn the_users_arguments_may_hold_the_required_flags() {
+    let script = "import argparse\np = argparse.ArgumentParser()\np.add_argument('-i')\n\
+        p.add_argument('--date', required=True)\np.parse_args()";
+    let findings = |last: &str| {
+        let body = format!("```sh\npython a.py -i {last}\n```");
+        Library::demo(&body, &[("a.py", script)]).scan(&["--static", "--host", "claude-code"]).findings()
+    };
+    assert_eq!((findings("talk.mp4"), findings("$ARGUMENTS")), (vec!["warning flag-drift --date".into()], vec![]));
 }
 
 #[test]

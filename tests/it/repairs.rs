@@ -41,7 +41,10 @@ mod needs_sandbox {
         let library = documented("python scripts/a.py --output-fmt json", &[("scripts/a.py", &crashes)]);
         library.skill("linked", "Read [it](references/guides.md).", &[("references/guide.md", "# Guide")]);
         let ran = library.run(&["fix", "--verify", "--write"]);
-        assert_eq!(ran.refuses(0, &["still does not pass", "no test case runs this line", "Nothing to repair"]).stdout, "");
+        assert_eq!(
+            ran.refuses(0, &["still does not pass", "no test case runs this line", "Nothing to repair"]).stdout,
+            ""
+        );
     }
 
     #[test]

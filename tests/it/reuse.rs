@@ -18,7 +18,7 @@ fn a_result_is_reused_with_its_logs_until_something_that_it_rests_on_changes() {
     );
     library.write("common/b.txt", "b");
     assert!(rescan(&library).case("it")["cached"].is_null());
-    let again = rescan(&library).says(&["(1 cached)"]);
+    let again = rescan(&library).says(&["(1 reused from an earlier scan)"]);
     assert_eq!((again.printed().as_str(), &again.case("it")["cached"]), ("ab\n", &true.into()));
     assert!(library.scan(&[]).case("it")["cached"].is_null());
     assert_eq!(rescan(library.write("demo/a.txt", "A")).printed(), "Ab\n");

@@ -10,7 +10,7 @@ fn expand(content: &str) -> String {
 }
 
 fn needs_a_run(rule: &Value) -> bool {
-    ["case-drift", "dependency-drift", "poor-output", "windows-encoding"].contains(&text(&rule["id"]))
+    ["case-drift", "dependency-drift", "output-folder", "poor-output", "windows-encoding"].contains(&text(&rule["id"]))
 }
 
 fn reports(rule: &Value, layers: &[&str]) -> bool {

@@ -126,7 +126,7 @@ fn the_lock_fails_on_a_gain_since_approval_and_on_a_block() {
     lock(&["--approve", "demo"]).exits(0);
     lock(&["--check"]).exits(0);
     lock(&["--block", "demo"]).exits(0);
-    lock(&["--check"]).exits(1).says(&["demo is blocked"]);
+    lock(&["--check"]).exits(1).says(&["demo is marked as blocked"]);
     library.write("skillpulse.lock", "format = 99");
     lock(&[]).refuses(2, &["Upgrade skillpulse"]);
     assert_eq!(library.read("skillpulse.lock"), "format = 99");

@@ -116,7 +116,8 @@ mod needs_sandbox {
             .ask(&["repro", "demo", "it", "--keep"])
             .says(&["mocked[masked]\nstarting"])
             .refuses(1, &["NameError"]);
-        let kept = ran.stderr.lines().find_map(|line| line.strip_prefix("The case's working folder is kept in ")).unwrap();
+        let kept =
+            ran.stderr.lines().find_map(|line| line.strip_prefix("The case's working folder is kept in ")).unwrap();
         assert_eq!(std::fs::read_to_string(format!("{kept}/skill/made.txt")).unwrap(), "hi");
         library
             .write("demo/a.py", "print(1)")

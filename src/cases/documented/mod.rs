@@ -59,7 +59,7 @@ fn case<'s>(study: &Rc<Study<'s>>, call: &'s Invocation, needs: &Arc<Needs>) -> 
     let mut rewriter = Rewriter::new(study);
     rewriter.set_up_state(call);
     let line = rewriter.main(&Written::of(skill, call));
-    let abridged = rewriter.abridged;
+    let abridged = rewriter.abridged || call.passes_on_arguments(skill);
     let case = Case {
         source: Some((call.document(skill).path.clone(), call.line_of(skill, call.script_word(skill)))),
         is_documented: !call.block(skill).inline && !abridged && call.document == 0,

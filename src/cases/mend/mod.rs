@@ -55,6 +55,7 @@ impl Mender<'_> {
                 Lack::Variable { name } => self.variable(name),
                 Lack::Program { name } => self.program(name),
                 Lack::Reply { url } => self.reply(url),
+                Lack::Folder { path } => self.output_folder(path),
                 Lack::Repository => self.supplier.repository("."),
                 Lack::Content { input, format } => self.content(input, format.as_deref()),
                 Lack::Key { input, place, key } => self.key(input, place, key),

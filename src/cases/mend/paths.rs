@@ -98,6 +98,14 @@ impl Mender<'_> {
             && !(self.said.contains(file) && self.case.stand_ins.is_empty() && path::extension(file).is_empty())
     }
 
+    pub(super) fn output_folder(&mut self, folder: &str) {
+        let line = format!("mkdir -p {}", quote(folder));
+        if !self.supplier.setup.contains(&line) {
+            self.supplier.note(Inputs::Sampled, format!("{folder}: an empty folder for its output"));
+            self.supplier.setup.push(line);
+        }
+    }
+
     /// A case's own files lie in the skill's copy or at home, so a step moves one to any other place.
     fn put(&mut self, file: &str, content: Vec<u8>) {
         let Some(inside) = file.strip_prefix('/') else { return self.supplier.put(file, content) };

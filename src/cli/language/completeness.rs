@@ -158,7 +158,8 @@ fn every_term_has_a_translation() {
 
 #[test]
 fn nested_sentences_are_translated_and_a_skills_own_text_is_not() {
-    let english = "case `it passed` failed: it needs ffmpeg, which this machine lacks; exit code 1: it is no use";
+    let english =
+        "case `it passed` failed: it needs ffmpeg, which is not installed on this machine; exit code 1: it is no use";
     assert_eq!(
         CHINESE.sentences(english).unwrap(),
         "用例 `it passed` 失败：它需要 ffmpeg，而本机没有；退出码 1：it is no use"

@@ -7,7 +7,7 @@ mod node;
 mod python;
 mod shell;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 pub use self::foreign::Foreign;
@@ -135,11 +135,14 @@ impl Language {
     }
 
     pub fn of_extension(ending: &str) -> Option<Self> {
-        static BY_ENDING: LazyLock<HashMap<&str, Language>> = LazyLock::new(|| {
+        // Every dot of every document asks, so this avoids the cost of a hash.
+        static BY_ENDING: LazyLock<BTreeMap<(usize, &str), Language>> = LazyLock::new(|| {
             let endings = |language: Language| language.toolchain().extensions().split_ascii_whitespace();
-            Language::all().flat_map(|language| endings(language).map(move |ending| (ending, language))).collect()
+            Language::all()
+                .flat_map(|language| endings(language).map(move |ending| ((ending.len(), ending), language)))
+                .collect()
         });
-        BY_ENDING.get(ending).copied()
+        BY_ENDING.get(&(ending.len(), ending)).copied()
     }
 
     pub fn of_path(file: &str) -> Option<Self> {

@@ -37,7 +37,7 @@ impl Toolchain for Python {
 
     fn tests(&self, code: Code, _: &Usage) -> Result<TestRun, Unsupported> {
         let Code { name, source } = code;
-        if !source.contains("def test") {
+        if !source.contains("def test") || path::file_name(name) == "conftest.py" {
             Err(Unsupported::Testing)
         } else if source.contains("TestCase") && !source.contains("pytest") {
             let folder = Some(path::parent(name)).filter(|folder| !folder.is_empty()).unwrap_or(".");

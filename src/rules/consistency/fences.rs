@@ -42,7 +42,7 @@ fn nested_fence(document: &Document, is_entry: bool, out: &mut Findings) {
     let heading = text[..start].lines().rfind(|line| line.starts_with('#')).unwrap_or_default();
     let rest = if swallows { ", and the end of the document reads as code" } else { "" };
     let message = format!(
-        "the block that opens at line {} holds another fence, so it ends too early{rest}",
+        "the code block that opens at line {} contains another code block, so it ends too early{rest}",
         document.line_at(start)
     );
     let subject = format!("{} {}", document.path, heading.trim_start_matches(['#', ' ']));
@@ -67,8 +67,10 @@ fn quoted_substitution(document: &Document, out: &mut Findings) {
         let found = body.find_map(|(line, number)| Some((wanted.captures(line)?.get(1)?.as_str(), number)));
         let is_shell = || document.fence_at(at).is_some_and(|(_, is_shell)| *is_shell);
         if let Some((substitution, number)) = found.filter(|_| !is_for_a_shell && is_shell()) {
-            let message =
-                format!("`{substitution}` is passed on as text, since the here-document's `{}` is quoted", &opening[1]);
+            let message = format!(
+                "`{substitution}` is not run, but passed on as plain text, since the here-document's `{}` is in quotes",
+                &opening[1]
+            );
             out.add("broken-example", substitution, (&document.path, number), message)
                 .confidence(Confidence::Likely)
                 .soften_if(true, Severity::Warning)

@@ -49,12 +49,16 @@ pub fn check(context: &Context, out: &mut Findings) {
         };
         for mismatch in mismatches(skill, call).unwrap_or_default() {
             let (subject, message, remedy) = match &mismatch {
-                Mismatch::UnknownFlag { flag, known } if script.facts.interface.style == Style::ByHand => {
-                    (flag.clone(), format!("{name} never looks for `{flag}`"), choose(flag, known))
-                }
-                Mismatch::UnknownFlag { flag, known } => {
-                    (flag.clone(), format!("{name} has no flag `{flag}` here"), choose(flag, known))
-                }
+                Mismatch::UnknownFlag { flag, known } if script.facts.interface.style == Style::ByHand => (
+                    flag.clone(),
+                    format!("{name} never looks for the flag `{flag}`, so the flag has no effect"),
+                    choose(flag, known),
+                ),
+                Mismatch::UnknownFlag { flag, known } => (
+                    flag.clone(),
+                    format!("{name} has no flag `{flag}` at this place in the command"),
+                    choose(flag, known),
+                ),
                 Mismatch::UnknownSubcommand { word, known } => {
                     (word.clone(), format!("{name} has no subcommand `{word}`"), choose(word, known))
                 }
@@ -72,9 +76,11 @@ pub fn check(context: &Context, out: &mut Findings) {
                 Mismatch::MissingRequired { parameter } => {
                     (parameter.clone(), format!("{name} requires `{parameter}`, which the command leaves out"), None)
                 }
-                Mismatch::Surplus { word } => {
-                    (word.clone(), format!("{name} takes no argument where `{word}` stands"), None)
-                }
+                Mismatch::Surplus { word } => (
+                    word.clone(),
+                    format!("{name} takes no argument at the place where the command has `{word}`"),
+                    None,
+                ),
                 Mismatch::ReadsNothing { word } => {
                     let message = match script.facts.acts {
                         true => format!("{name} reads no arguments, so `{word}` has no effect"),

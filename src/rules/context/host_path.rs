@@ -86,7 +86,7 @@ fn use_of(document: &Document, offset: usize) -> Option<Severity> {
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
-    let message = |home: &str| format!("`{home}` is one person's home folder");
+    let message = |home: &str| format!("`{home}` is one person's home folder, which other users do not have");
     authors_checkout(skill, out);
     for script in skill.scripts.iter().filter(|script| script.is_live()) {
         for literal in script.facts.absolute_paths.iter().filter(|literal| !literal.overridable) {

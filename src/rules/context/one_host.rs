@@ -57,13 +57,18 @@ pub fn check(context: &Context, out: &mut Findings) {
                     "host-variable",
                     variable,
                     at(offset),
-                    format!("`{variable}` is set by {host}, but not by {}", listed(&others)),
+                    format!("the variable `{variable}` is set by {host}, but not by {}", listed(&others)),
                 );
             }
         }
         for tool in hosts::get(*host).tools.iter().filter(|_| !others.is_empty()) {
             if let Some(offset) = memmem::find(body.as_bytes(), tool.as_bytes()) {
-                out.add("host-tool", tool, at(offset), format!("`{tool}` is a tool of {host} only"));
+                out.add(
+                    "host-tool",
+                    tool,
+                    at(offset),
+                    format!("the skill uses the tool `{tool}`, which only {host} has"),
+                );
             }
         }
     }

@@ -44,7 +44,10 @@ pub fn check(context: &Context, out: &mut Findings) {
         if let Some(file) = bundled.find(|file| {
             file.as_str().contains('/') && skill.files.own().any(|own| own == path::join("", file.as_str()))
         }) {
-            let message = format!("`{}` is opened relative to the current folder", file.as_str());
+            let message = format!(
+                "`{}` is opened relative to the current folder, so it is found only when the script is run from the skill's folder",
+                file.as_str()
+            );
             out.add(
                 "working-folder",
                 file.as_str(),

@@ -26,7 +26,7 @@ pub fn check(context: &Context, out: &mut Findings) {
                 &rule.id,
                 &document.path,
                 (&document.path, 1),
-                format!("`{}` is about {tokens} tokens", document.path),
+                format!("`{}` is long: it takes about {tokens} tokens of the model's context", document.path),
             )
             .soften_if(index > 0 || tokens <= rule.limit("body"), Severity::Note);
         }

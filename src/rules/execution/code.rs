@@ -44,7 +44,7 @@ fn python_version(skill: &Skill, script: &Script, out: &mut Findings) {
             .add("syntax-error", file, (file, problem.line), format!("{needs}, but the skill declares `{range}`"))
             .soften_if(in_manifest.is_none(), Severity::Warning),
         None if usize::from(*minor) > catalogue::rule("newer-python").limit("common") => {
-            out.add("newer-python", file, (file, problem.line), format!("{needs}, and nothing says so"))
+            out.add("newer-python", file, (file, problem.line), format!("{needs}, and the skill does not say so"))
         }
         _ => return,
     };

@@ -10,11 +10,16 @@ use crate::skill::{Script, Skill, Undeclared};
 
 pub fn report_undeclared<'f>(import: &Undeclared, out: &'f mut Findings) -> &'f mut Draft {
     let Undeclared { module, package, script, line, .. } = import;
-    out.add("undeclared-dependency", module, (script, *line), format!("`{module}` is imported, but declared nowhere"))
-        .script(script)
-        .remedy(package.as_ref().map(|package| {
-            format!("Declare the package `{}` in the skill's requirements.txt or package.json.", package.name)
-        }))
+    out.add(
+        "undeclared-dependency",
+        module,
+        (script, *line),
+        format!("`{module}` is imported, but the skill does not list it as a requirement"),
+    )
+    .script(script)
+    .remedy(package.as_ref().map(|package| {
+        format!("Declare the package `{}` in the skill's requirements.txt or package.json.", package.name)
+    }))
 }
 
 /// Node gives an ES module no `require`.
@@ -42,6 +47,26 @@ fn require_in_a_module(skill: &Skill, script: &Script, out: &mut Findings) {
     }
 }
 
+/// The folder of the user's machine that a script adds to Python's search path, if it adds no other and no document names it.
+fn private_search_path<'s>(skill: &Skill, script: &'s Script) -> Option<&'s str> {
+    let added = pattern!(r"(?m)^\s*sys\.path\.(?:insert\(\d+,|append\()\s*(.*)\)").captures_iter(&script.source);
+    let folder_in = |found: regex::Captures<'s>| {
+        let given = found.get(1)?.as_str();
+        let name = given.trim_start_matches("str(").trim_end_matches(')');
+        let mut assignments = script.source.lines().filter_map(|line| line.strip_prefix(name)?.strip_prefix(" = "));
+        let fixed = pattern!(r#"^(?:[\w.]+\()*['"](~?/[^'"]+)['"]|home\(\) */ *['"](.+)['"]"#);
+        let folder = fixed.captures(assignments.next().unwrap_or(given))?;
+        Some(folder.get(1).or(folder.get(2))?.as_str())
+    };
+    let folders: Vec<_> = added.map(folder_in).collect::<Option<_>>()?;
+    let is_told = |folder: &&str| {
+        let mut names = folder.split(['/', '"', '\'']).filter(|name| !crate::parse::one_of(name, "scripts src lib"));
+        let last = names.next_back().unwrap_or_default();
+        skill.is_called(last) || skill.documents.iter().any(|document| document.text.contains(&format!("/{last}")))
+    };
+    folders.first().copied().filter(|_| !folders.iter().any(is_told))
+}
+
 fn is_unlisted(package: &Requirement) -> bool {
     !packages::get(package.ecosystem).lists(&package.name)
 }
@@ -55,6 +80,18 @@ pub fn check(context: &Context, out: &mut Findings) {
         // What was not read or not installed may declare it, or bring it along.
         let is_known = needs.broken_manifest.is_none() && !needs.gaps.iter().any(|gap| needs.meets(gap));
         for import in needs.undeclared.iter().filter(|import| import.need != Need::Optional && is_known) {
+            let importer = skill.script(&import.script).filter(|_| import.package.is_none());
+            if let Some(folder) = importer.and_then(|importer| private_search_path(skill, importer)) {
+                let Undeclared { module, script, line, .. } = import;
+                let message =
+                    format!("`{module}` is imported from `{folder}`, a folder that does not come with the skill");
+                out.add("undeclared-dependency", module, (script, *line), message)
+                    .script(script)
+                    .soften_if(true, Severity::Warning)
+                    .confidence(Confidence::Likely)
+                    .remedy("Copy the module into the skill, or say in SKILL.md how to get that folder.".to_owned());
+                continue;
+            }
             // What is declared may bring it along, and an unknown name may be a module of the user's project.
             let unsure = import.package.is_none() || !needs.from_manifest.is_empty() || !needs.unavailable.is_empty();
             report_undeclared(import, out)

@@ -67,7 +67,8 @@ pub fn check(context: &Context, out: &mut Findings) {
     if let Some((_, std::cmp::Reverse(file), line, needs, remedy)) = on_macos.filter(|_| !speaks_of_python(skill))
         && let Some(severity) = skill.concern_for(Platform::Macos)
     {
-        let message = format!("{needs}; macOS ships 3.{}, and nothing asks for a newer one", rule.limit("macos"));
+        let message =
+            format!("{needs}; macOS comes with 3.{}, and the skill does not ask for a newer one", rule.limit("macos"));
         let draft = out.add(RULE, file, (file, line), message).script(file).remedy(remedy);
         draft.finding.severity = severity;
     }

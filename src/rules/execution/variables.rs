@@ -63,7 +63,10 @@ pub fn check(context: &Context, out: &mut Findings) {
                 && !is_set_by_caller(skill, script, &used.name)
                 && !is_explained(script, &used.name)
             {
-                let message = format!("`{}` is read, but declared nowhere", used.name);
+                let message = format!(
+                    "the environment variable `{}` is read, but the skill never tells its user to set it",
+                    used.name
+                );
                 out.add("undeclared-variable", &used.name, (&script.path, used.line), message)
                     .soften_if(!used.required, Severity::Note);
             }

@@ -53,9 +53,10 @@ pub fn check(context: &Context, out: &mut Findings) {
         let in_plugin =
             skill.plugin().is_some() || skill.found.place.above(&skill.found.dir).any(|up| up.join(ENTRY).is_file());
         let at = (document.path.as_str(), document.line_at(mention.span.start));
-        out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill", mention.path)).soften_if(
-            is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing,
-            Severity::Note,
-        );
+        out.add("outside-skill", &mention.path, at, format!("`{}` lies outside the skill's folder", mention.path))
+            .soften_if(
+                is_pointer || in_plugin || reference.document > 0 || mention.setting == Setting::Listing,
+                Severity::Note,
+            );
     }
 }

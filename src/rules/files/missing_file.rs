@@ -12,7 +12,7 @@ use self::owner::Siblings;
 use crate::config::catalogue::{self, Rule};
 use crate::model::{Confidence, Severity};
 use crate::parse::mention::Setting;
-use crate::parse::{path, pattern, text};
+use crate::parse::{one_of, path, pattern, text};
 use crate::rules::{Context, Findings};
 use crate::skill::resolve::{Base, Target, exists_around, has_placeholder};
 use crate::skill::{Document, Invocation, Reference, Skill};
@@ -139,6 +139,7 @@ impl<'s> Judge<'s> {
             let same = |(other, _): &&(&Reference, _)| other.resolved.rest == found.resolved.rest;
             let is_firm = found.mention.setting == Setting::Link || self.rule.words("reading").has(first_folder(found));
             (is_firm || !explained.iter().filter(same).any(|(other, _)| self.is_made(other)))
+                && !self.is_made_by_its_name(found)
                 && !self.is_elsewhere(found)
                 && !self.siblings.show_it_foreign(found)
         });
@@ -156,12 +157,16 @@ impl<'s> Judge<'s> {
             Base::Unstated if folder.starts_with('.') && folder != ".." && !self.skill.files.has_folder(folder) => {
                 Confidence::Doubtful
             }
+            _ if self.siblings.show_a_copied_site(reference) || self.is_only_shown(reference) => Confidence::Doubtful,
+            // `[0, 2](MON/WED)` is a list with a remark.
+            Base::Unstated if found + lost == 1 && self.has_no_mark_of_a_path(reference) => Confidence::Doubtful,
             _ if reference.mention.setting == Setting::Link => Confidence::Sure,
             Base::Skill | Base::Installed | Base::Named => Confidence::Sure,
             // `<other-plugin>` says whose it is, where a plugin's own variable says only where.
             Base::Plugin if !pattern!(r"(?i)^[^/]*(root|dir|path|this)").is_match(&reference.mention.path) => {
                 Confidence::Doubtful
             }
+            Base::Unstated if self.siblings.leave_it_alone_in_its_document(reference) => Confidence::Doubtful,
             Base::Unstated
                 if self.rule.words("bundle").has(folder)
                     && !self.is_claimed(reference)
@@ -178,6 +183,29 @@ impl<'s> Judge<'s> {
             }
             _ => Confidence::Likely,
         }
+    }
+
+    fn has_no_mark_of_a_path(&self, reference: &Reference) -> bool {
+        let (written, folder) = (&reference.mention.path, first_folder(reference));
+        let is_usual = ["reading", "bundle", "project"].iter().any(|list| self.rule.words(list).has(folder));
+        !written.contains('.') && !written.ends_with('/') && !is_usual && !self.skill.files.has_folder(folder)
+    }
+
+    /// Whether it stands in a quoted sentence, or labels a block that holds the file's content for the reader to write.
+    fn is_only_shown(&self, reference: &Reference) -> bool {
+        let (text, span) = (&self.skill.documents[reference.document].text, &reference.mention.span);
+        let line = text::line_around(text, span.start);
+        let (before, after) = (&text[line.start..span.start], text.get(span.end..line.end).unwrap_or_default());
+        let is_quoted = before.matches('"').count() % 2 == 1
+            && before.rsplit('"').next().is_some_and(|said| said.contains(' ') && !said.contains("$("))
+            && after.contains('"')
+            && self.run_by(reference).is_none();
+        let label = text[line.end..].trim_start().strip_prefix("```").and_then(|block| block.lines().next());
+        let ending = path::extension(&reference.resolved.rest);
+        let labels_a_block = !before.contains(char::is_alphabetic)
+            && after.trim_end_matches(['*', ' ', '\r']).ends_with([':', '：'])
+            && label.is_some_and(|label| label == ending || (label, ending) == ("markdown", "md"));
+        reference.mention.setting != Setting::Link && (is_quoted || labels_a_block)
     }
 
     /// Whether a command runs it, or it stands in a list of what the skill holds. `./` says "where you are".
@@ -304,6 +332,14 @@ impl<'s> Judge<'s> {
         }
     }
 
+    /// Whether it is a file of data that another sentence, with only its name, tells the reader to write.
+    fn is_made_by_its_name(&self, reference: &Reference) -> bool {
+        let name = path::file_name(&reference.resolved.rest);
+        reference.mention.setting != Setting::Link
+            && one_of(path::extension(name), "json yaml yml toml csv")
+            && self.skill.references.iter().any(|other| other.mention.path == name && self.is_made(other))
+    }
+
     /// Whether the words around the path say that it is not a bundled file.
     fn is_explained(&self, reference: &Reference) -> bool {
         let document = &self.skill.documents[reference.document];
@@ -351,6 +387,7 @@ impl<'s> Judge<'s> {
         exists_around(skill, rest)
             || exists_around(skill, &reference.mention.path)
             || self.siblings.name_another_owner(reference)
+            || self.siblings.lead_to_its_owner(reference)
             || pattern!(r"^`? (?:in|from|of) the `?([\w-]+)`? skill")
                 .captures(around.after)
                 .is_some_and(|it| it[1] != *skill.name)

@@ -45,9 +45,14 @@ pub fn check(context: &Context, out: &mut Findings) {
             .repair(script.source.starts_with("#!").then(|| Repair::MakeExecutable(script.path.clone())));
         }
         if script.has_crlf && (script.language == Language::Shell || direct.is_some()) {
-            out.add("crlf-script", &script.path, (&script.path, 1), format!("`{}` has CRLF line endings", script.path))
-                .script(&script.path)
-                .repair(Repair::UnixLineEndings);
+            out.add(
+                "crlf-script",
+                &script.path,
+                (&script.path, 1),
+                format!("`{}` has Windows (CRLF) line endings", script.path),
+            )
+            .script(&script.path)
+            .repair(Repair::UnixLineEndings);
         }
     }
 }

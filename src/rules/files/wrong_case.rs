@@ -36,6 +36,11 @@ pub fn check(context: &Context, out: &mut Findings) {
             continue;
         }
         let document = &skill.documents[reference.document];
+        // What is made from a template is often named after it.
+        let is_a_template = |file: &str| file.contains("template") && path::file_name(file) == path::file_name(actual);
+        if is_bare && (reference.document > 0 && document.is_specimen() || skill.files.own().any(is_a_template)) {
+            continue;
+        }
         let written = reference.resolved.rest.trim_start_matches(['.', '/']);
         let right =
             actual.get(actual.len().saturating_sub(written.len())..).filter(|tail| tail.eq_ignore_ascii_case(written));

@@ -26,7 +26,10 @@ pub fn check(context: &Context, out: &mut Findings) {
                 "lost-text",
                 key,
                 at,
-                format!("`{key}` ends at ` #`, and `#{}` is lost", crate::model::shortened(lost, 40)),
+                format!(
+                    "YAML takes ` #` in `{key}` for the start of a comment, so `#{}` is lost",
+                    crate::model::shortened(lost, 40)
+                ),
             )
             .repair(quote().filter(|_| certain));
         } else if key == "version"
@@ -65,7 +68,8 @@ pub fn check(context: &Context, out: &mut Findings) {
                 .find(|known| strsim::damerau_levenshtein(key, known) <= 1)
                 .map(|known| format!("Is `{key}` meant to be `{known}`?"))
         });
-        let message = format!("the specification does not have `{}`", keys.join("`, `"));
+        let message =
+            format!("the Agent Skills specification does not have the frontmatter key `{}`", keys.join("`, `"));
         out.add("unknown-key", "frontmatter", (&skill.found.entry, *line), message).remedy(misspelt);
     }
 }

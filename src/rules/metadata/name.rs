@@ -11,7 +11,12 @@ pub fn check(context: &Context, out: &mut Findings) {
         if !name.split('-').all(is_word) {
             out.add("name-format", name, at, format!("`{name}` is not lower-case words joined by single hyphens"));
         } else if name != folder {
-            out.add("name-format", name, at, format!("the name is `{name}`, but the folder is `{folder}`"));
+            out.add(
+                "name-format",
+                name,
+                at,
+                format!("the skill's name is `{name}`, but its folder is named `{folder}`"),
+            );
         }
     }
     // A plugin's skills are called by the plugin's name and their own.
@@ -24,7 +29,7 @@ pub fn check(context: &Context, out: &mut Findings) {
                 "name-collision",
                 &format!("/{command}"),
                 at,
-                format!("the skill takes over `/{command}`, a command of {host}"),
+                format!("the skill's name hides `/{command}`, a built-in command of {host}"),
             );
         }
     }

@@ -152,8 +152,13 @@ fn line_endings(skill: &Skill, hook: &Hook, out: &mut Findings) {
     };
     for script in scripts.filter(|script| script.has_crlf && (script.language == Language::Shell || is_direct(script)))
     {
-        out.add("crlf-script", &script.path, (&script.path, 1), format!("`{}` has CRLF line endings", script.path))
-            .script(&script.path)
-            .repair(Repair::UnixLineEndings);
+        out.add(
+            "crlf-script",
+            &script.path,
+            (&script.path, 1),
+            format!("`{}` has Windows (CRLF) line endings", script.path),
+        )
+        .script(&script.path)
+        .repair(Repair::UnixLineEndings);
     }
 }

@@ -4,19 +4,24 @@ use std::path::Path;
 
 use crate::config::catalogue;
 use crate::config::hosts::listed;
-use crate::model::Severity;
+use crate::model::{Confidence, Severity};
+use crate::parse::script::{Language, Need};
 use crate::parse::{path, pattern};
 use crate::rules::{Context, Findings};
 use crate::skill::plugin::hooks::HOST;
 use crate::skill::plugin::paths::ROOT;
 use crate::skill::plugin::{Unloaded, below};
-use crate::skill::resolve::Target;
+use crate::skill::resolve::{Base, Target};
 use crate::skill::{ENTRY, Reference, Skill};
 
 pub fn check(context: &Context, out: &mut Findings) {
     not_loaded(context, out);
-    if let Some(root) = context.skill.plugin_root().filter(|_| context.hosts.contains(&HOST)) {
-        from_the_root(context.skill, root, out);
+    let description = context.skill.frontmatter.text("description").unwrap_or_default();
+    if context.hosts.contains(&HOST) && !catalogue::rule("plugin-root").words("teaching").occur_in(description) {
+        match context.skill.plugin_root() {
+            Some(root) => from_the_root(context.skill, root, out),
+            None => without_a_plugin(context.skill, out),
+        }
     }
     for reference in &context.skill.references {
         if let Some(plugin) = leaves_plugin(context, reference) {
@@ -66,12 +71,56 @@ fn not_loaded(context: &Context, out: &mut Findings) {
         .remedy(remedy);
 }
 
-/// Paths after the root's variable that are not in the plugin, though they are in the skill or above the plugin.
-fn from_the_root(skill: &Skill, root: &Path, out: &mut Findings) {
-    let description = skill.frontmatter.text("description").unwrap_or_default();
-    if catalogue::rule("plugin-root").words("teaching").occur_in(description) {
+/// Commands that reach the skill's own scripts through the root of a plugin, where no manifest makes the skill one.
+fn without_a_plugin(skill: &Skill, out: &mut Findings) {
+    // Outside a whole repository, the manifest may have been left behind.
+    let is_all_here = || skill.found.place.boundary.join(".git").exists();
+    let own = skill.invocations.iter().filter(|call| matches!(call.resolved.target, Target::Bundled(_)));
+    for call in own.filter(|call| call.document == 0 && call.resolved.base == Base::Plugin) {
+        let (word, rest) = (call.script_word(skill), &call.resolved.rest);
+        if word.text.contains(ROOT) && !word.text.contains(":-") && skill.plugin().is_none() && is_all_here() {
+            let message = format!(
+                "`{rest}` is reached through `{ROOT}`, but no manifest here makes this skill's folder the root of a plugin"
+            );
+            // A marketplace in another repository may yet list this folder.
+            out.add("plugin-root", rest, (&skill.found.entry, call.line_of(skill, word)), message)
+                .soften_if(true, Severity::Warning)
+                .confidence(Confidence::Likely)
+                .remedy(format!("Write `${{CLAUDE_SKILL_DIR}}/{rest}`, or just `{rest}`."));
+        }
+    }
+}
+
+/// Imports that begin with the name of the plugin's folder. A host installs it in a folder that is named for its version.
+pub fn imports_by_folder_name(context: &Context, out: &mut Findings) {
+    let skill = context.skill;
+    let folder = &*skill.found.dir.file_name().unwrap_or_default().to_string_lossy();
+    // A package of that name, or a manifest that installs one, is there wherever the plugin is.
+    let has_package =
+        skill.files.ending_with(folder).chain(skill.files.ending_with(&format!("{folder}.py"))).count() > 0;
+    if has_package || skill.declarations().names_package(folder) && skill.files.get("pyproject.toml").is_some() {
         return;
     }
+    for script in skill.scripts.iter().filter(|script| script.is_live() && script.language == Language::Python) {
+        for import in script.facts.imports.iter().filter(|import| import.need != Need::Optional) {
+            let Some(rest) = import.module.strip_prefix(folder).and_then(|rest| rest.strip_prefix('.')) else {
+                continue;
+            };
+            if ["", ".py"].iter().any(|end| skill.files.get(&(rest.replace('.', "/") + end)).is_some()) {
+                let message = format!(
+                    "`{}` is found only while the plugin's folder is named `{folder}`, and a host installs it under another name",
+                    import.module
+                );
+                out.add("install-location", &import.module, (&script.path, import.line), message)
+                    .script(&script.path)
+                    .remedy(format!("Put the plugin's root on `sys.path`, and import `{rest}`."));
+            }
+        }
+    }
+}
+
+/// Paths after the root's variable that are not in the plugin, though they are in the skill or above the plugin.
+fn from_the_root(skill: &Skill, root: &Path, out: &mut Findings) {
     let from_root = pattern!(r#"\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w.@/-]+)"#);
     for (index, document) in skill.documents.iter().enumerate().filter(|(index, it)| *index == 0 || !it.is_specimen()) {
         let from = if index == 0 { skill.frontmatter.body_offset } else { 0 };

@@ -2,7 +2,7 @@
 
 use crate::cases::Case;
 use crate::config::packages;
-use crate::model::{Blame, CaseResult, InstallProblem, Reason, Severity, Tier};
+use crate::model::{Blame, CaseResult, InstallProblem, Lack, Origin, Reason, Severity, Tier};
 use crate::parse::manifest::{Requirement, normalise};
 use crate::parse::script::Need;
 use crate::parse::{path, text};
@@ -28,7 +28,7 @@ pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) ->
             let (file, line) = result.crash_site.as_ref().map_or((&file, line), |site| (&site.file, site.line));
             let message =
                 format!("`{file}` fails with the newest `{module}` that the skill allows, and works with `{bound}`");
-            let remedy = format!("Require `{bound}`, or port the code.");
+            let remedy = format!("Require `{bound}`, or change the code to work with the newest version.");
             out.add("dependency-drift", module, (file, line), message).script(file).remedy(remedy);
         }
         Some(Reason::BadRequirements { problem }) if result.blames_skill() && case.needs.broken_manifest.is_none() => {
@@ -39,9 +39,13 @@ pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) ->
     }
     if let Some(output) = result.output.as_ref().filter(|it| !it.problems.is_empty() && case.origin.policy().is_named) {
         let problems = output.problems.join("; ");
-        let message = format!("the `{}` profile rejects the output of `{}`: {problems}", output.profile, case.id);
+        let message = format!(
+            "by the output profile `{}`, the output of the case `{}` is poor: {problems}",
+            output.profile, case.id
+        );
         out.add("poor-output", &case.id, (&file, line), message).soften_if(case.tier != Tier::Core, Severity::Note);
     }
+    report_unmade_folder(skill, case, result, &mut out);
     if result.passed() && result.lacked().next().is_some() {
         // A script that does without a package may only have failed on what we made up.
         let is_spare = |package: &Requirement| {
@@ -55,6 +59,25 @@ pub fn of(skill: &Skill, case: &Case, result: &CaseResult, learned: &Learned) ->
         }
     }
     out
+}
+
+/// A command that failed until the folder for its output was made, and then passed.
+fn report_unmade_folder(skill: &Skill, case: &Case, result: &CaseResult, out: &mut Findings) {
+    let Some(script) = case.script.as_ref().filter(|_| result.passed()) else { return };
+    for lacks in &result.lacks {
+        let Some(Lack::Folder { path: folder }) = lacks.iter().find(|lack| matches!(lack, Lack::Folder { .. })) else {
+            continue;
+        };
+        let mut texts = skill.documents.iter().map(|document| &document.text);
+        let is_made_by_reader = texts.any(|text| text.contains("mkdir"));
+        // Where the command names a file, its folder may well be one that the user has.
+        let is_named = case.command.split([' ', '=', '\'']).any(|word| path::join("", word) == *folder);
+        let stopped = lacks.iter().find_map(|lack| if let Lack::Refused { line, .. } = lack { *line } else { None });
+        let message = format!("`{script}` fails unless the folder for its output, here `{folder}`, is there already");
+        out.add("output-folder", script, (script, stopped.unwrap_or(1)), message)
+            .script(script)
+            .soften_if(is_made_by_reader || !is_named || case.origin != Origin::Documented, Severity::Note);
+    }
 }
 
 /// The manifest and the line that ask for the package which cannot be installed.
@@ -74,8 +97,11 @@ fn report_if_undeclared(skill: &Skill, case: &Case, package: &Requirement, out: 
     {
         let (file, line) = place(skill, case);
         let script = case.script.clone().unwrap_or_else(|| file.clone());
-        let message =
-            format!("{} runs only with `{}`, which is declared nowhere", path::file_name(&script), package.name);
+        let message = format!(
+            "{} runs only with the package `{}`, which the skill does not list as a requirement",
+            path::file_name(&script),
+            package.name
+        );
         out.add("undeclared-dependency", &package.name, (&file, line), message)
             .script(&script)
             .remedy(format!("Declare the package `{}` in the skill's requirements.txt or package.json.", package.name));

@@ -1,4 +1,4 @@
-//! All that could change a result, as the key under which it is kept.
+//! What is known to bear on a result before its case runs, as the key under which it is kept. `uses` has the rest.
 
 use std::collections::{BTreeMap, HashSet};
 use std::os::unix::fs::MetadataExt;
@@ -8,11 +8,11 @@ use std::time::{Duration, SystemTime};
 use walkdir::os::unix::MetadataExt as _;
 use walkdir::{DirEntry, WalkDir};
 
+use super::uses::Uses;
 use crate::cases::Case;
 use crate::model::{Origin, digest, hex};
 use crate::parse::text::has_word;
 use crate::parse::{one_of, path, pattern};
-use crate::rules::is_ambient;
 use crate::run::Runner;
 use crate::run::environment::Conditions;
 use crate::run::sandbox::variables;
@@ -66,6 +66,15 @@ fn scripts_reached<'s>(skill: &'s Skill, case: &Case) -> Option<HashSet<&'s str>
     Some(reached)
 }
 
+/// These variables differ in every shell, and a case gets its own or none.
+pub fn is_passing(name: &str) -> bool {
+    one_of(name, "_ SHLVL PWD OLDPWD HOME TMPDIR TMP TEMP")
+}
+
+pub fn place_in_cache(cache: &Path, digest: &str, ending: &str) -> PathBuf {
+    cache.join("results").join(&digest[..2]).join(format!("{digest}.{ending}"))
+}
+
 impl Runner {
     /// A file, or all that is in a folder, apart from our own and git's.
     fn entries_below(&self, top: &Path) -> impl Iterator<Item = DirEntry> {
@@ -76,7 +85,7 @@ impl Runner {
     }
 
     /// Skills of one library reach the same files, so each is read once.
-    fn digest_of(&self, top: &Path) -> String {
+    pub(super) fn digest_of(&self, top: &Path) -> String {
         let compute = || {
             let mut paths =
                 self.entries_below(top).filter(|entry| !entry.file_type().is_dir()).map(DirEntry::into_path);
@@ -90,7 +99,7 @@ impl Runner {
         self.digests.borrow_mut().entry(top.into()).or_insert_with(compute).clone()
     }
 
-    /// The machine's variables and programs whose names stand in the skill's code. Code that builds a variable's name may read any.
+    /// The machine's variables and programs whose names stand in the skill's code.
     fn of_the_machine(&self, skill: &Skill) -> String {
         let texts =
             || skill.scripts.iter().map(|script| &script.source).chain([&skill.health_source, &skill.entry().text]);
@@ -99,13 +108,7 @@ impl Runner {
             .flat_map(|text| text.split(is_outside_a_name))
             .flat_map(|word| word.split('-').chain([word]))
             .collect();
-        let builds_names = pattern!(
-            r#"(?:environ(?:\.get)?|getenv|process\.env)[(\[]\s*(?:[^'"\s]|['"]\w*['"]\s*[+%.])|environ\.(?:items|keys)|\bin os\.environ|[( ]process\.env\)|\$\{!|\bprintenv\b|\beval |\benv *\|"#
-        );
-        let reads_any = texts().any(|text| builds_names.is_match(text));
-        // These differ in every shell, and a case gets its own or none.
-        let is_passing = |name: &str| one_of(name, "_ SHLVL PWD OLDPWD HOME TMPDIR");
-        let bears = |name: &str| !is_passing(name) && (words.contains(name) || reads_any && !is_ambient(name));
+        let bears = |name: &str| !is_passing(name) && words.contains(name);
         let variables: BTreeMap<_, _> = self.host_variables.iter().filter(|(name, _)| bears(name)).cloned().collect();
         let programs = self.programs.iter().filter(|(name, _)| words.contains(name.as_str()));
         let stamp = |(_, file): &(String, PathBuf)| {
@@ -144,10 +147,8 @@ impl Runner {
         let variables: BTreeMap<_, _> = self.host_variables.iter().filter(bears).cloned().collect();
         let node = self.provisioner.interpreters.node().await;
         let of_case = format!("{case:?} {installed:?} {:?} {variables:?} {node:?} {has_worked}", conditions.refusal);
-        let file_for = |content: &String| {
-            let name = digest([content, &key.rest, &of_case], 32);
-            self.cache.folder.join("results").join(&name[..2]).join(format!("{name}.zip"))
-        };
+        let file_for =
+            |content: &String| place_in_cache(&self.cache.folder, &digest([content, &key.rest, &of_case], 32), "zip");
         let may_narrow = self.cache.is_watching && case.origin != Origin::Example;
         let narrower = may_narrow.then(|| scripts_reached(skill, case)).flatten().map(|reached| {
             let is_beside = |file: &str| skill.script(file).is_some() && !reached.contains(file);
@@ -157,10 +158,11 @@ impl Runner {
     }
 
     /// Whether a file has changed while the scan ran, so that what ran may not be what the key says.
-    pub(super) fn is_outdated(&self, place: &Place) -> bool {
+    pub(super) fn is_outdated(&self, place: &Place, uses: &Uses) -> bool {
         let changed_at =
             |found: walkdir::Metadata| Duration::new(found.ctime().max(0) as u64, found.ctime_nsec() as u32);
-        let mut entries = place.key.watched.iter().flat_map(|top| self.entries_below(top).take(MAX_FILES_HASHED));
+        let watched = place.key.watched.iter().chain(&uses.files);
+        let mut entries = watched.flat_map(|top| self.entries_below(top).take(MAX_FILES_HASHED));
         entries
             .any(|entry| entry.metadata().is_ok_and(|found| SystemTime::UNIX_EPOCH + changed_at(found) > self.started))
     }

@@ -4,10 +4,13 @@ use std::rc::Rc;
 
 use super::run::CapturedRun;
 use super::{CaseRunner, SandboxRuns};
+use crate::blame::notes::Notes;
 use crate::blame::{Judgement, gist_of};
+use crate::cases::inputs::is_output;
 use crate::cases::{Case, mend};
 use crate::model::{Blame, Cause, ControlChange, Input, Lack, Reason, Substitute};
 use crate::parse::text::has_word;
+use crate::parse::{path, pattern};
 use crate::redact::is_secret_name;
 use crate::run::sandbox::SandboxSetup;
 
@@ -44,6 +47,9 @@ impl CaseRunner<'_> {
         let told = notes.errors.iter().rev().filter(|raised| has_failed || text.contains(&raised.message));
         let mut lacks: Vec<_> = told.filter_map(|raised| raised.lack.clone()).take(3).collect();
 
+        let complaint = crash.as_ref().map_or(text, |crash| &crash.summary);
+        lacks.extend(has_failed.then(|| self.unmade_folder(setup, notes, complaint)).flatten());
+
         let unset = setup.unset(self.skill, &self.case);
         let read = crate::run::sandbox::variables::read_by(self.skill, &self.case);
         let is_needed = |name: &&String| {
@@ -73,6 +79,22 @@ impl CaseRunner<'_> {
         let said = crash.map(|crash| crash.summary).or_else(|| gist_of(text));
         lacks.extend(said.filter(|_| !captured.passed()).map(|said| Lack::Refused { said, script, line }));
         lacks
+    }
+
+    /// The folder of a file that it could not create, where the command names that as a place for output.
+    fn unmade_folder(&self, setup: &SandboxSetup, notes: &Notes, complaint: &str) -> Option<Lack> {
+        let refused =
+            pattern!(r"[Nn]o such file or directory(?::|, open) '([^']+)'|: ([^:\n]+): No such file or directory");
+        let found = refused.captures(complaint)?;
+        let file = setup.short_path(found.get(1).or(found.get(2))?.as_str());
+        let folder = path::parent(&file);
+        let words: Vec<_> = self.case.command.split([' ', '=', '\'']).filter(|word| !word.is_empty()).collect();
+        let follows_a_flag = |pair: &[&str]| is_output(pair[0]) && path::join("", pair[1]) == folder;
+        let is_named = self.case.outputs.iter().any(|made| *made == file || made.trim_end_matches('/') == folder)
+            || words.windows(2).any(follows_a_flag);
+        let was_read = notes.lacks.contains(&Lack::File { path: file.clone() });
+        let is_there = folder.is_empty() || self.skill.files.has_folder(folder);
+        (is_named && !was_read && !is_there).then(|| Lack::Folder { path: folder.into() })
     }
 
     /// The addresses that it asked in vain, where a mock could answer them.

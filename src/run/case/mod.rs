@@ -10,14 +10,17 @@ pub mod record;
 mod reuse;
 pub mod run;
 mod steps;
+pub mod uses;
 mod work;
 
+use std::cell::RefCell;
 use std::io;
 use std::rc::Rc;
 
 use self::controls::Conclusion;
 use self::record::Record;
 use self::run::CapturedRun;
+use self::uses::Uses;
 use crate::blame::Judgement;
 use crate::blame::crash::Nature;
 use crate::cases::{Case, Plan};
@@ -54,6 +57,7 @@ pub struct CaseRunner<'a> {
     pub case: Rc<Case>,
     pub record: Record,
     history: History,
+    uses: RefCell<Uses>,
 }
 
 pub struct Finished {
@@ -104,7 +108,15 @@ impl From<io::Error> for Judgement {
 
 impl<'a> CaseRunner<'a> {
     pub fn new(runner: &'a Runner, skill: &'a Skill, plan: &'a Plan, case: &Case, history: History) -> Self {
-        Self { runner, skill, plan, case: Rc::new(case.clone()), record: Record::default(), history }
+        Self {
+            runner,
+            skill,
+            plan,
+            case: Rc::new(case.clone()),
+            record: Record::default(),
+            history,
+            uses: RefCell::default(),
+        }
     }
 
     /// With the skill's key, an earlier result may stand in for the runs, and this one is kept.
@@ -127,8 +139,10 @@ impl<'a> CaseRunner<'a> {
             return earlier;
         }
         let ended = self.run_and_judge(conditions, profile).await;
+        let uses = self.uses.take();
+        runner.remember_uses(self.skill, &uses);
         let finished = self.finish(ended);
-        entry.map(|entry| runner.keep(&entry, std::slice::from_ref(&finished)));
+        entry.map(|entry| runner.keep(&entry, std::slice::from_ref(&finished), uses));
         finished
     }
 
@@ -272,7 +286,11 @@ impl<'a> CaseRunner<'a> {
         }
         // The kernel takes a sandbox down mostly by waiting, and the next case need not wait with it.
         drop(turn);
-        Ok(SandboxRuns { setup: sandbox.close().await, earlier: earlier.runs, runs, failed_step })
+        let made = SandboxRuns { setup: sandbox.close().await, earlier: earlier.runs, runs, failed_step };
+        if manner == Manner::Usual {
+            self.uses.borrow_mut().add(self.skill, case, &made);
+        }
+        Ok(made)
     }
 
     /// Why later runs that fail after a good first one are no fault.

@@ -7,6 +7,7 @@ use zip::write::SimpleFileOptions;
 
 use super::Finished;
 use super::key::Place;
+use super::uses::Uses;
 use crate::cache;
 use crate::model::{Blame, CaseResult, Cause, Ending, Finding, Origin, Outcome, Reason, Substitute};
 use crate::parse::manifest::{Ecosystem, Requirement};
@@ -15,6 +16,14 @@ use crate::run::Runner;
 use crate::run::environment::Learned;
 
 const ENTRY: &str = "entry.json";
+
+/// The results of one run, with what it used and the state that this was in.
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    entries: Vec<Entry>,
+    uses: Uses,
+    state: String,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -113,7 +122,8 @@ impl Runner {
             let mut content = Vec::new();
             archive.by_name(name).ok()?.read_to_end(&mut content).ok().map(|_| content)
         };
-        let entries: Vec<Entry> = serde_json::from_slice(&read(ENTRY)?).ok()?;
+        let Kept { entries, uses, state } = serde_json::from_slice(&read(ENTRY)?).ok()?;
+        (self.state_of(&uses) == state).then_some(())?;
         // A mending may have added a step that runs any script.
         let has_added_steps = |entry: &Entry| !entry.result.lacks.is_empty() && !entry.result.setup.is_empty();
         (*file == place.file || !entries.iter().any(has_added_steps)).then_some(())?;
@@ -125,9 +135,10 @@ impl Runner {
     }
 
     /// Whether the results last is the first one's to say. A cache that cannot be written only makes the next scan slower.
-    pub fn keep(&self, place: &Place, finished: &[Finished]) -> Option<()> {
-        finished.first().filter(|first| is_lasting(&first.result) && !self.is_outdated(place))?;
-        let entries: Vec<_> = finished.iter().map(Entry::from).collect();
+    pub fn keep(&self, place: &Place, finished: &[Finished], uses: Uses) -> Option<()> {
+        finished.first().filter(|first| is_lasting(&first.result) && !uses.is_past_counting)?;
+        let kept = Kept { entries: finished.iter().map(Entry::from).collect(), state: self.state_of(&uses), uses };
+        (!self.is_outdated(place, &kept.uses)).then_some(())?;
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let mut add = |name: &str, content: Vec<u8>| {
             archive
@@ -135,8 +146,8 @@ impl Runner {
                 .ok()?;
             archive.write_all(&content).ok()
         };
-        add(ENTRY, serde_json::to_vec(&entries).ok()?)?;
-        for path in entries.iter().flat_map(|entry| entry.result.all_runs()).flat_map(|run| run.logs()) {
+        add(ENTRY, serde_json::to_vec(&kept).ok()?)?;
+        for path in kept.entries.iter().flat_map(|entry| entry.result.all_runs()).flat_map(|run| run.logs()) {
             add(path, self.logs.read(path)?)?;
         }
         let archive = archive.finish().ok()?.into_inner();

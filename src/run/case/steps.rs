@@ -93,6 +93,8 @@ impl CaseRunner<'_> {
                 inputs: self.case.inputs,
                 given: &given,
                 had_stdin: !step.stdin.is_empty(),
+                is_declared: true,
+                only_copied: false,
             };
             matches!(pass.showing(), Showing::Plain(Work::Done)).then_some((step.script.clone()?, run))
         });

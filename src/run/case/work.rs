@@ -39,6 +39,14 @@ fn hollowed(case: &Case) -> Option<Case> {
     differs.then_some(empty)
 }
 
+fn only_copied(case: &Case, run: &CapturedRun) -> bool {
+    let [(name, written)] = &run.files[..] else { return false };
+    let is_same = |(given, content): &(String, Vec<u8>)| {
+        path::file_name(given) != path::file_name(name) && content.trim_ascii() == written.trim_ascii()
+    };
+    case.outputs.contains(name) && case.files.iter().any(is_same)
+}
+
 fn all_output(made: &SandboxRuns) -> Vec<String> {
     let run: &CapturedRun = &made.runs[0];
     let pieces = [&run.stdout, &run.stderr].into_iter().chain(run.files.iter().map(|(_, content)| content));
@@ -69,6 +77,8 @@ impl CaseRunner<'_> {
             inputs: case.inputs,
             given: &given.collect::<Vec<_>>(),
             had_stdin: !case.stdin.is_empty(),
+            is_declared: case.origin.policy().is_promised(),
+            only_copied: only_copied(&case, run),
         };
         let hollow_case = match (pass.showing(), hollowed(&case)) {
             (Showing::Plain(work), _) => return Ok(Some(work)),

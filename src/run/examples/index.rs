@@ -3,6 +3,7 @@
 use crate::cases::examples::InstallLine;
 use crate::config::catalogue;
 use crate::model::{Cause, Confidence, InstallProblem, Severity};
+use crate::parse::pattern;
 use crate::provision::{Purpose, Wish};
 use crate::rules::Findings;
 use crate::run::Runner;
@@ -22,7 +23,12 @@ impl Runner {
         let (lines, mut findings, mut seen) = (&work.plan.examples.install_lines, Findings::default(), Vec::new());
         let is_elsewhere =
             |line: &InstallLine| lines.iter().any(|other| !other.is_plain && other.package.name == line.package.name);
-        for line in lines.iter().filter(|line| is_meant(line) && !is_elsewhere(line)) {
+        let signs_in = pattern!(
+            r"(?i)npm login|\.npmrc|npm_token|(private|internal|own|company) (npm |package )?(registry|package)|monorepo|workspace:"
+        );
+        let has_private_packages = work.skill.documents.iter().any(|document| signs_in.is_match(&document.text));
+        let may_be_private = |line: &InstallLine| has_private_packages && line.package.name.starts_with('@');
+        for line in lines.iter().filter(|line| is_meant(line) && !is_elsewhere(line) && !may_be_private(line)) {
             if seen.contains(&&line.package) || seen.len() == MAX_LOOKED_UP {
                 continue;
             }

@@ -18,6 +18,7 @@ use crate::parse::text;
 use crate::rules::Findings;
 use crate::run::Runner;
 use crate::run::case::run::CapturedRun;
+use crate::run::case::uses::Uses;
 use crate::run::case::{CaseRunner, Finished, History};
 use crate::run::environment::{Conditions, Learned};
 use crate::run::sandbox::SandboxSetup;
@@ -60,7 +61,7 @@ impl ExampleRunner<'_> {
             return Ok(earlier);
         }
         let finished = self.judge(&conditions).await?;
-        runner.keep(&entry, &finished);
+        runner.keep(&entry, &finished, Uses::unseen());
         Ok(finished)
     }
 

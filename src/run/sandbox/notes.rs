@@ -1,6 +1,7 @@
 //! Puts the observers into a sandbox, and reads the notes that they leave. A case could forge those, but only about itself.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::SandboxSetup;
 use crate::blame::notes::{Lines, Notes};
@@ -9,6 +10,7 @@ use crate::model::Lack;
 use crate::parse::{command, one_of, path, pattern};
 use crate::sandbox::view::View;
 use crate::skill::Skill;
+use crate::skill::reach::folded;
 
 const PYTHON: [(&str, &str); 5] = [
     ("skillpulse_encoding.py", include_str!("observer/skillpulse_encoding.py")),
@@ -100,15 +102,28 @@ fn command_lines(source: &str) -> usize {
     source.lines().filter(|line| !is_syntax.is_match(line) && !line.ends_with('\\')).count()
 }
 
-/// Bash writes `+FILE:LINE: COMMAND` for each command, and our handler `!NAME` for each that it did not find.
+/// The paths outside a case's own folders that a traced command may name.
+fn paths_in(command: &str, folder: &Path, view: &View) -> Vec<String> {
+    let words = shlex::split(command).unwrap_or_default();
+    let is_path = |word: &&str| {
+        (word.contains('/') && !word.contains(['\n', ':']) || !folder.starts_with(&view.skill) && !word.contains(' '))
+            && word.len() < 256
+    };
+    let words = words.iter().filter_map(|word| word.rsplit('=').next()).filter(is_path);
+    let paths = words.map(|word| folded(&folder.join(word))).filter(|path| view.on_host(path).is_some());
+    paths.map(|path| path.to_string_lossy().into_owned()).collect()
+}
+
+/// Bash writes `+FILE:LINE:FOLDER:: COMMAND` for each command, and our handler `!NAME` for each that it did not find.
 fn read_trace(trace: &str, skill: &Skill, setup: &SandboxSetup, exists: &dyn Fn(&str) -> bool, notes: &mut Notes) {
     let mut seen = BTreeSet::new();
     for line in trace.lines().filter(|line| seen.insert(*line)).take(MAX_TRACED) {
         if let Some(name) = line.strip_prefix('!').filter(|name| setup.lacks_program(name)) {
             notes.lacks.push(Lack::Program { name: name.into() });
         }
-        let Some(found) = pattern!(r"^\++([^:]+):(\d+): (.*)").captures(line) else { continue };
-        let (_, [file, number, text]) = found.extract();
+        let Some(found) = pattern!(r"^\++([^:]+):(\d+):(.*?):: (.*)").captures(line) else { continue };
+        let (_, [file, number, folder, text]) = found.extract();
+        notes.used.extend(paths_in(text, Path::new(folder), &setup.view));
         let file = setup.short_path(file);
         let tail = file.trim_start_matches("../");
         let script = skill.script(&file).or_else(|| skill.scripts.iter().find(|it| path::ends_with(&it.path, tail)));

@@ -25,7 +25,13 @@ pub fn fork() -> io::Result<bool> {
     let flags = libc::c_long::from(libc::CLONE_NEWUSER | libc::CLONE_NEWPID | libc::SIGCHLD);
     // SAFETY: without a stack or any shared resource this is `fork`, and with a single thread the child holds no lock
     // that another would have released. libc keeps the old thread id, which a process that starts no thread never needs.
-    checked(unsafe { libc::syscall(libc::SYS_clone, flags, 0_usize, 0_usize, 0_usize, 0_usize) }).map(|id| id == 0)
+    match checked(unsafe { libc::syscall(libc::SYS_clone, flags, 0_usize, 0_usize, 0_usize, 0_usize) }) {
+        // The kernel reports its limit on namespaces as a full disk.
+        Err(error) if error.kind() == io::ErrorKind::StorageFull => {
+            Err(io::Error::other("this machine allows no more user namespaces"))
+        }
+        forked => forked.map(|id| id == 0),
+    }
 }
 
 /// Gives the child of `fork` the ids that its parent has, and the other namespaces.

@@ -88,7 +88,7 @@ pub fn find(selected: &[Host], home: &Path, project: &Path) -> (Vec<Found>, Vec<
             let reader = Reader { host, rules, place: &place, remote: &mut Vec::new() };
             let mut offers = Offers { all: vec![reader.of_copy(&dir, copy.entry.as_ref())], remote: Vec::new() };
             let mut found = discover::found(&discover::walk(&dir), &dir, &place);
-            offers.hold(&mut found, &place);
+            offers.hold(&mut found, &dir, &place);
             for mut skill in found {
                 let hidden = match skill.holders.first().map(|holder| &holder.unloaded) {
                     // The copy of a whole repository holds other plugins' skills too.

@@ -27,6 +27,8 @@ pub struct Loader<'a> {
     pub place: &'a Place,
     /// The real folders of the skills that the scan found.
     pub found: &'a BTreeSet<PathBuf>,
+    /// Whether the plugin's own flaws are reported. If not, only the skills that the scan found matter.
+    pub is_scanned: bool,
 }
 
 /// A path that a manifest or an entry gives.
@@ -160,6 +162,7 @@ impl Loader<'_> {
         for (folder, is_link) in inside {
             let real = if is_link { folder.canonicalize().ok() } else { Some(folder) };
             match real {
+                Some(real) if !self.is_scanned && !self.found.contains(&real) => {}
                 Some(real) if !real.join(ENTRY).is_file() => {}
                 Some(real) if real.starts_with(&copied) || real.starts_with(root) => skills.push(real),
                 _ => lost += 1,
@@ -183,7 +186,9 @@ impl Loader<'_> {
         }
         let depth = hosts::get(offer.host).depth.unwrap_or(usize::MAX);
         let mut skills: Vec<_> = under(self.found, shelf).cloned().collect();
-        if skills.is_empty() {
+        if skills.is_empty() && !self.is_scanned {
+            return skills;
+        } else if skills.is_empty() {
             // The scan may have been of other folders.
             let walk = WalkDir::new(shelf).max_depth(depth.saturating_add(1)).into_iter().flatten();
             skills.extend(

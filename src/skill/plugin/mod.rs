@@ -127,14 +127,17 @@ impl Offers {
     }
 
     /// Finds each offer's skills, and tells the skills of it.
-    pub fn hold(&mut self, found: &mut [Found], place: &Place) {
+    pub fn hold(&mut self, found: &mut [Found], top: &Path, place: &Place) {
         if self.all.is_empty() {
             return;
         }
         let dirs: BTreeSet<_> = found.iter().map(|skill| skill.dir.clone()).collect();
         self.all.par_iter_mut().for_each(|offer| {
             let Some(rules) = &hosts::get(offer.host).plugins else { return };
-            Loader { format: rules.format, place, found: &dirs }.load(offer);
+            let is_near = |folder: &PathBuf| folder.starts_with(top) || top.starts_with(folder);
+            let is_scanned = offer.root.as_ref().is_some_and(is_near)
+                || offer.declarations().any(|(file, _)| file.folder.starts_with(top));
+            Loader { format: rules.format, place, found: &dirs, is_scanned }.load(offer);
         });
         let mut holders = HashMap::<&Path, Vec<Holder>>::new();
         for offer in &self.all {

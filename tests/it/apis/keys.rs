@@ -32,7 +32,7 @@ fn each_mistake_is_told_with_its_line_and_a_remedy() {
         ("[[case.step]]\nrun = 'true'\nexpect.judge = ['kind']".into(), 6, "cannot have `expect.judge`"),
         ("[[case.step]]\nrun = 'true'\nexpect.json_schema = 'gone.json'".into(), 6, "not in the skill"),
         ("[[case.step]]\nrun = 'true'\n".repeat(21), 44, "Keep at most 20"),
-        ("expect.stderr.matches = ['(']".into(), 4, "not a regular expression"),
+        ("expect.stderr.matches = ['(']".into(), 4, "not a valid regular expression"),
         ("expect.stderr = 'warning'".into(), 4, "a table such as"),
         ("expect.stderr = ['warning']".into(), 4, "a table such as"),
         (stand_in("program = '../gh'"), 5, "not a program's name"),

@@ -109,7 +109,11 @@ mod needs_index {
     #[ignore = "needs a sandbox and the pip and npm indexes"]
     fn a_package_without_a_wheel_holds_back_only_the_scripts_that_use_it() {
         let manifest = ("requirements.txt", "six==1.16.0\ndocopt==0.6.2");
-        assert_not_checked("python a.py", &[("a.py", "import six, docopt"), manifest], "`docopt` has no prebuilt wheel");
+        assert_not_checked(
+            "python a.py",
+            &[("a.py", "import six, docopt"), manifest],
+            "`docopt` has no prebuilt wheel",
+        );
         let ran = Library::with_case("python a.py", "", &[("a.py", "import six\nprint({}[six.PY3])"), manifest])
             .scan(&["--case", "it"]);
         assert_eq!(ran.judged("it", "failed: skill")["cause"], "crash");

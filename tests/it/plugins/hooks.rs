@@ -148,5 +148,5 @@ fn a_scan_that_runs_nothing_lists_the_hooks_as_not_run() {
     let ran = library.lint().says(&["Plugins: 1 not checked in full", "scan without --static: 1 case of desk"]);
     let case = &ran.plugin(".")["cases"][0];
     assert_eq!((text(&case["origin"]), text(&case["outcome"])), ("hook", "skipped"));
-    library.try_scan(&["--static", "--fail-on", "unverified"]).refuses(1, &["by 1 plugin: plugin:desk"]);
+    library.try_scan(&["--static", "--fail-on", "unverified"]).refuses(1, &["because of 1 plugin: plugin:desk"]);
 }

@@ -34,7 +34,7 @@ fn every_format_has_the_fault_at_its_place() {
 fn gates_count_a_plugins_faults_unless_they_are_set_aside() {
     let library = broken();
     for gate in ["fatal", "error", "warning"] {
-        library.try_scan(&["--static", "--fail-on", gate]).refuses(1, &["by 1 plugin: plugin:desk"]);
+        library.try_scan(&["--static", "--fail-on", gate]).refuses(1, &["because of 1 plugin: plugin:desk"]);
     }
     let out = library.out();
     let review = ["review", "plugin:desk", "version", "--false-alarm", "--reason", "our host takes it", "--report"];
@@ -56,7 +56,7 @@ fn a_new_fault_is_a_regression_and_a_first_sight_of_a_plugin_is_not() {
     let gate = ["--static", "--baseline", file, "--fail-on", "regression"];
     assert_eq!(library.scan(&gate).report["comparison"]["changes"], json!([]));
 
-    let ran = library.write(MANIFEST, BROKEN).try_scan(&gate).refuses(1, &["by 1 plugin"]);
+    let ran = library.write(MANIFEST, BROKEN).try_scan(&gate).refuses(1, &["because of 1 plugin"]);
     assert_eq!(ran.report["comparison"]["changes"][0]["skill"], "plugin:.");
 
     let mut earlier: Value = serde_json::from_str(&library.read("../baseline.json")).unwrap();

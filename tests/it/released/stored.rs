@@ -99,7 +99,7 @@ fn a_baseline_is_read_and_written_with_every_field() {
 fn a_lock_is_read_and_written_with_every_field() {
     let library = released();
     let lock = |flags: &[&str]| library.run(&[&["lock", "--report", "stored"], flags].concat());
-    lock(&["--check", "--file", "stored/skillpulse.lock"]).exits(1).says(&["blocked is blocked"]);
+    lock(&["--check", "--file", "stored/skillpulse.lock"]).exits(1).says(&["blocked is marked as blocked"]);
     lock(&["--approve", "approved", "--block", "blocked"]).exits(0);
     assert_holds_all_of(&library, "skillpulse.lock", &library.read("skillpulse.lock"));
 }

@@ -9,6 +9,9 @@ use crate::parse::{path, pattern, text};
 use crate::skill::resolve::{Base, Target};
 use crate::skill::{Reference, Skill};
 
+const LONG_DOCUMENT_BYTES: usize = 50_000;
+const MANY_DEAD_LINKS: i32 = 5;
+
 /// The paths of one skill, as evidence about each other.
 pub struct Siblings<'s> {
     skill: &'s Skill,
@@ -16,11 +19,16 @@ pub struct Siblings<'s> {
     by_folder: OnceCell<HashMap<&'s str, [HashSet<&'s str>; 2]>>,
     /// Where SKILL.md first says that its commands are another repository's.
     disowned_from: OnceCell<Option<usize>>,
+    /// By document: how many more of its links are dead than alive.
+    dead_links: OnceCell<Vec<i32>>,
+    /// Each document with the first folder of each path in it that leads to a file.
+    bundled_folders: OnceCell<HashSet<(usize, &'s str)>>,
 }
 
 impl<'s> Siblings<'s> {
     pub fn of(skill: &'s Skill) -> Self {
-        Self { skill, by_folder: OnceCell::new(), disowned_from: OnceCell::new() }
+        let (by_folder, disowned_from, dead_links, bundled_folders) = Default::default();
+        Self { skill, by_folder, disowned_from, dead_links, bundled_folders }
     }
 
     /// How many paths in the reference's folder are bundled, and how many are not.
@@ -40,6 +48,22 @@ impl<'s> Siblings<'s> {
     /// Whether the path is another's: a clone's, the reader's own plugin's, or nobody's.
     pub fn show_it_foreign(&self, reference: &Reference) -> bool {
         self.is_of_a_clone(reference) || self.is_of_readers_plugin(reference) || self.is_illustration(reference)
+    }
+
+    /// Whether it is a link in a long copy of a site's pages, where most links lead to other pages of that site.
+    pub fn show_a_copied_site(&self, reference: &Reference) -> bool {
+        let is_long = self.skill.documents[reference.document].text.len() > LONG_DOCUMENT_BYTES;
+        let count = || {
+            let mut balances = vec![0; self.skill.documents.len()];
+            for link in self.skill.references.iter().filter(|it| it.mention.setting == Setting::Link) {
+                balances[link.document] += if matches!(link.resolved.target, Target::Bundled(_)) { -1 } else { 1 };
+            }
+            balances
+        };
+        reference.document > 0
+            && reference.mention.setting == Setting::Link
+            && is_long
+            && self.dead_links.get_or_init(count)[reference.document] >= MANY_DEAD_LINKS
     }
 
     /// One sentence places all the scripts in a repository, and none of them is here.
@@ -96,6 +120,37 @@ impl<'s> Siblings<'s> {
                     && self.skill.files.ending_with(name).next().is_none()
         };
         names.map(|name| name.as_str().trim_matches('`')).any(is_stranger)
+    }
+
+    /// The paths on the reference's line.
+    fn beside(&self, reference: &Reference) -> impl Iterator<Item = &'s Reference> {
+        let (all, document) = (&self.skill.references, reference.document);
+        let line = text::line_around(&self.skill.documents[document].text, reference.mention.span.start);
+        let start = all.partition_point(|it| (it.document, it.mention.span.start) < (document, line.start));
+        all[start..].iter().take(8).take_while(move |it| it.document == document && it.mention.span.start < line.end)
+    }
+
+    /// Whether another path on its line leads to a skill that has the file.
+    pub fn lead_to_its_owner(&self, reference: &Reference) -> bool {
+        let folder = self.skill.found.dir.join(path::parent(&self.skill.documents[reference.document].path));
+        let mut outside = self.beside(reference).filter(|other| other.resolved.target == Target::Outside);
+        outside.any(|other| folder.join(path::parent(&other.resolved.rest)).join(&reference.resolved.rest).exists())
+    }
+
+    /// A further document mostly speaks of the user's work. A path in it, in a folder that any project may have, is the
+    /// skill's only if that document names a bundled file in the same folder too.
+    pub fn leave_it_alone_in_its_document(&self, reference: &Reference) -> bool {
+        let (rest, folder) = (&reference.resolved.rest, first_folder(reference));
+        let bundled = self.bundled_folders.get_or_init(|| {
+            let found = self.skill.references.iter().filter(|it| {
+                matches!(it.resolved.target, Target::Bundled(_) | Target::Outside) && it.resolved.base != Base::Other
+            });
+            found.map(|it| (it.document, first_folder(it))).collect()
+        });
+        reference.document > 0
+            && !crate::config::catalogue::rule(super::RULE).words("reading").has(folder)
+            && path::file_name(rest) != crate::skill::ENTRY
+            && !bundled.contains(&(reference.document, folder))
     }
 
     /// Whether some mention of the path, or of the one just before it, says "another's `path`".

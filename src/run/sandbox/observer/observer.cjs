@@ -22,6 +22,7 @@ const seen = {
   /** @type {Set<string>} */ absent: new Set(),
   /** @type {Set<string>} */ listed: new Set(),
   /** @type {Set<string>} */ programs: new Set(),
+  /** @type {Set<string>} */ used: new Set(),
   /** @type {Set<string>} */ urls: new Set(),
   /** @type {Note[]} */ lacks: [],
   /** @type {Map<unknown, Note>} */ errors: new Map(),
@@ -69,10 +70,18 @@ function notePath(set, given) {
   if (file && !isCode && set.size < MOST_NOTED) set.add(file);
 }
 
+/** Notes a path outside the case's own folders, on which its result may rest. @param {unknown} given */
+function use(given) {
+  const file = absolute(given);
+  const isInside = [SKILL, HOME, `${process.env.TMPDIR}/`].some((own) => `${file}/`.startsWith(own)) || file.includes("/node_modules");
+  if (file && !isInside && seen.used.size < MOST_NOTED) seen.used.add(file);
+}
+
 const caller = () => new Error().stack?.split("\n").filter((line) => !line.includes(__filename))[1] ?? "";
 
-/** @param {string} command */
-function started(command) {
+/** @param {string} command @param {unknown} words */
+function started(command, words) {
+  [...command.split(" "), ...(Array.isArray(words) ? words : [])].filter((word) => String(word).includes("/")).forEach(use);
   const name = command.trim().split(/\s/)[0];
   seen.programs.add(path.basename(name));
   const isFound = (process.env.PATH ?? "").split(":").some((folder) => existsSync(path.join(folder, name)));
@@ -84,6 +93,7 @@ function watchTheWorld() {
   const reading = (file) => seen.written.has(absolute(file)) || notePath(existsSync(absolute(file)) ? seen.read : seen.absent, file);
   for (const owner of [fs, fs.promises]) {
     watch(owner, "readFile readFileSync createReadStream", reading);
+    watch(owner, "readFile readFileSync createReadStream open openSync existsSync stat statSync access accessSync readdir readdirSync", use);
     watch(owner, "writeFile writeFileSync createWriteStream", (file) => notePath(seen.written, file));
     watch(owner, "existsSync stat statSync access accessSync", (file) => existsSync(absolute(file)) || notePath(seen.absent, file));
     watch(owner, "readdir readdirSync opendir opendirSync", (folder) => notePath(seen.listed, folder));
@@ -198,6 +208,7 @@ function linesRun(ask) {
   const lines = {};
   for (const { url, functions } of ask("Profiler.takePreciseCoverage").result) {
     const file = url.startsWith("file:") ? fileURLToPath(url) : url;
+    if (file.startsWith("/") && file !== __filename) use(file);
     if (!isOwn(file) || /\.[cm]?ts$/.test(file)) continue;
     const source = readFileSync(file, "utf8");
     const hasRun = new Uint8Array(source.length);
@@ -234,6 +245,8 @@ function finish(ask) {
     programs: [...seen.programs],
     urls: [...seen.urls],
     lines: linesRun(ask),
+    used: [...seen.used],
+    variables: ["*"],
   };
   mkdirSync(path.dirname(NOTES), { recursive: true });
   appendFileSync(NOTES, `${JSON.stringify(notes)}\n`);

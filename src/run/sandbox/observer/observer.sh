@@ -10,6 +10,6 @@ command_not_found_handle() {
 if [[ -z ${BASH_EXECUTION_STRING-} && -w ${SKILLPULSE_NOTES%/*} && ($0 == "$SKILLPULSE_SKILL"/* || $0 != /*) ]]; then
     exec 219>> "$SKILLPULSE_NOTES.sh"
     BASH_XTRACEFD=219
-    PS4='+${BASH_SOURCE-}:${LINENO}: '
+    PS4='+${BASH_SOURCE-}:${LINENO}:${PWD-}:: '
     set -x
 fi

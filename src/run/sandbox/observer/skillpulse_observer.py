@@ -22,6 +22,8 @@ NOTES = os.environ.get("SKILLPULSE_NOTES", "")
 SEARCH_PATH = list(sys.path)
 STANDARD = os.path.dirname(os.__file__) + "/"
 SYSTEM = ("/usr/", "/etc/", "/proc/", "/lib/", "/env/", sys.prefix + "/", sys.base_prefix + "/")
+OWN_FOLDERS = (SKILL, HOME, os.environ.get("TMPDIR", "/tmp") + "/")  # noqa: S108
+NOT_OUTSIDE = (*OWN_FOLDERS, "/proc/", "/sys/", "/dev/", "/env/", "/usr/lib/", "/usr/share/", STANDARD)
 MOST_NOTED = 200
 MOST_ERRORS = 30
 # A function whose lines have run this often has shown what it does, and tracing it further would only slow it.
@@ -42,6 +44,8 @@ class Seen:
         self.absent: list[str] = []
         self.listed: list[tuple[str, str | None]] = []
         self.programs: list[str] = []
+        self.used: list[str] = []
+        self.variables: set[str] = set()
         self.outputs: list[tuple[list[str], str]] = []
         self.parsed: list[tuple[str, object]] = []
         self.urls: list[str] = []
@@ -101,9 +105,19 @@ def short(path: str) -> str:
     return path
 
 
+def use(path: str) -> None:
+    """Notes a path outside the case's own folders and Python's, on which its result may rest."""
+    if path and not (path + "/").startswith(NOT_OUTSIDE) and "site-packages" not in path:
+        note(seen.used, path)
+
+
 def tested(frame: FrameType, result: object) -> None:
     path = absolute(frame.f_locals[frame.f_code.co_varnames[0]])
-    if result is False and path and asker(frame) == "own" and not inside(frame, "shutil.py", "glob.py", "os"):
+    is_asked_by_skill, (folder, name) = asker(frame) == "own", os.path.split(path)
+    # A test runner looks for its settings in the folders above, and also into every neighbour on the way.
+    if is_asked_by_skill or ("." in name and SKILL.startswith(folder + "/")):
+        use(path)
+    if result is False and path and is_asked_by_skill and not inside(frame, "shutil.py", "glob.py", "os"):
         note(seen.absent, path)
 
 
@@ -143,6 +157,10 @@ WATCHED: dict[str, dict[str, Callable[[FrameType, Any], object]]] = {
     "/genericpath.py": TESTS,
     "/pathlib.py": TESTS,
     "/pathlib/_abc.py": TESTS,
+    "/os.py": {
+        "__getitem__": lambda frame, _: seen.variables.add(str(frame.f_locals["key"])),
+        "__iter__": lambda *_: seen.variables.add("*"),
+    },
     "/shutil.py": {"which": looked_up},
     "/json/decoder.py": {"decode": parsed},
     "/yaml/__init__.py": {"load": parsed, "load_all": parsed},
@@ -240,6 +258,7 @@ def explain(error: Exception, site: tuple[FrameType, int, int], is_raised_here: 
 
 def opened(path: object, _mode: object, flags: int) -> None:
     file, who = absolute(path), asker(sys._getframe(3))
+    use(file)
     if not file or not who or (file.startswith(SYSTEM) and not file.startswith(SKILL)):
         return
     if flags & (os.O_WRONLY | os.O_CREAT):
@@ -254,16 +273,20 @@ def opened(path: object, _mode: object, flags: int) -> None:
 
 def listed(path: object, pattern: str | None = None) -> None:
     frame = sys._getframe(3)
+    use(absolute(path))
     # A glob lists folders as it goes, and has been noted with its pattern.
     if asker(frame) == "own" and (pattern or not frame.f_code.co_filename.endswith(("/glob.py", "/pathlib.py"))):
         note(seen.listed, (absolute(path), pattern))
 
 
-def started(program: object, *_: Any) -> None:
+def started(program: object, arguments: Any, folder: object, *_: Any) -> None:
     name = os.fsdecode(program) if isinstance(program, (str, bytes, os.PathLike)) else ""
     note(seen.programs, os.path.basename(name))
     if name and "/" not in name and not any(os.path.exists(f"{top}/{name}") for top in os.get_exec_path()):
         note(seen.lacks, {"kind": "program", "name": name})
+    for word in [".", *(part for argument in arguments for part in os.fsdecode(argument).split())]:
+        if "/" in word or word == ".":
+            use(absolute(os.path.join(absolute(folder), word.rpartition("=")[2])))
 
 
 def connected(host: object, port: object, *_: object) -> None:
@@ -285,6 +308,7 @@ AUDITED: dict[str, Callable[..., object]] = {
     "pathlib.Path.glob": listed,
     "pathlib.Path.rglob": lambda path, pattern: note(seen.listed, (absolute(path), f"**/{pattern}")),
     "subprocess.Popen": started,
+    "os.system": lambda _: seen.variables.add("*"),
     "urllib.Request": lambda url, *_: note(seen.urls, url),
     "socket.getaddrinfo": connected,
     "sqlite3.connect": opened_database,
@@ -336,6 +360,10 @@ def finish() -> None:
     seen.is_busy = True
     for error in seen.errors.values():
         error["lines_after"] = seen.steps - error["step"]
+    # Of a module that has been compiled before, only the compiled file is opened.
+    for place in [*sys.path, *(file for file in roles if file.startswith("/"))]:
+        if place not in SEARCH_PATH:
+            use(absolute(place))
     lines = {
         short(absolute(file)): {"run": sorted(filter(None, run)), "of": len(all_lines(seen.modules[file]))}
         for file, run in seen.lines.items()
@@ -348,6 +376,8 @@ def finish() -> None:
         "listed": [short(folder) for folder, _ in seen.listed],
         "has_parsed": bool(seen.parsed),
         "programs": seen.programs,
+        "used": seen.used,
+        "variables": sorted(seen.variables),
         "urls": seen.urls,
         "lines": lines,
         **seen.facts,

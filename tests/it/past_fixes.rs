@@ -1,0 +1,111 @@
+//! Kinds of fault that maintainers of public libraries have had to fix, each beside what only looks like it.
+
+use crate::harness::{Library, items, text};
+
+fn has(findings: &[String], wanted: &str) -> bool {
+    findings.iter().any(|finding| finding == wanted)
+}
+
+#[test]
+fn a_module_from_a_folder_of_the_authors_machine_is_not_shipped() {
+    let findings = |body: &str, added: &str| {
+        let script = format!("import os, sys\n{added}\nfrom shop_words import greet\ngreet()\n");
+        Library::demo(&format!("Run `python scripts/a.py`. {body}"), &[("scripts/a.py", &script)]).lint().findings()
+    };
+    let from_home = "sys.path.insert(0, os.path.expanduser('~/.agents/common'))";
+    let by_name = "from pathlib import Path\nCOMMON = Path.home() / '.agents' / 'common'\nsys.path.append(str(COMMON))";
+    for added in [from_home, by_name] {
+        assert_eq!(findings("", added), ["warning undeclared-dependency shop_words"], "{added}");
+    }
+    assert_eq!(findings("First clone the helpers into `~/.agents/common`.", from_home), [""; 0]);
+    assert_eq!(findings("", "sys.path.insert(0, os.getcwd())"), [""; 0]);
+}
+
+#[test]
+fn a_plugin_is_not_installed_under_the_name_of_its_folder() {
+    let rules = |import: &str| {
+        let library = Library::empty();
+        let hook = r#"{"type": "command", "command": "python3 \"${CLAUDE_PLUGIN_ROOT}/hooks/stop.py\""}"#;
+        library
+            .write("desk/.claude-plugin/plugin.json", r#"{"name": "desk"}"#)
+            .write("desk/hooks/hooks.json", format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{hook}]}}]}}}}"#))
+            .write("desk/core/rules.py", "ALL = []")
+            .write(
+                "desk/hooks/stop.py",
+                format!("import sys\nsys.path += ['.', '..']\nfrom {import} import ALL\nprint(ALL)"),
+            );
+        let ran = library.lint();
+        items(&ran.report["plugins"][0]["findings"]).iter().map(|it| text(&it["rule"]).to_owned()).collect::<Vec<_>>()
+    };
+    assert!(has(&rules("desk.core.rules"), "install-location"));
+    assert!(!has(&rules("core.rules"), "install-location"));
+}
+
+#[test]
+fn the_root_of_a_plugin_leads_to_a_skills_script_only_where_the_skill_is_one() {
+    let library = Library::demo(r#"Run `sh "${CLAUDE_PLUGIN_ROOT}/scripts/a.sh"`."#, &[("scripts/a.sh", "echo a")]);
+    assert!(!has(&library.lint().findings(), "warning plugin-root scripts/a.sh"));
+    library.write(".git/HEAD", "");
+    assert!(has(&library.lint().findings(), "warning plugin-root scripts/a.sh"));
+    library.write("demo/.claude-plugin/plugin.json", r#"{"name": "demo"}"#);
+    assert!(!has(&library.lint().findings(), "warning plugin-root scripts/a.sh"));
+}
+
+#[test]
+fn a_part_that_a_build_merges_into_a_skill_need_not_be_whole() {
+    let library = Library::empty();
+    library.write("demo/SKILL.md", "<!--part:links-->\nSee [the guide](references/guide.md).\n");
+    assert_eq!(library.lint().findings().len(), 2);
+    library.skill("whole/demo", "Count.", &[("references/guide.md", "Count.")]);
+    assert_eq!(library.lint().findings(), [""; 0]);
+}
+
+#[test]
+fn the_links_of_a_copied_site_are_notes() {
+    let links: String = (0..6).map(|page| format!("See [page {page}](./page-{page}.md).\n")).collect();
+    let warnings = |prose: usize| {
+        let site = links.clone() + &"Prose.\n".repeat(prose);
+        let findings = Library::demo("See [the site](site.md).", &[("site.md", &site)]).lint().findings();
+        findings.iter().filter(|finding| finding.contains("missing-file")).count()
+    };
+    assert_eq!((warnings(10), warnings(10_000)), (6, 0));
+}
+
+mod needs_sandbox {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_script_that_does_not_make_its_output_folder_gets_one_and_a_finding() {
+        let python = "import argparse, os\np = argparse.ArgumentParser()\np.add_argument('--output-dir')\n\
+            open(os.path.join(p.parse_args().output_dir, 'a.txt'), 'w').write('three words here')";
+        let node = "require('fs').writeFileSync(process.argv[3] + '/a.txt', 'three words here');";
+        let shell = "set -e\necho three words here > \"$2/a.txt\"";
+        for (program, file, source) in [("python", "a.py", python), ("node", "a.js", node), ("bash", "a.sh", shell)] {
+            let scan = |before: &str| {
+                Library::demo(&format!("{before}\n```sh\n{program} {file} --output-dir counts\n```"), &[(file, source)])
+                    .scan(&[])
+            };
+            let ran = scan("");
+            ran.judged(&format!("documented:{file}:1"), "passed");
+            assert_eq!(ran.findings(), [format!("warning output-folder {file}")]);
+            assert_eq!(scan("First `mkdir` the folder.").findings(), [""; 0]);
+        }
+    }
+}
+
+mod needs_index {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs a sandbox and the pip and npm indexes"]
+    fn a_scoped_package_that_the_registry_lacks_is_reported_unless_it_may_be_private() {
+        let findings = |before: &str| {
+            Library::demo(&format!("{before}\n```sh\nnpm install -g @types/zq-absent-0x7\n```"), &[])
+                .scan(&[])
+                .findings()
+        };
+        assert_eq!(findings(""), ["warning broken-example @types/zq-absent-0x7"]);
+        assert_eq!(findings("Run `npm login` first."), [""; 0]);
+    }
+}
