@@ -6,6 +6,7 @@
 
 pub mod crash;
 pub mod hooks;
+mod idle;
 mod machine;
 pub mod notes;
 mod packages;

@@ -1,6 +1,7 @@
 //! Whether a run that passed did its job, or only started.
 
 use super::Inputs;
+use super::idle::came_to_nothing;
 use super::notes::Notes;
 use crate::model::{Lack, Run, Work};
 use crate::parse::{one_of, pattern};
@@ -188,31 +189,6 @@ impl Pass<'_> {
         );
         nothing.is_match(self.text)
     }
-}
-
-/// Whether an output says that the input was passed over, or all that it counts is zero. A count of faults says neither.
-fn came_to_nothing(text: &str) -> bool {
-    let passed_over = pattern!(
-        r"(?im)^\W*warn(ing)?\W+(skipping|(could not|cannot|failed to) (detect|parse|read)|no [\w ]{1,30} found)|\A\W*no [\w ]{1,40} to \w+\W*\z"
-    );
-    let tally = pattern!(
-        r#"(?i)\b(?<label>total[a-z_ ]{0,30}|count|(?:[a-z]+ )?(?:applied|created|processed|converted|extracted|parsed|imported))["*]*: ?\**\$?(?<n>\d[\d.,]*)|\b(?:applied|created|processed|converted|extracted|parsed|imported|loaded|found) (?<m>\d+) (?<noun>[a-z ]{1,24})"#
-    );
-    let fault = pattern!(
-        r"(?i)issue|error|warning|violation|finding|problem|fail|vulnerab|risk|secret|duplicate|conflict|broken|missing|skip"
-    );
-    let is_about_faults = |found: &regex::Captures| match found.name("label").or(found.name("noun")) {
-        Some(label) if !one_of(&label.as_str().to_lowercase(), "total count") => fault.is_match(label.as_str()),
-        _ => fault.is_match(text),
-    };
-    let is_zero = |found: regex::Captures| {
-        found
-            .name("n")
-            .or(found.name("m"))
-            .is_some_and(|number| number.as_str().trim_matches(['0', '.', ',']).is_empty())
-    };
-    let mut counts = tally.captures_iter(text).filter(|found| !is_about_faults(found)).peekable();
-    passed_over.is_match(text) || counts.peek().is_some() && counts.all(is_zero)
 }
 
 /// An output without what differs from one run to the next by chance.

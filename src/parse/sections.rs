@@ -33,8 +33,9 @@ fn is_blank(text: &str) -> bool {
 }
 
 /// A line without the marks of the lists and quotes that it is in.
-fn in_first_block(line: &str) -> &str {
-    line.trim_start_matches(|c: char| c.is_ascii_digit() || " \t-+*.)>".contains(c))
+fn in_first_block(line: &str) -> &[u8] {
+    let is_mark = |byte: &u8| matches!(byte, b'0'..=b'9' | b' ' | b'\t' | b'-' | b'+' | b'*' | b'.' | b')' | b'>');
+    &line.as_bytes()[line.bytes().take_while(is_mark).count()..]
 }
 
 fn may_name_paths(text: &str) -> bool {
@@ -95,10 +96,10 @@ pub fn split(text: &str, from: usize, is_read: fn(&str) -> bool) -> Vec<Section>
                 (start, searched, is_wanted) = (line_start, line_start, false);
             }
             // A fence that opens on the line of a list's mark would have its end taken for a start.
-            (None, None) if in_first_block(line).starts_with("```") || in_first_block(line).starts_with("~~~") => break,
+            (None, None) if matches!(in_first_block(line), [b'`', b'`', b'`', ..] | [b'~', b'~', b'~', ..]) => break,
             // These blocks of HTML go on over blank lines and headings.
             (None, None)
-                if in_first_block(line).starts_with('<')
+                if in_first_block(line).starts_with(b"<")
                     && pattern!(r"(?i)<(!|\?|pre|script|style|textarea)").is_match(line) =>
             {
                 break;

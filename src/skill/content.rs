@@ -63,7 +63,9 @@ impl Skill {
         let texts = [self.body().trim(), self.frontmatter.text("description").unwrap_or_default()];
         let unnamed = |text: &str| {
             // Its two ends and its length tell it from others, at a fraction of the cost of all of it.
-            let text = text.replace(self.name.as_str(), "").into_bytes();
+            let is_named = memchr::memmem::find(text.as_bytes(), self.name.as_bytes()).is_some();
+            let without_name = is_named.then(|| text.replace(self.name.as_str(), ""));
+            let text = without_name.as_deref().unwrap_or(text).as_bytes();
             let ends = [&text[..text.len().min(512)], &text[text.len().saturating_sub(512)..]];
             digest([ends[0], ends[1], &(text.len() as u64).to_le_bytes()], 10)
         };

@@ -112,6 +112,12 @@ fn main_of(skill: &Skill, folder: &str, launch: Launch) -> Option<usize> {
     })
 }
 
+/// Whether the block has arrows on lines of their own, between the names of its steps.
+fn is_in_a_diagram(document: &Document, offset: usize) -> bool {
+    let arrow = crate::parse::pattern!(r"(?m)^ *[↓▼⬇│]");
+    document.fence_at(offset).is_some_and(|(span, _)| arrow.is_match(&document.text[span.clone()]))
+}
+
 pub fn find(skill: &Skill) -> Vec<Invocation> {
     let mut found = Vec::new();
     for (document, source) in skill.documents.iter().enumerate() {
@@ -133,8 +139,9 @@ pub fn find(skill: &Skill) -> Vec<Invocation> {
                     let has_flags = words.words.iter().any(|word| word.text.starts_with("--") && word.text.len() > 2);
                     let in_shell = source.fence_at(lines.start).is_some_and(|(_, is_shell)| *is_shell);
                     let is_batch = lines.steps[step].dialect == Dialect::Cmd && script.is_some();
-                    let is_command =
-                        launch.launcher != Launcher::Direct || has_flags || in_shell && (!bare || is_batch);
+                    let is_command = launch.launcher != Launcher::Direct
+                        || has_flags && !is_in_a_diagram(source, lines.start)
+                        || in_shell && (!bare || is_batch);
                     if is_command && !source.shows_a_mistake(lines.steps[step].offset) {
                         let folder = folder.clone();
                         found.push(Invocation { document, block, step, command, launch, resolved, script, folder });

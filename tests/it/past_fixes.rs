@@ -22,6 +22,40 @@ fn a_module_from_a_folder_of_the_authors_machine_is_not_shipped() {
 }
 
 #[test]
+fn a_bound_in_a_document_declares_a_package_that_is_also_a_word() {
+    let findings = |body: &str| {
+        Library::demo(&format!("Run `python a.py`.\n{body}"), &[("a.py", "import requests\nrequests.get('')")])
+            .lint()
+            .findings()
+    };
+    assert_eq!(findings("It sends requests."), ["error undeclared-dependency requests"]);
+    assert_eq!(findings("```\nrequests>=2.28\n```"), [""; 0]);
+}
+
+#[test]
+fn a_package_comes_with_one_that_the_documents_name() {
+    let script = "from pptx import Presentation\nfrom lxml import etree\nPresentation(etree)";
+    let findings = Library::demo("Run `python a.py`. It uses python-pptx.", &[("a.py", script)]).lint().findings();
+    assert_eq!(findings, [""; 0]);
+}
+
+#[test]
+fn a_diagram_and_a_list_of_keys_claim_nothing() {
+    let script = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--config')\np.parse_args()";
+    let findings = |body: &str| Library::demo(body, &[("a.py", script)]).lint().findings();
+    assert!(has(&findings("```\na.py --config\n```"), "error flag-drift --config"));
+    assert_eq!(findings("```\nnotes.txt\n  ↓\na.py --config\n```"), [""; 0]);
+    assert_eq!(findings("```json\n{\"log\": [{\"time\", \"task\"}]}\n```"), [""; 0]);
+}
+
+#[test]
+fn a_price_that_is_escaped_is_no_argument() {
+    let findings = |price: &str| Library::demo(&format!("Pay {price} for $ARGUMENTS."), &[]).lint().findings();
+    assert!(has(&findings("$1.00"), "warning argument-text $1"));
+    assert!(!has(&findings("\\$1.00"), "warning argument-text $1"));
+}
+
+#[test]
 fn a_plugin_is_not_installed_under_the_name_of_its_folder() {
     let rules = |import: &str| {
         let library = Library::empty();

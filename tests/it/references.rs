@@ -57,12 +57,23 @@ fn a_further_document_claims_a_script_only_beside_one_that_is_bundled() {
 }
 
 #[test]
+fn links_to_what_the_agent_writes_are_no_bundled_files() {
+    let rest = "Check [the graph](./graph.json), and read [the guide](references/gone.md).";
+    let saves = "Save the list to [list.md](./list.md).\n\nWrite the report to [report.md](./report.md).";
+    let findings = |body: &str| Library::demo(body, BUNDLED).lint().findings();
+    assert_eq!(findings(rest).len(), 2);
+    assert_eq!(findings(&format!("{saves}\n\n{rest}")), ["error missing-file references/gone.md"]);
+}
+
+#[test]
 fn a_path_beside_a_link_to_another_skill_may_be_that_skills() {
-    let library = Library::demo("See [graphs](../graphs/SKILL.md), above all `references/evals.md`.", BUNDLED);
-    let is_missing = || library.lint().findings().contains(&"error missing-file references/evals.md".into());
-    assert!(is_missing());
-    library.skill("graphs", "Draw.", &[("references/evals.md", "# Evals")]);
-    assert!(!is_missing());
+    for pointer in ["[graphs](../more/graphs/SKILL.md), above all", "`/more:graphs`"] {
+        let library = Library::demo(&format!("See {pointer} `references/evals.md`."), BUNDLED);
+        let is_missing = || library.lint().findings().contains(&"error missing-file references/evals.md".into());
+        assert!(is_missing());
+        library.skill("more/graphs", "Draw.", &[("references/evals.md", "# Evals")]);
+        assert!(!is_missing(), "{pointer}");
+    }
 }
 
 #[test]

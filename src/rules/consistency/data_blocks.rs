@@ -35,8 +35,8 @@ fn json(source: &str) -> Option<Flaw> {
     // Items of a list are often shown without its brackets.
     let is_items = serde_json::from_str::<IgnoredAny>(&format!("[{source}]")).is_ok();
     let complaint = error.to_string().split(" at line").next().unwrap_or_default().into();
-    // Settings files take a last comma, and a regular expression in a text is rarely escaped for the page.
-    let is_lenient = pattern!(r",\s*[}\]]|\\[^\\nrt\x22/u]").is_match(source);
+    // Settings files take a last comma, a regular expression is rarely escaped for the page, and a sketch lists only keys.
+    let is_lenient = pattern!(r#",\s*[}\]]|\\[^\\nrt"/u]|\{\s*"\w+",\s*"\w+"[,\s}]"#).is_match(source);
     (!is_items && !is_lenient).then_some((error.line() as u32, complaint))
 }
 

@@ -76,6 +76,11 @@ pub fn check(context: &Context, out: &mut Findings) {
                 Mismatch::MissingRequired { parameter } => {
                     (parameter.clone(), format!("{name} requires `{parameter}`, which the command leaves out"), None)
                 }
+                Mismatch::Surplus { word } if word == "\\" => (
+                    word.clone(),
+                    format!("a line of the command ends in two backslashes, so {name} gets one as an argument"),
+                    Some("End the line with a single backslash.".into()),
+                ),
                 Mismatch::Surplus { word } => (
                     word.clone(),
                     format!("{name} takes no argument at the place where the command has `{word}`"),

@@ -20,7 +20,7 @@ pub fn check(context: &Context, out: &mut Findings) {
         return;
     }
     // An awk program in single quotes, or a price. Elsewhere `$1` may well mean the argument.
-    let other_meanings = pattern!(r"\b[gm]?awk\b[^'\n]*(?:'[^'\n]{1,3}' +)?'[^']{0,600}'|\$\d[.,]\d+");
+    let other_meanings = pattern!(r"\b[gm]?awk\b[^'\n]*(?:'[^'\n]{1,3}' +)?'[^']{0,600}'|\\?\$\d[.,]\d+");
     for passage in other_meanings.find_iter(skill.body()) {
         for found in pattern!(r"(\\?)\$(\d+)").captures_iter(passage.as_str()).filter(|found| found[1].is_empty()) {
             let number = found[2].parse::<usize>().unwrap_or(usize::MAX);
@@ -29,7 +29,7 @@ pub fn check(context: &Context, out: &mut Findings) {
             let replacing: Vec<_> = context.hosts.iter().copied().filter(is_replaced).collect();
             if !replacing.is_empty() {
                 let offset = skill.frontmatter.body_offset + passage.start() + found.get_match().start();
-                let (entry, is_price) = (skill.entry(), passage.as_str().starts_with('$'));
+                let (entry, is_price) = (skill.entry(), passage.as_str().starts_with(['$', '\\']));
                 let (what, remedy) = match is_price {
                     true => ("a price", "Write the currency by name, as in `USD 1.50`.".to_owned()),
                     false => ("an awk program", format!("Write `$({number})`, which awk reads alike.")),

@@ -3,8 +3,8 @@
 use crate::parse::script::Language;
 use crate::parse::{path, pattern, text};
 use crate::rules::{Context, Findings};
-use crate::skill::Invocation;
 use crate::skill::resolve::Base;
+use crate::skill::{Invocation, Kind};
 
 pub fn check(context: &Context, out: &mut Findings) {
     let skill = context.skill;
@@ -32,10 +32,12 @@ pub fn check(context: &Context, out: &mut Findings) {
     }
     let in_code = pattern!(r#"(?:open|Path|readFileSync|read_csv)\(['"]([^'"\n]+)['"][,)]"#);
     let in_shell = pattern!(
-        r#"(?m)^[^#\n]*?(?:\b(?:cat|source|bash|sh|python3?|node|cp|jq|grep|head|tail)\b[^#\n]*? |<|^\. ) *['"]?([\w.-]+/[\w./-]+)"#
+        r#"(?m)^[^#\n]*?(?:(?-u:\b)(?:cat|source|bash|sh|python3?|node|cp|jq|grep|head|tail)(?-u:\b)[^#\n]*? |<|^\. ) *['"]?([\w.-]+/[\w./-]+)"#
     );
     let moves = pattern!(r"chdir|(?m)(^\s*|[;&] *)(cd|pushd) ");
-    for script in skill.entry_points().filter(|script| !moves.is_match(&script.source)) {
+    let folders = skill.files.iter().filter(|file| file.kind == Kind::Folder && !file.path.contains('/'));
+    let names_a_folder = |source: &str| folders.clone().any(|folder| source.contains(&format!("{}/", folder.path)));
+    for script in skill.entry_points().filter(|it| names_a_folder(&it.source) && !moves.is_match(&it.source)) {
         let is_shell = script.language == Language::Shell;
         let opened = if is_shell { in_shell } else { in_code }.captures_iter(&script.source);
         let is_shown = |line: &str| is_shell && pattern!(r"(?i)\b(echo|printf|usage)\b").is_match(line);

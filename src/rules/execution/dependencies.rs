@@ -83,6 +83,8 @@ pub fn check(context: &Context, out: &mut Findings) {
             let importer = skill.script(&import.script).filter(|_| import.package.is_none());
             if let Some(folder) = importer.and_then(|importer| private_search_path(skill, importer)) {
                 let Undeclared { module, script, line, .. } = import;
+                let folder = pattern!(r#"['"] */ *['"]"#).replace_all(folder, "/");
+                let folder = if folder.starts_with(['/', '~']) { folder.into() } else { format!("~/{folder}") };
                 let message =
                     format!("`{module}` is imported from `{folder}`, a folder that does not come with the skill");
                 out.add("undeclared-dependency", module, (script, *line), message)

@@ -3,10 +3,12 @@
 //! Most paths in a skill are something else: an output, an example, a file of the user's project. A path is reported
 //! only where its form says that it is bundled and the words around it do not say otherwise.
 
+mod confidence;
 mod in_code;
 mod owner;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use self::owner::Siblings;
 use crate::config::catalogue::{self, Rule};
@@ -84,6 +86,8 @@ struct Judge<'s> {
     skill: &'s Skill,
     rule: &'static Rule,
     about_a_project: OnceCell<bool>,
+    /// The links whose sentences say that the file is to be written, each with its document.
+    linked_outputs: OnceCell<BTreeSet<(usize, &'s str)>>,
     siblings: Siblings<'s>,
 }
 
@@ -127,7 +131,8 @@ impl<'s> Surroundings<'s> {
 
 impl<'s> Judge<'s> {
     fn new(skill: &'s Skill) -> Self {
-        Self { skill, rule: catalogue::rule(RULE), about_a_project: OnceCell::new(), siblings: Siblings::of(skill) }
+        let (about_a_project, linked_outputs) = Default::default();
+        Self { skill, rule: catalogue::rule(RULE), about_a_project, linked_outputs, siblings: Siblings::of(skill) }
     }
 
     fn missing(&self) -> Vec<(&'s Reference, Severity)> {
@@ -144,68 +149,6 @@ impl<'s> Judge<'s> {
                 && !self.siblings.show_it_foreign(found)
         });
         missing
-    }
-
-    /// A link or a stated base says where the file is. Any other path is the skill's only if its folder's name or its siblings say so.
-    fn confidence(&self, reference: &Reference) -> Confidence {
-        let (folder, (found, lost)) = (first_folder(reference), self.siblings.in_folder_of(reference));
-        let is_any_projects = self.rule.words("bundle").has(folder) && !self.skill.files.has_folder(folder)
-            // A skill that was copied without its materials names several.
-            && (folder == "scripts" || lost < 2);
-        match reference.resolved.base {
-            // A hidden folder is where a skill keeps its work in the user's project.
-            Base::Unstated if folder.starts_with('.') && folder != ".." && !self.skill.files.has_folder(folder) => {
-                Confidence::Doubtful
-            }
-            _ if self.siblings.show_a_copied_site(reference) || self.is_only_shown(reference) => Confidence::Doubtful,
-            // `[0, 2](MON/WED)` is a list with a remark.
-            Base::Unstated if found + lost == 1 && self.has_no_mark_of_a_path(reference) => Confidence::Doubtful,
-            _ if reference.mention.setting == Setting::Link => Confidence::Sure,
-            Base::Skill | Base::Installed | Base::Named => Confidence::Sure,
-            // `<other-plugin>` says whose it is, where a plugin's own variable says only where.
-            Base::Plugin if !pattern!(r"(?i)^[^/]*(root|dir|path|this)").is_match(&reference.mention.path) => {
-                Confidence::Doubtful
-            }
-            Base::Unstated if self.siblings.leave_it_alone_in_its_document(reference) => Confidence::Doubtful,
-            Base::Unstated
-                if self.rule.words("bundle").has(folder)
-                    && !self.is_claimed(reference)
-                    && self.siblings.list_it_with_strangers(reference) =>
-            {
-                Confidence::Doubtful
-            }
-            Base::Unstated
-                if found == 0
-                    && (self.rule.words("bundle").has(folder) && self.is_about_a_project()
-                        || is_any_projects && !self.is_claimed(reference)) =>
-            {
-                Confidence::Doubtful
-            }
-            _ => Confidence::Likely,
-        }
-    }
-
-    fn has_no_mark_of_a_path(&self, reference: &Reference) -> bool {
-        let (written, folder) = (&reference.mention.path, first_folder(reference));
-        let is_usual = ["reading", "bundle", "project"].iter().any(|list| self.rule.words(list).has(folder));
-        !written.contains('.') && !written.ends_with('/') && !is_usual && !self.skill.files.has_folder(folder)
-    }
-
-    /// Whether it stands in a quoted sentence, or labels a block that holds the file's content for the reader to write.
-    fn is_only_shown(&self, reference: &Reference) -> bool {
-        let (text, span) = (&self.skill.documents[reference.document].text, &reference.mention.span);
-        let line = text::line_around(text, span.start);
-        let (before, after) = (&text[line.start..span.start], text.get(span.end..line.end).unwrap_or_default());
-        let is_quoted = before.matches('"').count() % 2 == 1
-            && before.rsplit('"').next().is_some_and(|said| said.contains(' ') && !said.contains("$("))
-            && after.contains('"')
-            && self.run_by(reference).is_none();
-        let label = text[line.end..].trim_start().strip_prefix("```").and_then(|block| block.lines().next());
-        let ending = path::extension(&reference.resolved.rest);
-        let labels_a_block = !before.contains(char::is_alphabetic)
-            && after.trim_end_matches(['*', ' ', '\r']).ends_with([':', '：'])
-            && label.is_some_and(|label| label == ending || (label, ending) == ("markdown", "md"));
-        reference.mention.setting != Setting::Link && (is_quoted || labels_a_block)
     }
 
     /// Whether a command runs it, or it stands in a list of what the skill holds. `./` says "where you are".
@@ -369,6 +312,16 @@ impl<'s> Judge<'s> {
                     || words("elsewhere").occur_in(around.heading))
     }
 
+    /// Whether the words just before a path call another skill as a command, such as `/core:tdd`, and that skill has the file.
+    fn follows_another_skills_command(&self, before: &str, rest: &str) -> bool {
+        let called = pattern!(r"`/(?:[\w-]+:)?([\w-]+)`[^`]{0,24}`$").captures(before);
+        let has_it = |name: &str| {
+            let mut all = self.skill.found.place.skills().iter();
+            all.any(|other| (other.name == name || other.folder() == name) && other.dir.join(rest).exists())
+        };
+        called.is_some_and(|called| has_it(&called[1]))
+    }
+
     /// Whether the file exists from another root, or in a sibling skill that the text names.
     fn is_elsewhere(&self, reference: &Reference) -> bool {
         let (skill, rest) = (self.skill, &reference.resolved.rest);
@@ -388,6 +341,7 @@ impl<'s> Judge<'s> {
             || exists_around(skill, &reference.mention.path)
             || self.siblings.name_another_owner(reference)
             || self.siblings.lead_to_its_owner(reference)
+            || self.follows_another_skills_command(around.before, rest)
             || pattern!(r"^`? (?:in|from|of) the `?([\w-]+)`? skill")
                 .captures(around.after)
                 .is_some_and(|it| it[1] != *skill.name)

@@ -153,7 +153,11 @@ impl Declarations {
                     is_list_of_packages = as_package.is_match(line) || is_list_of_packages && !line.starts_with('#');
                 }
                 let item = line.trim_start_matches(['-', '*', '|', ' ']);
-                let is_item = item == name || is_list_of_packages && item.len() < line.len() && item.starts_with(&name);
+                let is_item = item.strip_prefix(&name).is_some_and(|rest| {
+                    rest.is_empty()
+                        || pattern!(r"^ ?[<>=~!]=").is_match(rest)
+                        || is_list_of_packages && item.len() < line.len()
+                });
                 if has_word(line, &name) && (is_item || marked(line) || as_package.is_match(line) && line.len() < 200) {
                     return true;
                 }

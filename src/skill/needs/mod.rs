@@ -283,7 +283,7 @@ impl<'a> Gathering<'a> {
             None
         } else if let Some(package) = declared.clone().find(provides).cloned().or_else(sourced) {
             Some(package)
-        } else if declared.into_iter().any(|package| brings(&package)) || named() {
+        } else if declared.chain(&self.needs.packages).any(|package| brings(&package)) || named() {
             known
         } else {
             let (module, script) = (root.to_owned(), importer.path.clone());

@@ -69,7 +69,7 @@ impl<'s> Siblings<'s> {
     /// One sentence places all the scripts in a repository, and none of them is here.
     fn is_of_a_clone(&self, reference: &Reference) -> bool {
         let statement = pattern!(
-            r"(?i)\b(scripts|tools|commands?|code|paths)\b[^.\n]{0,80}\b(lives?|located|resides?|belongs?|comes?|relative|run)\b[^.\n]{0,60}\b(clone|repo|repository|checkout)\b|\brun (every|each|all)\b.{0,60}\b(clone|repo|repository|checkout)\b"
+            r"(?i)(?-u:\b)(scripts|tools|commands?|code|paths)(?-u:\b)[^.\n]{0,80}(?-u:\b)(lives?|located|resides?|belongs?|comes?|relative|run)(?-u:\b)[^.\n]{0,60}(?-u:\b)(clone|repo|repository|checkout)(?-u:\b)|(?-u:\b)run (every|each|all)(?-u:\b).{0,60}(?-u:\b)(clone|repo|repository|checkout)(?-u:\b)"
         );
         let from = || *self.disowned_from.get_or_init(|| Some(statement.find(&self.skill.entry().text)?.start()));
         reference.resolved.base == Base::Unstated
