@@ -139,7 +139,10 @@ impl Observations<'_> {
         if self.crash.as_ref().is_some_and(|crash| crash.nature != Nature::Other) {
             return None;
         } else if let Some(crash) = self.crash.as_ref().filter(|crash| crash.while_spawning) {
-            return lacks(Cause::Program, crash.error().to_string());
+            // The same error tells of a folder that the program was to start in.
+            let is_named = |folder: &String| crash.summary.contains(&format!("{folder}'")) && !folder.is_empty();
+            let lacks_folder = self.failure.notes.listed.iter().any(is_named);
+            return lacks(Cause::Program, crash.error().to_string()).filter(|_| !lacks_folder);
         } else if let Some(path) = self.failure.hidden_path {
             return self.environment(Cause::HiddenPath, Reason::HiddenPath { path: path.into() });
         }

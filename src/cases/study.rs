@@ -11,7 +11,6 @@ use crate::skill::{Script, Skill};
 pub struct Study<'s> {
     pub skill: &'s Skill,
     pub script: &'s Script,
-    flow: OnceCell<Flow>,
     source: OnceCell<String>,
     shown: OnceCell<Vec<Shown>>,
     examples: OnceCell<Vec<Example>>,
@@ -19,12 +18,12 @@ pub struct Study<'s> {
 
 impl<'s> Study<'s> {
     pub fn new(skill: &'s Skill, script: &'s Script) -> Self {
-        let (flow, source, shown, examples) = Default::default();
-        Self { skill, script, flow, source, shown, examples }
+        let (source, shown, examples) = Default::default();
+        Self { skill, script, source, shown, examples }
     }
 
     pub fn flow(&self) -> &Flow {
-        self.flow.get_or_init(|| {
+        self.script.flow.get_or_init(|| {
             let code = self.skill.closure(self.script);
             let files: Vec<_> = code.iter().map(|script| (script.path.as_str(), script.source.as_str())).collect();
             shape::analyse(self.script.language, &files)

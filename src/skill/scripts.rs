@@ -33,6 +33,8 @@ pub struct Script {
     pub role: Role,
     /// Whether a documented command or a declared case runs it, or a script that they run imports it.
     pub documented: bool,
+    /// What it does with its inputs. Each of its cases asks, and each mending.
+    pub flow: std::sync::OnceLock<crate::parse::shape::Flow>,
     /// Several rules ask what it needs on its own.
     pub(super) needs: std::sync::OnceLock<super::Needs>,
     /// The scripts that it imports, by index, each with how surely.
@@ -148,6 +150,7 @@ pub fn load_with(skill: &Skill, started: &[String]) -> Vec<Script> {
             facts,
             role: Role::Module,
             documented: false,
+            flow: Default::default(),
             needs: Default::default(),
             loads: Default::default(),
         })

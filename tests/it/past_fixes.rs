@@ -110,6 +110,15 @@ mod needs_sandbox {
 
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_folder_that_a_program_cannot_start_in_is_no_missing_program() {
+        let script = "import subprocess, sys\nsubprocess.run(['ls'], cwd=sys.argv[1], check=True)";
+        let ran = Library::with_case("python a.py nowhere", "", &[("a.py", script)]).scan(&[]);
+        assert_ne!(ran.case("it")["blame"], "environment");
+        assert_eq!(ran.case("it")["outcome"], "failed");
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn a_script_that_does_not_make_its_output_folder_gets_one_and_a_finding() {
         let python = "import argparse, os\np = argparse.ArgumentParser()\np.add_argument('--output-dir')\n\
             open(os.path.join(p.parse_args().output_dir, 'a.txt'), 'w').write('three words here')";

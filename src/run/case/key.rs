@@ -146,7 +146,10 @@ impl Runner {
         };
         let variables: BTreeMap<_, _> = self.host_variables.iter().filter(bears).cloned().collect();
         let node = self.provisioner.interpreters.node().await;
-        let of_case = format!("{case:?} {installed:?} {:?} {variables:?} {node:?} {has_worked}", conditions.refusal);
+        // Printing a file's bytes one by one would take longer than all the rest.
+        let files = case.files.iter().map(|(name, content)| (name.clone(), digest([content], 32).into())).collect();
+        let brief = Case { files, ..case.clone() };
+        let of_case = format!("{brief:?} {installed:?} {:?} {variables:?} {node:?} {has_worked}", conditions.refusal);
         let file_for =
             |content: &String| place_in_cache(&self.cache.folder, &digest([content, &key.rest, &of_case], 32), "zip");
         let may_narrow = self.cache.is_watching && case.origin != Origin::Example;

@@ -284,6 +284,8 @@ def started(program: object, arguments: Any, folder: object, *_: Any) -> None:
     note(seen.programs, os.path.basename(name))
     if name and "/" not in name and not any(os.path.exists(f"{top}/{name}") for top in os.get_exec_path()):
         note(seen.lacks, {"kind": "program", "name": name})
+    if folder is not None and not os.path.exists(absolute(folder)):
+        note(seen.listed, (absolute(folder), None))
     for word in [".", *(part for argument in arguments for part in os.fsdecode(argument).split())]:
         if "/" in word or word == ".":
             use(absolute(os.path.join(absolute(folder), word.rpartition("=")[2])))
