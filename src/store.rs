@@ -85,5 +85,9 @@ pub fn read_json<T: DeserializeOwned>(
 /// `path` is a report folder, or the `report.json` in one.
 pub fn read_report(path: &Path) -> Result<Report, StoreError> {
     let file = if path.is_file() { path.into() } else { path.join(REPORT) };
-    read_json(&file, ("schema", SCHEMA), "Run `skillpulse scan` to make a report, or name another report folder.")
+    read_json(
+        &file,
+        ("schema", SCHEMA),
+        "Run `skillpulse scan`, which writes a report to skillpulse-report, or name another report folder.",
+    )
 }

@@ -133,7 +133,23 @@ impl Crash {
         if !is_in_given_code {
             crash.nature = crash.nature(raised.is_own, raised_here, skill, folder);
         }
+        crash.point_at_help_text(skill);
         crash
+    }
+
+    /// argparse fails on a lone `%` only as it prints the help, far from the line that has it.
+    fn point_at_help_text(&mut self, skill: &Skill) {
+        let is_of_a_format = pattern!(r"format character|incomplete format|for format string|format: .* not dict");
+        let Some(site) = self.site.as_mut().filter(|_| self.is_in_parser && is_of_a_format.is_match(&self.summary))
+        else {
+            return;
+        };
+        let Some(script) = skill.script(&site.file) else { return };
+        if let Some(help) = pattern!(r#"\bhelp\s*=\s*\(?\s*f?["'](?:[^%\n]|%%|%\()*%[^%(]"#).find(&script.source) {
+            site.line = text::line_at(&script.source, help.end() - 1);
+            site.source = text::excerpt(&script.source, site.line);
+            self.summary += "; a `%` in a help text must be written `%%`";
+        }
     }
 
     fn nature(&self, is_own: bool, raised_here: bool, skill: &Skill, folder: &Path) -> Nature {

@@ -12,6 +12,12 @@ impl Substitute {
     }
 }
 
+impl Remedy {
+    pub(crate) fn needs_a_case(&self) -> bool {
+        matches!(self, Self::DeclareCase | Self::DeclareStdin | Self::NameFolder | Self::MockHost { .. })
+    }
+}
+
 /// `address` is a host or a URL.
 fn mock(address: &str) -> Remedy {
     let host = address.rsplit("://").next().and_then(|rest| rest.split('/').next());
@@ -22,7 +28,9 @@ fn for_reason(reason: &Reason) -> Option<Remedy> {
     Some(match reason {
         Reason::Substituted { substitutes } => substitutes.first()?.remedy(),
         Reason::Programs { names } => Remedy::InstallProgram { name: names.join(" or ") },
-        Reason::Variables { names } => Remedy::SetVariable { name: names.first()?.clone() },
+        Reason::Variables { names } => {
+            Remedy::SetVariable { name: Some(names.join(", ")).filter(|all| !all.is_empty())? }
+        }
         Reason::Blocked { hosts } => mock(hosts.first()?),
         Reason::Install { problem } | Reason::NotInstalled { problem: Some(problem), .. } => {
             Remedy::MendInstall { problem: problem.clone() }

@@ -99,15 +99,9 @@ impl Detail<'_> {
     }
 
     fn conclusion(&self, out: &mut String, case: &CaseResult) {
-        tell!(
-            out,
-            "\n{BOLD}{} ({}, {}): {}{BOLD:#}",
-            one_line(&case.id),
-            word(case.tier.as_str()),
-            word(case.origin.as_str()),
-            judgement(case)
-        );
+        say!(out, "\n{BOLD}{}: {}{BOLD:#}", one_line(&case.id), judgement(case));
         case.evidence.iter().chain(&case.notes).for_each(|text| tell!(out, "  {}", one_line(text)));
+        proof::meaning(case).inspect(|meaning| tell!(out, "  {meaning}"));
         if let Some(site) = &case.crash_site {
             tell!(
                 out,
@@ -124,6 +118,9 @@ impl Detail<'_> {
         proof::of_case(case)
             .iter()
             .for_each(|(label, text)| tell!(out, "  {}: {}", label.to_lowercase(), one_line(text)));
+        if case.remedy.as_ref().is_some_and(crate::model::Remedy::needs_a_case) {
+            tell!(out, "  health.toml lies beside SKILL.md and holds your own test cases; `skillpulse init` drafts it");
+        }
         case.made_up.iter().for_each(|text| tell!(out, "  made up by skillpulse: {}", one_line(text)));
         case.host_folders.iter().for_each(|folder| {
             tell!(

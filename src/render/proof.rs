@@ -1,6 +1,6 @@
 //! The proof that several formats show beside a score: of a library, a skill and a case.
 
-use crate::model::{CaseResult, PassedShare, ProofCounts, Report, SkillReport, Verdict, counted};
+use crate::model::{Blame, CaseResult, PassedShare, ProofCounts, Report, SkillReport, Verdict, counted};
 use crate::wording::{given_for, proof as words};
 
 /// A label and its text.
@@ -53,6 +53,18 @@ pub fn legend(rows: impl Iterator<Item = (Verdict, Option<ProofCounts>)> + Clone
         is_marked.then(|| format!("{} some worked only against {}", words::MARK, words::SUBSTITUTES)),
     ];
     signs.into_iter().flatten().reduce(|a: String, b| format!("{a}; {b}"))
+}
+
+/// What a case's blame means for its skill.
+pub fn meaning(case: &CaseResult) -> Option<&'static str> {
+    Some(match case.blame? {
+        Blame::Skill if case.is_fatal() => "This is the skill's own fault, in a case that it cannot do without.",
+        Blame::Skill => "This is the skill's own fault. Correct the script, or the command that runs it.",
+        Blame::Case => "The test case no longer fits the script. Correct the case.",
+        Blame::Environment => "The scan lacked something that the skill needs, so this costs no points.",
+        Blame::Undetermined => "skillpulse cannot tell whether the skill is at fault, so this costs no points.",
+        Blame::Scanner => "This is skillpulse's own fault, and costs no points.",
+    })
 }
 
 pub fn of_case(case: &CaseResult) -> Vec<Line> {

@@ -72,11 +72,16 @@ fn parameters(skill: &SkillReport, case: &CaseResult) -> String {
         _ if case.blame == Some(Blame::Case) => format!("No: {}.", evidence(case)),
         (Some(Cause::RejectedCommand | Cause::MissingScript), _) => format!("No: {}.", evidence(case)),
         (Some(Cause::DoesNothing), Some(finding)) => format!("No: {}.", finding.message),
+        (Some(Cause::Crash), _) if case.blames_skill() || case.made_up.is_empty() => {
+            "Probably: the script crashed, and did not reject its input.".into()
+        }
         (_, Some(finding)) => format!("Perhaps not: at {}:{}, {}.", finding.file, finding.line, finding.message),
         _ if !case.made_up.is_empty() => {
             format!("Perhaps not: skillpulse made up some of the input ({}).", case.made_up.join("; "))
         }
-        (Some(Cause::Crash), _) => "Probably: the script crashed, and did not reject its input.".into(),
+        _ if case.blame == Some(Blame::Undetermined) && case.runs[0].exit_code == Some(2) => {
+            "Perhaps not: the script ended with exit code 2, which usually means wrong arguments.".into()
+        }
         _ => "Probably: the script was not seen to reject its arguments, and the documented commands fit it.".into(),
     }
 }

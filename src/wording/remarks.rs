@@ -103,9 +103,15 @@ impl Display for Remedy {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
         match self {
             Self::InstallProgram { name } => write!(f, "install {name}"),
+            Self::SetVariable { name } if name.contains(", ") => {
+                write!(f, "set those of {name} that the skill needs, and scan with --pass-env for each")
+            }
             Self::SetVariable { name } => write!(f, "set {name}, and scan with --pass-env {name}"),
             Self::MockHost { host } => {
-                write!(f, "add a case to health.toml that mocks {host}, or scan with --allow-network")
+                write!(
+                    f,
+                    "add a case to health.toml that mocks {host}, or let cases reach the real one with --allow-network"
+                )
             }
             Self::MendInstall { problem } => write!(f, "{}", problem.remedy()),
             Self::ProvidePackage { name } => {
@@ -121,12 +127,14 @@ impl Display for Remedy {
                 write!(f, "add a case to health.toml, and pass the folder that it needs in an environment variable")
             }
             Self::UseOtherMachine => {
-                write!(f, "scan on a machine that has the device or the software that the skill needs")
+                write!(f, "scan on a machine that has the device or the software that the error names")
             }
             Self::UseNamespaces => write!(f, "scan where user namespaces are allowed; `skillpulse doctor` says how"),
             Self::RaiseLimit => write!(f, "raise the timeout in health.toml, or the limits in skillpulse.toml"),
             Self::MendCase => write!(f, "correct the case in health.toml or in its eval file"),
-            Self::ReviewTests => write!(f, "review the failing tests: a failed assertion may be the test's fault"),
+            Self::ReviewTests => {
+                write!(f, "see the failing tests with `skillpulse show`, and correct the test or the script")
+            }
             Self::CheckProvider => write!(f, "check the agent, the model and its provider, and scan again"),
             Self::RunDoctor => write!(f, "run `skillpulse doctor`, and read self-check.md in the report folder"),
             Self::Scan { why } => f.write_str(match why {

@@ -110,6 +110,17 @@ mod needs_sandbox {
 
     #[test]
     #[ignore = "needs user namespaces, Landlock, python3 and node"]
+    fn a_lone_percent_sign_in_a_help_text_is_pointed_at() {
+        let script = "import argparse\np = argparse.ArgumentParser()\np.add_argument('-a', help='100%% of %(default)s')\n\
+            p.add_argument('-b', help='growth (%)')\np.parse_args()";
+        let ran = Library::demo("Run `python a.py`.", &[("a.py", script)]).scan(&[]);
+        let case = ran.judged("startup:a.py", "failed: skill");
+        assert_eq!(case["crash_site"]["line"], 4);
+        assert!(text(&case["evidence"]).contains("must be written `%%`"), "{case:#}");
+    }
+
+    #[test]
+    #[ignore = "needs user namespaces, Landlock, python3 and node"]
     fn a_folder_that_a_program_cannot_start_in_is_no_missing_program() {
         let script = "import subprocess, sys\nsubprocess.run(['ls'], cwd=sys.argv[1], check=True)";
         let ran = Library::with_case("python a.py nowhere", "", &[("a.py", script)]).scan(&[]);

@@ -55,7 +55,7 @@ fn a_case_is_found_by_its_former_id() {
     let mut report = library.scan(&[]).report;
     report["skills"][0]["cases"][0]["former_id"] = "sweep:old".into();
     library.write("../out/report.json", report.to_string());
-    library.ask(&["show", "demo", "sweep:old"]).exits(0).says(&["it (core, declared)"]);
+    library.ask(&["show", "demo", "sweep:old"]).exits(0).says(&["it: passed"]);
 }
 
 #[test]

@@ -186,6 +186,13 @@ impl Interface {
         self.parameters.iter().filter(|parameter| parameter.is_flag())
     }
 
+    /// The names of its long flags, and those of its subcommands.
+    pub fn long_flags_at_any_depth(&self) -> Vec<&str> {
+        let own = self.parameters.iter().flat_map(|parameter| &parameter.names).map(String::as_str);
+        let below = self.subcommands.iter().flat_map(Self::long_flags_at_any_depth);
+        own.chain(below).filter(|name| name.starts_with("--")).collect()
+    }
+
     pub fn positionals(&self) -> impl Iterator<Item = &Parameter> {
         self.parameters.iter().filter(|parameter| !parameter.is_flag())
     }

@@ -109,7 +109,7 @@ const caseBody = (skill, one) => {
     ...one.runs.map((run, index) => runView(t`Run ${index + 1}`, run, index ? one.runs[0] : undefined)),
   ];
   const controls = one.control_runs?.map((control) => runView(t`For comparison, ${control.change} (${word(control.passed ? "passed" : "failed")})`, control.run));
-  const inherited = make("details", {}, make("summary", {}, t`and those of the scanning machine`), report.settings.inherited_variables?.join(", "));
+  const inherited = make("details", {}, make("summary", {}, t`Those passed on from the scanning machine`), report.settings.inherited_variables?.join(", "));
   return [
     facts([
       [t`Crashed at`, one.crash_site && make("span", {}, `${one.crash_site.file}:${one.crash_site.line}`, block(one.crash_site.source))],

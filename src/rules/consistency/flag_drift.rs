@@ -54,11 +54,18 @@ pub fn check(context: &Context, out: &mut Findings) {
                     format!("{name} never looks for the flag `{flag}`, so the flag has no effect"),
                     choose(flag, known),
                 ),
-                Mismatch::UnknownFlag { flag, known } => (
-                    flag.clone(),
-                    format!("{name} has no flag `{flag}` at this place in the command"),
-                    choose(flag, known),
-                ),
+                Mismatch::UnknownFlag { flag, known }
+                    if script.facts.interface.long_flags_at_any_depth().contains(&&**flag) =>
+                {
+                    (
+                        flag.clone(),
+                        format!("{name} has the flag `{flag}`, but does not take it at this place in the command"),
+                        choose(flag, known),
+                    )
+                }
+                Mismatch::UnknownFlag { flag, known } => {
+                    (flag.clone(), format!("{name} has no flag `{flag}`"), choose(flag, known))
+                }
                 Mismatch::UnknownSubcommand { word, known } => {
                     (word.clone(), format!("{name} has no subcommand `{word}`"), choose(word, known))
                 }

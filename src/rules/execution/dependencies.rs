@@ -117,7 +117,8 @@ pub fn check(context: &Context, out: &mut Findings) {
         }
         require_in_a_module(skill, script, out);
         if let Some((file, line, reason)) = needs.broken_manifest {
-            out.add("bad-requirements", &file, (&file, line), format!("`{file}` cannot be read: {reason}"));
+            out.add("bad-requirements", &file, (&file, line), format!("`{file}` cannot be read: {reason}"))
+                .remedy("Correct that line, so that an installer can read the file.".to_owned());
         }
     }
 }

@@ -4,15 +4,10 @@ use std::collections::HashSet;
 
 use crate::config::toml_file::suggest;
 use crate::model::{Confidence, Severity};
-use crate::parse::interface::{Interface, Knowledge};
+use crate::parse::interface::Knowledge;
 use crate::parse::{path, pattern, text};
 use crate::rules::Findings;
 use crate::skill::Skill;
-
-fn flags_of(interface: &Interface) -> Vec<&str> {
-    let own = interface.parameters.iter().flat_map(|parameter| &parameter.names).map(String::as_str);
-    own.chain(interface.subcommands.iter().flat_map(flags_of)).filter(|name| name.starts_with("--")).collect()
-}
 
 pub fn check(skill: &Skill, out: &mut Findings) {
     let calls = || skill.invocations.iter().filter(|call| call.document == 0 && call.script.is_some());
@@ -36,7 +31,7 @@ pub fn check(skill: &Skill, out: &mut Findings) {
                 .next()
                 .is_some_and(|prose| pattern!(r"\n#|`[\w./][^`\n]* [^`\n]*`").is_match(prose))
             && call.block(skill).steps.iter().flat_map(|step| &step.commands).all(|it| it.launch().is_some());
-        let (known, bare) = (flags_of(&script.facts.interface), flag.trim_start_matches('-'));
+        let (known, bare) = (script.facts.interface.long_flags_at_any_depth(), flag.trim_start_matches('-'));
         // A flag that some command, script or other sentence has is that one's.
         let is_anothers = || {
             skill.scripts.iter().any(|any| any.source.contains(bare) || any.source.contains(&bare.replace('-', "_")))
