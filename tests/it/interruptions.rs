@@ -1,5 +1,6 @@
 //! Signals, a full disk, a closed pipe, and a cache that is shared or too large.
 
+use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use crate::harness::{Library, PROGRAM, judgement, text, wait_until};
@@ -44,17 +45,19 @@ fn a_closed_pipe_changes_nothing() {
 }
 
 #[test]
-fn a_signal_ends_a_scan_that_is_stuck_in_reading() {
-    let library = Library::demo("Count.", &[]);
-    library.write("../bin/git", "#!/bin/sh\n: > \"$0.began\"\nwhile kill -0 $PPID; do sleep 0.1; done");
-    library.make_executable("../bin/git");
-    let path = format!("{}:{}", library.path("../bin").display(), std::env::var("PATH").unwrap());
-    let library = library.with_variable("PATH", path);
-    let scan = std::cell::RefCell::new(start(&library, "../out", &["--static", "--changed-since", "HEAD"]));
-    wait_until("git has begun", || library.path("../bin/git.began").exists());
-    assert!(Command::new("kill").arg(scan.borrow().id().to_string()).status().unwrap().success());
-    wait_until("the scan has ended", || scan.borrow_mut().try_wait().unwrap().is_some());
-    assert_eq!(scan.into_inner().wait().unwrap().code(), Some(130));
+fn a_signal_ends_a_scan_in_the_middle_of_a_long_skill() {
+    let links: String = (0..2000).map(|number| format!("See [it](page-{number}.md).\n")).collect();
+    let library = Library::demo(&links, &[("page.md", &"Read `a.md` with *care*.\n\n".repeat(30_000))]);
+    for number in 0..2000 {
+        std::fs::hard_link(library.path("demo/page.md"), library.path(&format!("demo/page-{number}.md"))).unwrap();
+    }
+    let mut command = library.command(PROGRAM);
+    let mut scan = command.args(["scan", "--static", "-vv", "--out", "../out"]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut said = BufReader::new(scan.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(said.any(|line| line.contains("reading a skill")));
+    assert!(Command::new("kill").arg(scan.id().to_string()).status().unwrap().success());
+    assert!(said.any(|line| line.contains("interrupted while it read the skills")));
+    assert_eq!(scan.wait().unwrap().code(), Some(130));
 }
 
 #[test]
