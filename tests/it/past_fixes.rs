@@ -133,8 +133,8 @@ mod needs_sandbox {
     fn a_script_that_does_not_make_its_output_folder_gets_one_and_a_finding() {
         let python = "import argparse, os\np = argparse.ArgumentParser()\np.add_argument('--output-dir')\n\
             open(os.path.join(p.parse_args().output_dir, 'a.txt'), 'w').write('three words here')";
-        let node = "require('fs').writeFileSync(process.argv[3] + '/a.txt', 'three words here');";
-        let shell = "set -e\necho three words here > \"$2/a.txt\"";
+        let node = "require('fs').writeFileSync(process.argv[process.argv.indexOf('--output-dir') + 1] + '/a.txt', 'three words');";
+        let shell = "set -e\n[ \"$1\" = --output-dir ]\necho three words here > \"$2/a.txt\"";
         for (program, file, source) in [("python", "a.py", python), ("node", "a.js", node), ("bash", "a.sh", shell)] {
             let scan = |before: &str| {
                 Library::demo(&format!("{before}\n```sh\n{program} {file} --output-dir counts\n```"), &[(file, source)])

@@ -33,7 +33,7 @@ fn a_missing_repeated_or_mismatched_shard_is_refused_by_name() {
     merge(&[&first, &unlike]).refuses(2, &[&unlike, "other settings"]);
     merge(&[&first, &shard(&library, "2/3", &[])]).refuses(2, &["split into 3 parts, not 2"]);
     merge(&[&first, &shard(library.write("plain/new.md", ""), "2/2", &[])]).refuses(2, &["another commit"]);
-    library.try_scan(&["--shard", "0/2"]).refuses(2, &["from 1 to N"]);
+    library.try_scan(&["--shard", "0/2"]).refuses(2, &["from 1 to the second"]);
 }
 
 mod needs_sandbox {

@@ -116,6 +116,6 @@ mod needs_programs {
         let library = Library::empty().with_variable("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap()));
         library.finish(library.command("npm").arg("--version")).stdout.strip_prefix("12.").expect("it is not npm 12");
         let ran = with_own_cache(library).try_scan(&["npm:ms@~2.0"]).refuses(3, &["no skill was found"]);
-        assert_eq!(ran.report["settings"]["sources"][0]["version"], "2.0.0");
+        assert_eq!(ran.report["settings"]["sources"][0]["resolved"], "2.0.0");
     }
 }
