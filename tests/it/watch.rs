@@ -9,6 +9,9 @@ fn a_save_runs_only_the_cases_that_it_reaches_and_keeps_the_report_whole() {
     let cases = "[[case]]\nid = 'first'\nrun = 'sh first.sh'\n[[case]]\nid = 'second'\nrun = 'sh second.sh'";
     let files = [("health.toml", cases), ("first.sh", "echo one"), ("second.sh", "echo two")];
     let library = Library::demo("Count.", &files).unconfined();
+    // The shared cache may hold these very edits from the last run of the tests.
+    let cache = library.scratch.path().join("cache");
+    let library = library.with_variable("SKILLPULSE_CACHE_DIR", cache);
     library.skill("other", "Count.", &files);
     let log = File::create(library.path("../said")).unwrap();
     let mut command = library.command(PROGRAM);
